@@ -1,0 +1,1 @@
+"""The solid that gets made, and its files. Internal; NumPy only."""

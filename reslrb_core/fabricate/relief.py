@@ -1,0 +1,52 @@
+"""A slab with one shaped face, and the closed solid that it stands for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .mesh import Mesh
+
+
+@dataclass(frozen=True)
+class Relief:
+    """In its own frame the slab spans +-size/2 in x and y, and its flat face is z = 0."""
+
+    size: tuple[float, float]
+    heights: np.ndarray
+    """The shaped face's z on an even grid, by [y, x]. All positive."""
+    to_world: np.ndarray
+    """4 x 4, rigid."""
+
+    def depth(self) -> float:
+        return float(np.ptp(self.heights))
+
+    def solid(self) -> Mesh:
+        """The very facets that the tracer follows, closed by four sides and the flat face."""
+        rows, columns = self.heights.shape
+        x = np.linspace(-0.5, 0.5, columns) * self.size[0]
+        y = np.linspace(-0.5, 0.5, rows) * self.size[1]
+        face = np.stack([*np.meshgrid(x, y), self.heights], axis=-1).reshape(-1, 3)
+        grid = np.arange(len(face), dtype=np.int32).reshape(rows, columns)
+        edges = [grid[0, :-1], grid[:-1, -1], grid[-1, :0:-1], grid[:0:-1, 0]]
+        rim = np.concatenate(edges)
+
+        # A level belt under the wavy rim lets each side fan down to two corners without folding.
+        belt_points = face[rim] * (1, 1, 0) + (0, 0, self.heights.min() / 2)
+        corner_points = face[[edge[0] for edge in edges]] * (1, 1, 0)
+        belt = len(face) + np.arange(len(rim))
+        corners = belt[-1] + 1 + np.arange(4)
+        lengths = [len(edge) for edge in edges]
+        belt_ends = belt[np.cumsum(lengths) % len(belt)]
+        faces = [
+            _quads(grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]),
+            _quads(belt, np.roll(belt, -1), np.roll(rim, -1), rim),
+            np.stack([np.repeat(corners, lengths), np.roll(belt, -1), belt], axis=-1),
+            np.stack([corners, np.roll(corners, -1), belt_ends], axis=-1),
+            _quads(*corners[::-1]),
+        ]
+        vertices = np.concatenate([face, belt_points, corner_points])
+        return Mesh(vertices, np.concatenate(faces, dtype=np.int32)).transformed(self.to_world)
+
+
+def _quads(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
+    return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)

@@ -1,0 +1,1 @@
+"""The job, its folder and the worker that runs it. Internal; standard library and NumPy only."""

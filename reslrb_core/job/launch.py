@@ -1,0 +1,83 @@
+"""Running a job in a child process, where an abort in Mitsuba or LLVM costs the caller nothing."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from ..errors import ReslrbError
+from . import files
+from .folder import JobFolder
+from .results import Progress, Report
+
+_POLL_SECONDS = 0.2
+_WORKER_NEEDS = ("mitsuba", "drjit", "PIL", "numpy")
+
+
+class Worker:
+    def __init__(self, folder: JobFolder, environment: Mapping[str, str] | None = None) -> None:
+        self.folder = folder
+        try:
+            folder.status_file.unlink(missing_ok=True)
+            log = folder.log_file.open("wb")
+        except OSError as error:
+            raise files.cannot_write(folder.log_file, error) from None
+        with log:
+            self._process = subprocess.Popen(
+                python_command("worker", str(folder.path.absolute())),
+                env=python_environment() | dict(environment or {}),
+                # The worker leaves when this pipe closes, so it never outlives us.
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+            )
+
+    def progress(self) -> Progress:
+        return self.folder.read_status().progress or Progress("Starting", 0.0)
+
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+
+    def wait(self, on_progress: Callable[[Progress], None] | None = None) -> Report:
+        """Block until the job ends. Raises its error, if it had one."""
+        try:
+            while self.is_running():
+                if on_progress:
+                    on_progress(self.progress())
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(_POLL_SECONDS)
+        finally:
+            self.stop()
+        if error := self.folder.read_status().error:
+            raise ReslrbError(error)
+        if report := self.folder.finished_report():
+            return report
+        raise WorkerDied(
+            f"The worker stopped early, with exit code {self._process.returncode}. "
+            f'See "{self.folder.log_file}", check that there is free memory, and run the job again.'
+        )
+
+
+class WorkerDied(ReslrbError):
+    """A failure that is not the input's fault, and whose log is worth keeping."""
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    # -P keeps the current folder, which holds the user's files, off the import path.
+    return [sys.executable, "-P", "-m", f"reslrb_core.{module}", *arguments]
+
+
+def python_environment() -> dict[str, str]:
+    """Lets a child import what we can: it does not see Blender's bundled wheels by itself."""
+    specs = filter(None, map(find_spec, _WORKER_NEEDS))
+    roots = [Path(__file__).parents[2], *(Path(s.origin).parents[1] for s in specs if s.origin)]
+    search_path = os.pathsep.join(dict.fromkeys(map(str, roots)))
+    # NumPy does little here, and its idle threads would take cores from the tracer.
+    return {**os.environ, "PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"}

@@ -1,0 +1,16 @@
+"""How well a caustic paints a picture."""
+
+import numpy as np
+
+from .color import to_srgb
+
+
+def exposed_like(light: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """Scaled to hold as much light as the picture does."""
+    return np.asarray(light * (picture.sum() / max(light.sum(), 1e-30)))
+
+
+def score_db(light: np.ndarray, picture: np.ndarray) -> float:
+    """PSNR in sRGB, at equal total light."""
+    error = to_srgb(exposed_like(light, picture)) - to_srgb(picture)
+    return -10 * float(np.log10(max(np.mean(error**2), 1e-10)))

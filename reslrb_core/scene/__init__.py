@@ -1,0 +1,1 @@
+"""A job as a scene that the tracer can follow. Internal."""

@@ -1,0 +1,1 @@
+"""The light tracer and its ResLRB gradient. Internal: see docs/estimator.md."""

@@ -1,0 +1,72 @@
+"""Images and their gradients. No per-path data reaches memory: each call is one fused kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import drjit as dr
+import mitsuba as mi
+
+from .branching import where
+from .detectors import Detector
+from .freedom import Freedom
+from .primal import primal_pass
+from .randomness import PathSampler, rounded_count
+from .replay import backpropagate
+from .walk import Step, Transport, Vertex, walk
+
+# Path indices stay exact in single precision.
+_MOST_PATHS_AT_ONCE = 2**24
+
+
+@dataclass(frozen=True)
+class LightTracer:
+    transport: Transport
+    detector: Detector
+
+    def render(self, paths: int, seed: int | mi.UInt32) -> mi.TensorXf:
+        """The image by [row, column, channel], from every connection of every path."""
+        detector, buffer = self.detector, self.detector.pixels.blank()
+
+        def visit(_: tuple[()], vertex: Vertex, step: Step) -> tuple[()]:
+            connection = detector.connect(vertex, vertex.si)
+            values = detector.channels(vertex.flux * connection.response, vertex.ray.wavelengths)
+            is_lit = vertex.active & (connection.importance > 0) & dr.isfinite(sum(values))
+            splat = partial(detector.pixels.splat, buffer, connection.position, values)
+            where(detector.sees(vertex, is_lit), splat)
+            return ()
+
+        with dr.suspend_grad():
+            samplers, share = _batches(paths, seed)
+            for sampler in samplers:
+                walk(self.transport, sampler, visit, ())
+                dr.eval(buffer)
+            return detector.pixels.to_image(buffer * share)
+
+    def backward(self, adjoint: mi.TensorXf, paths: int, seed: int | mi.UInt32) -> mi.UInt32:
+        """Add the gradient of sum(adjoint * image) to every attached parameter.
+
+        Returns how many paths were left out because they turned non-finite.
+        """
+        freedom = Freedom.of(self.transport.world)
+        lost = dr.zeros(mi.UInt32)
+        with dr.isolate_grad(), dr.suspend_grad():
+            samplers, share = _batches(paths, seed)
+            weights = adjoint.array * share
+            dr.eval(weights)
+            for sampler in samplers:
+                primal = primal_pass(self.transport, self.detector, freedom, sampler)
+                failed = backpropagate(self.transport, self.detector, freedom, sampler, primal, weights)
+                dr.scatter_add(lost, 1, 0, failed)
+                dr.eval()
+        return lost
+
+
+def _batches(paths: int, seed: int | mi.UInt32) -> tuple[Iterator[PathSampler], mi.Float]:
+    """Samplers that together hold at least `paths`, and each path's share of the light."""
+    count = -(-paths // _MOST_PATHS_AT_ONCE)
+    size = rounded_count(-(-paths // count))
+    samplers = (PathSampler(size, seed, batch) for batch in range(count))
+    return samplers, dr.opaque(mi.Float, 1 / (count * size))

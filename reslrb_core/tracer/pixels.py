@@ -1,0 +1,82 @@
+"""A grid of pixels that light is splatted into, and that an adjoint image is read from."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import drjit as dr
+import mitsuba as mi
+
+
+@dataclass(frozen=True)
+class Filter:
+    radius: float
+    weight: Callable[[mi.Float], mi.Float]
+
+
+TENT = Filter(1, lambda x: 1 - dr.abs(x))
+
+
+@dataclass(frozen=True)
+class Pixels:
+    """Pixel (i, j) covers [i, i + 1) x [j, j + 1). Without a filter, each is a box that counts."""
+
+    width: int
+    height: int
+    channels: int
+    filter: Filter | None = None
+
+    def blank(self) -> mi.Float:
+        return dr.zeros(mi.Float, self.width * self.height * self.channels)
+
+    def to_image(self, buffer: mi.Float) -> mi.TensorXf:
+        return mi.TensorXf(buffer, (self.height, self.width, self.channels))
+
+    def splat(
+        self, buffer: mi.Float, position: mi.Point2f, values: list[mi.Float]
+    ) -> None:
+        for index, weight, inside in self._taps(position, self.filter):
+            for channel, value in enumerate(values):
+                dr.scatter_add(buffer, weight * value, index + channel, inside)
+
+    def read(self, buffer: mi.Float, position: mi.Point2f) -> list[mi.Float]:
+        """The adjoint of `splat`, differentiable in the position."""
+        values = self._gather(buffer, position, self.filter)
+        if self.filter is None and dr.grad_enabled(position):
+            # Light changes a box only by crossing its edge. Spread that step over one pixel.
+            spread = self._gather(buffer, position, TENT)
+            values = [dr.replace_grad(*pair) for pair in zip(values, spread, strict=True)]
+        return values
+
+    def _gather(
+        self, buffer: mi.Float, position: mi.Point2f, filter: Filter | None
+    ) -> list[mi.Float]:
+        values = [mi.Float(0)] * self.channels
+        for index, weight, inside in self._taps(position, filter):
+            values = [
+                dr.fma(dr.gather(mi.Float, buffer, index + channel, inside), weight, value)
+                for channel, value in enumerate(values)
+            ]
+        return values
+
+    def _taps(
+        self, position: mi.Point2f, filter: Filter | None
+    ) -> Iterator[tuple[mi.UInt32, mi.Float, mi.Bool]]:
+        columns = _axis_taps(position.x, filter)
+        for y, y_weight in _axis_taps(position.y, filter):
+            for x, x_weight in columns:
+                inside = (x < self.width) & (y < self.height)
+                yield (y * self.width + x) * self.channels, x_weight * y_weight, inside
+
+
+def _axis_taps(x: mi.Float, filter: Filter | None) -> list[tuple[mi.UInt32, mi.Float]]:
+    """Pixel indices (negative ones wrap to huge) with weights that sum to 1."""
+    if filter is None:
+        return [(mi.UInt32(mi.Int32(dr.floor(dr.detach(x)))), mi.Float(1))]
+    first = dr.floor(dr.detach(x) + (0.5 - filter.radius))
+    offsets = range(math.ceil(2 * filter.radius))
+    weights = [filter.weight(first + (offset + 0.5) - x) for offset in offsets]
+    scale = dr.rcp(sum(weights))
+    return [(mi.UInt32(mi.Int32(first)) + i, weights[i] * scale) for i in offsets]

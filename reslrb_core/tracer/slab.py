@@ -1,0 +1,171 @@
+"""A solid with a flat back, upright sides and a height field for a face, traced without a BVH."""
+
+from __future__ import annotations
+
+import drjit as dr
+import mitsuba as mi
+
+# Primitive indices: the six planes of the bounding box come first, as 2 * axis + side.
+_FIRST_FACET = 6
+_NUDGE_CELLS = 1e-3
+_TINY = 1e-20
+
+
+class Slab:
+    """Spans +-size/2 in x and y of its own frame, and z from 0 up to the heights.
+
+    Each cell of the grid is two flat facets, split from its (0, 0) corner to its (1, 1) corner.
+    """
+
+    def __init__(
+        self,
+        size: tuple[float, float],
+        heights: mi.TensorXf,
+        bsdf: mi.BSDF,
+        to_world: mi.ScalarTransform4f,
+    ) -> None:
+        # Never intersected: it gives hits on the slab an identity and a material, like any other.
+        self.shape = mi.load_dict({"type": "sphere", "bsdf": bsdf})
+        self._size = size
+        self._to_world = mi.Transform4f(to_world)
+        self._to_local = mi.Transform4f(to_world.inverse())
+        self.set_heights(heights)
+
+    def set_heights(self, heights: mi.TensorXf) -> None:
+        """Heights by [y, x], all positive. Gradients reach them if they are attached."""
+        self.heights = heights
+        rows, columns = heights.shape
+        self._stride = mi.UInt32(columns)
+        self._cells = mi.Vector2f(columns - 1, rows - 1)
+        self._density = self._cells / mi.Vector2f(self._size)
+        z = dr.detach(heights)
+        self._top = dr.max(z.array) * (1 + 1e-5)
+        steepest_x = dr.max(dr.abs((z[:, 1:] - z[:, :-1]).array))
+        steepest_y = dr.max(dr.abs((z[1:] - z[:-1]).array))
+        self._steepest = mi.Vector2f(steepest_x, steepest_y)
+        dr.make_opaque(self._stride, self._cells, self._density, self._top, self._steepest)
+
+    def intersect(self, ray: mi.Ray3f, active: mi.Bool) -> mi.PreliminaryIntersection3f:
+        origin, direction = self._to_local @ ray.o, self._to_local @ ray.d
+        start = mi.Vector3f(*self._to_grid(origin), origin.z)
+        speed = mi.Vector3f(*(direction.xy * self._density), direction.z)
+        speed = dr.select(dr.abs(speed) < _TINY, _TINY, speed)
+
+        low, high = -start / speed, (mi.Vector3f(*self._cells, self._top) - start) / speed
+        entries, exits = dr.minimum(low, high), dr.maximum(low, high)
+        entry, leave = dr.max(entries), dr.min(exits)
+        begin = dr.maximum(entry, 0)
+        active = active & (begin < leave)
+
+        distance, facet, inside = self._march(
+            dr.fma(speed, begin, start), speed, leave - begin, entry > 0, active
+        )
+        enters, crosses = inside & (entry > 0), facet >= _FIRST_FACET
+        wall = dr.select(enters, _plane(entries == entry, speed < 0), _plane(exits == leave, speed > 0))
+
+        hit = dr.zeros(mi.PreliminaryIntersection3f)
+        t = dr.select(enters, entry, dr.select(crosses, begin + distance, leave))
+        hit.valid = active & (inside | crosses) & (t <= ray.maxt)
+        hit.t = dr.select(hit.valid, t, dr.inf)
+        hit.prim_index = dr.select(crosses, facet, wall)
+        hit.shape = dr.select(hit.valid, mi.ShapePtr(self.shape), dr.zeros(mi.ShapePtr))
+        return hit
+
+    def surface(self, hit: mi.PreliminaryIntersection3f, ray: mi.Ray3f) -> mi.SurfaceInteraction3f:
+        """The hit's geometry, differentiable in the ray and in the heights."""
+        origin, direction = self._to_local @ ray.o, self._to_local @ ray.d
+        on_face = hit.prim_index >= _FIRST_FACET
+        cell, upper = (hit.prim_index - _FIRST_FACET) >> 1, (hit.prim_index & 1) == 1
+        height, slope = self._facet(cell, upper, on_face)
+        row = mi.UInt32((mi.Float(cell) + 0.5) / mi.Float(self._stride))
+        corner = (mi.Vector2f(cell - row * self._stride, row) - self._cells / 2) / self._density
+
+        axis, sign = hit.prim_index >> 1, dr.select(upper, 1.0, -1.0)
+        wall_normal = mi.Vector3f([dr.select(axis == i, sign, 0) for i in range(3)])
+        wall_point = wall_normal * mi.Vector3f(*self._size, 0) / 2
+        face_normal = dr.normalize(mi.Vector3f(*(-slope * self._density), 1))
+        normal = dr.select(on_face, face_normal, wall_normal)
+        anchor = dr.select(on_face, mi.Vector3f(*corner, height), wall_point)
+
+        t = dr.dot(anchor - origin, normal) / dr.dot(direction, normal)
+        point = dr.fma(direction, t, origin)
+        # After a long flight, rounding leaves the point further off the plane than a ray's offset.
+        point -= dr.detach(normal * dr.dot(point - anchor, normal))
+
+        si = dr.zeros(mi.SurfaceInteraction3f)
+        si.t, si.p, si.shape = t, self._to_world @ mi.Point3f(point), hit.shape
+        si.n = mi.Normal3f(self._to_world @ normal)
+        si.uv = mi.Point2f(point.xy) / mi.Vector2f(self._size) + 0.5
+        si.sh_frame = mi.Frame3f(si.n)
+        si.wi = si.to_local(-ray.d)
+        si.time, si.wavelengths = ray.time, ray.wavelengths
+        return si
+
+    def _to_grid(self, point: mi.Point3f) -> mi.Vector2f:
+        return dr.fma(mi.Vector2f(point.xy), self._density, self._cells / 2)
+
+    def _facet(
+        self, cell: mi.UInt32, upper: mi.Bool, active: mi.Bool
+    ) -> tuple[mi.Float, mi.Vector2f]:
+        """A facet's height at its cell's first corner, and its rise per cell along x and y."""
+        first, middle, last = (
+            dr.gather(mi.Float, self.heights.array, cell + offset, active)
+            for offset in (0, dr.select(upper, self._stride, 1), self._stride + 1)
+        )
+        rises = mi.Vector2f(middle - first, last - middle)
+        return first, dr.select(upper, rises.yx, rises)
+
+    def _march(
+        self,
+        start: mi.Vector3f,
+        speed: mi.Vector3f,
+        length: mi.Float,
+        from_outside: mi.Bool,
+        active: mi.Bool,
+    ) -> tuple[mi.Float, mi.UInt32, mi.Bool]:
+        """The first crossing of the face: distance, facet (or 0), and whether the start is below.
+
+        The steepest slope bounds how fast a ray can close on the face, so most rays need one step.
+        """
+        across = dr.abs(speed.xy)
+        climb = dr.dot(across, self._steepest)
+        nudge = _NUDGE_CELLS / dr.max(across)
+        diagonal = speed.y - speed.x
+
+        def step(
+            active: mi.Bool, t: mi.Float, facet: mi.UInt32, below: mi.Bool
+        ) -> tuple[mi.Bool, mi.Float, mi.UInt32, mi.Bool]:
+            point = dr.fma(speed, t, start)
+            corner = dr.clip(dr.floor(point.xy), 0, self._cells - 1)
+            within = point.xy - corner
+            upper = within.y > within.x
+            cell = mi.UInt32(mi.Int32(corner.y)) * self._stride + mi.UInt32(mi.Int32(corner.x))
+            height, slope = self._facet(cell, upper, active)
+            gap = point.z - height - dr.dot(slope, within)
+            below = dr.select(t == 0, gap < 0, below)
+            side = dr.select(below, -1.0, 1.0)
+
+            to_plane = gap / (dr.dot(slope, speed.xy) - speed.z)
+            to_edge = dr.min((dr.select(speed.xy > 0, 1.0, 0.0) - within) / speed.xy)
+            to_diagonal = (within.x - within.y) / diagonal
+            to_edge = dr.select(upper == (diagonal < 0), dr.fmin(to_edge, dr.abs(to_diagonal)), to_edge)
+            overshot = side * gap < 0
+            found = overshot | ((to_plane >= 0) & (to_plane <= dr.minimum(to_edge, length - t)))
+            through_wall = below & from_outside
+            found &= ~through_wall
+
+            closing = climb - side * speed.z
+            clear = dr.select(closing > 0, side * gap / closing, dr.inf)
+            onward = dr.maximum(clear, dr.maximum(to_edge, 0) + nudge)
+            t += dr.select(found, dr.select(overshot, 0, to_plane), dr.maximum(onward, t * 1e-6))
+            facet = dr.select(found, 2 * cell + dr.select(upper, 1, 0) + _FIRST_FACET, 0)
+            return ~found & ~through_wall & (t < length), t, facet, below
+
+        state = (mi.Bool(active), mi.Float(0), mi.UInt32(0), mi.Bool(False))
+        _, t, facet, below = dr.while_loop(state, lambda active, *_: active, step, mode="symbolic")
+        return t, facet, below
+
+
+def _plane(is_axis: mi.Bool, is_high: mi.Bool) -> mi.UInt32:
+    planes = [dr.select(is_high[axis], mi.UInt32(2 * axis + 1), 2 * axis) for axis in range(3)]
+    return dr.select(is_axis[2], planes[2], dr.select(is_axis[1], planes[1], planes[0]))

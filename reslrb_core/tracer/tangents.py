@@ -1,0 +1,64 @@
+"""How a path bends when one of its vertices, the pivot, is disturbed.
+
+With the incoming ray fixed, a parameter can only slide the pivot along that ray and turn the
+outgoing direction. Those three tangents are pushed forward vertex by vertex. No Jacobian is
+inverted, so a diffuse vertex needs no regulariser.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import drjit as dr
+import mitsuba as mi
+
+from .scattering import scatter
+from .walk import LEAST_WEIGHT, Vertex
+from .world import Surface
+
+
+@dataclass
+class Tangent:
+    origin: mi.Vector3f
+    direction: mi.Vector3f
+    log_flux: mi.Spectrum
+
+
+Tangents = tuple[Tangent, ...]
+
+
+def leaving(incoming: mi.Vector3f, outgoing: mi.Vector3f) -> Tangents:
+    """The tangents of the ray that leaves a pivot: one slide and two turns."""
+    still = mi.Vector3f(0)
+    turns = (Tangent(still, turn, mi.Spectrum(0)) for turn in mi.coordinate_system(outgoing))
+    return (Tangent(incoming, still, mi.Spectrum(0)), *turns)
+
+
+def coordinates(t: mi.Float, outgoing: mi.Vector3f) -> mi.Vector3f:
+    """The pivot's slide and turns, differentiably, in the basis of `leaving`."""
+    turns = mi.coordinate_system(dr.detach(outgoing))
+    return mi.Vector3f(t, dr.dot(turns[0], outgoing), dr.dot(turns[1], outgoing))
+
+
+def pushed(tangents: Tangents, vertex: Vertex, surface: Surface) -> Tangents:
+    """The tangents of the ray that leaves `vertex`, from those of the ray that arrives."""
+    ray = mi.Ray3f(vertex.ray)
+    with dr.resume_grad():
+        dr.enable_grad(ray.o, ray.d)
+    # The ray alone: parameters hold gradients by now, which forward mode would take for tangents.
+    with dr.resume_grad(ray.o, ray.d):
+        si = surface(ray)
+        scattering = scatter(si, vertex.sample)
+        outputs = (mi.Vector3f(si.p), scattering.direction, scattering.weight)
+        keep_graph = dr.ADFlag.ClearVertices | dr.ADFlag.AllowNoGrad
+        result = []
+        for tangent in tangents:
+            dr.set_grad(ray.o, tangent.origin)
+            dr.set_grad(ray.d, tangent.direction)
+            dr.enqueue(dr.ADMode.Forward, ray.o, ray.d)
+            dr.traverse(dr.ADMode.Forward, flags=keep_graph)
+            origin, direction, weight = dr.grad(outputs)
+            dr.clear_grad(outputs)
+            log_weight = weight / dr.maximum(dr.detach(scattering.weight), LEAST_WEIGHT)
+            result.append(Tangent(origin, direction, tangent.log_flux + log_weight))
+    return tuple(result)

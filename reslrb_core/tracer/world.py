@@ -1,0 +1,76 @@
+"""What light can hit: a Mitsuba scene, and slabs that have an intersection of their own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Protocol
+
+import drjit as dr
+import mitsuba as mi
+
+from .branching import Result, either
+from .slab import Slab
+
+
+class Surface(Protocol):
+    def __call__(self, ray: mi.Ray3f, /) -> mi.SurfaceInteraction3f:
+        """A hit's geometry. Under AD the point slides along the ray as the shape moves."""
+
+
+class World:
+    def __init__(self, scene: mi.Scene, slabs: tuple[Slab, ...] = ()) -> None:
+        self.scene, self.slabs = scene, slabs
+        box = scene.bbox()
+        padding = 1e-4 * dr.norm(box.extents())
+        self._bounds = mi.BoundingBox3f(box.min - padding, box.max + padding)
+        dr.make_opaque(self._bounds.min, self._bounds.max)
+
+    def intersect(
+        self, ray: mi.Ray3f, coherent: mi.Bool, active: mi.Bool
+    ) -> mi.PreliminaryIntersection3f:
+        if not self.slabs:
+            return self.scene.ray_intersect_preliminary(ray, coherent=coherent, active=active)
+        nearest = self.slabs[0].intersect(ray, active)
+        for slab in self.slabs[1:]:
+            nearest = _nearer(slab.intersect(ray, active), nearest)
+        # Most rays that end on a slab never come near the scene, and can spare the call.
+        meets, enters, leaves = self._bounds.ray_intersect(ray)
+        active = active & meets & (enters < nearest.t) & (leaves > 0)
+        query = partial(self.scene.ray_intersect_preliminary, ray, coherent=coherent, active=active)
+        return either(active, lambda: _nearer(query(), nearest), nearest)
+
+    def is_blocked(self, ray: mi.Ray3f, coherent: mi.Bool, active: mi.Bool) -> mi.Bool:
+        blocked = self.scene.ray_test(ray, coherent, active)
+        for slab in self.slabs:
+            blocked |= slab.intersect(ray, active).is_valid()
+        return blocked
+
+    def at_surface(
+        self,
+        hit: mi.PreliminaryIntersection3f,
+        active: mi.Bool,
+        compute: Callable[[Surface], Result],
+        otherwise: Result,
+    ) -> Result:
+        """`compute` with the hit's surface, in one branch for each kind of body."""
+        result = otherwise
+        for slab in self.slabs:
+            on_slab = active & is_on(hit, [slab.shape])
+            result = either(on_slab, partial(compute, partial(slab.surface, hit)), result)
+            active = active & ~on_slab
+        return either(active, partial(compute, hit.compute_surface_interaction), result)
+
+
+def is_on(hit: mi.PreliminaryIntersection3f, shapes: Iterable[mi.Shape]) -> mi.Bool:
+    found = mi.Bool(False)
+    for shape in shapes:
+        is_instance = shape.class_name() == "Instance"
+        found |= (hit.instance if is_instance else hit.shape) == mi.ShapePtr(shape)
+    return found
+
+
+def _nearer(
+    a: mi.PreliminaryIntersection3f, b: mi.PreliminaryIntersection3f
+) -> mi.PreliminaryIntersection3f:
+    return dr.select(a.t < b.t, a, b)
