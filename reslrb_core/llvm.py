@@ -1,4 +1,4 @@
-"""Finding a libLLVM that Dr.Jit can use. Run as a module, it tries the one that is configured.
+"""Finding a libLLVM that Dr.Jit can use.
 
 Dr.Jit accepts LLVM 15 and 16 and then aborts the process, so each candidate is tried in a child.
 """
@@ -51,7 +51,7 @@ def find_working() -> str | None:
 def candidates() -> Iterator[str]:
     if chosen := os.environ.get(PATH_VARIABLE):
         yield chosen
-    prefixes = filter(None, (sys.prefix, os.environ.get("CONDA_PREFIX"), USER_PREFIX))
+    prefixes = filter(None, (sys.prefix, os.environ.get("CONDA_PREFIX"), str(USER_PREFIX)))
     folders = [glob.escape(os.path.expanduser(prefix)) for prefix in prefixes]
     patterns = [*(f"{folder}/{name}" for folder in folders for name in _IN_PREFIX), *_ON_SYSTEM]
     found = {os.path.realpath(path) for pattern in patterns for path in glob.glob(pattern)}
@@ -61,7 +61,7 @@ def candidates() -> Iterator[str]:
 def works(library: str) -> bool:
     try:
         probe = subprocess.run(
-            python_command("llvm"),
+            python_command("probe", "llvm"),
             env=python_environment() | {PATH_VARIABLE: library},
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -79,13 +79,10 @@ def _preference(path: str) -> tuple[bool, int]:
     return version < LEAST_VERSION, abs(version - _NEWEST_MEASURED)
 
 
-def _runs_a_kernel() -> bool:
+def try_a_kernel() -> int:
+    """With the library that is configured. Returns an exit code."""
     import drjit as dr
 
     if not dr.has_backend(dr.JitBackend.LLVM) or dr.detail.llvm_version()[0] < LEAST_VERSION:
-        return False
-    return bool(dr.minimum(dr.arange(dr.llvm.Float, 3), 1)[2] == 1)
-
-
-if __name__ == "__main__":
-    sys.exit(0 if _runs_a_kernel() else 1)
+        return 1
+    return 0 if dr.minimum(dr.arange(dr.llvm.Float, 3), 1)[2] == 1 else 1

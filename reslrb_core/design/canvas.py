@@ -68,7 +68,9 @@ def lay_out(rig: Rig, flat: Survey, picture: np.ndarray, placement: Placement | 
     # Light outside the pixels gets no gradient, so they must hold all that the flat piece casts.
     landed = (patch @ to_pixels[:3, :3].T + to_pixels[:3, 3])[:, :2]
     overhang = np.round([-landed.min(axis=0), landed.max(axis=0) - (columns, rows)])
-    (left, top), (beyond, bottom) = (np.clip(overhang, 0, _WIDEST_MARGIN).astype(int) + _MARGIN).tolist()
+    (left, top), (beyond, bottom) = (
+        np.clip(overhang, 0, _WIDEST_MARGIN).astype(int) + _MARGIN
+    ).tolist()
     to_pixels[:2, 3] += (left, top)
 
     transform = mi.Transform4f(to_pixels)

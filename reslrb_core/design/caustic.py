@@ -22,6 +22,7 @@ from .surface import Surface
 from .survey import leverage, survey
 
 _PREDICTION_PATHS = 4096**2
+_POOR_EFFICIENCY = 0.6
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Design:
     """The light in the frame, exposed like the picture."""
     score_db: float
     efficiency: float
+    warnings: tuple[str, ...]
 
 
 def design(job: Job, folder: JobFolder, on_progress: Callable[[Progress], None]) -> Design:
@@ -54,4 +56,10 @@ def design(job: Job, folder: JobFolder, on_progress: Callable[[Progress], None])
     light = canvas.in_frame(tracer.render(_PREDICTION_PATHS, job.seed).numpy()[..., 0])
     efficiency = float(light.sum()) / survey(rig, relief.heights).received
     caustic = exposed_like(light, canvas.picture)
-    return Design(relief, caustic, score_db(light, canvas.picture), efficiency)
+    warnings = []
+    if efficiency < _POOR_EFFICIENCY:
+        warnings.append(
+            f"Only {efficiency:.0%} of the light lands in the picture. "
+            f'Move "{rig.receiver_name}" further away, so that the light needs less bending.'
+        )
+    return Design(relief, caustic, score_db(light, canvas.picture), efficiency, tuple(warnings))

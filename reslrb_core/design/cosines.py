@@ -36,7 +36,9 @@ class Filters:
         y, x = ((np.arange(count) + 0.5) / count for count in shape)
         self._cosines = Cosines(y, x, shape)
         self._norms = inverse_norms(shape) / np.prod(shape)
-        along_y, along_x = (4 * np.sin(np.pi / 2 * np.arange(count) / count) ** 2 for count in shape)
+        along_y, along_x = (
+            4 * np.sin(np.pi / 2 * np.arange(count) / count) ** 2 for count in shape
+        )
         self._laplacian = np.add.outer(along_y, along_x)
 
     def blur(self, sigma: float) -> mi.TensorXf:

@@ -7,7 +7,6 @@ from typing import Protocol
 
 import drjit as dr
 import mitsuba as mi
-import numpy as np
 from drjit.opt import Adam
 
 from .surface import Surface
@@ -43,16 +42,14 @@ class Flow:
 class Polish:
     """Adam, with a step for each mode that falls with its wavenumber, and cosine decay."""
 
-    _RATE = 0.25
+    _RATE = 0.2
     _KNEE = 8
     _WARM_UP = 0.1
-    _CUTOFF = 0.8
 
     def __init__(self, surface: Surface) -> None:
         self._surface, self._start = surface, surface.amplitudes
         squares = surface.squared_wavenumbers()
-        low_pass = np.exp(-squares / (self._CUTOFF**2 * squares[0, -1]))
-        self._reach = mi.TensorXf(self._RATE * low_pass / (self._KNEE**2 + squares))
+        self._reach = mi.TensorXf(self._RATE / (self._KNEE**2 + squares))
         self._adam = Adam(lr=1, beta_2=0.99, epsilon=1e-15)
         self._adam["offset"] = dr.zeros(mi.TensorXf, squares.shape)
 

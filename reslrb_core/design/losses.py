@@ -44,8 +44,8 @@ class Perceptual:
 
     _BLURS = ((1, 2), (3, 12), (9, 72))  # sigma in pixels, and weight
     _TOE = 0.004
-    _PIXEL_TOE = 0.024
-    _STRAY = 0.03
+    _PIXEL_TOE = 0.05
+    _STRAY = 0.5
 
     def __init__(self, target: np.ndarray) -> None:
         self._filters = Filters(target.shape)

@@ -16,6 +16,8 @@ from ..tracer.world import is_on
 
 _PATHS = 512**2
 _TEST_SLOPE = 1e-3
+# In widths of the piece. With less, even the steepest face would hardly move the light.
+_LEAST_LEVERAGE = 0.1
 
 
 @dataclass
@@ -75,4 +77,9 @@ def leverage(rig: Rig, flat: Survey) -> float:
         both = flat.is_direct & tilted.is_direct
         distances = np.linalg.norm(tilted.points[both] - flat.points[both], axis=1)
         moves.append(float(np.median(distances)) / slope if both.any() else 0)
-    return max(*moves, 1e-3 * max(rig.blank.size))
+    if max(moves) < _LEAST_LEVERAGE * min(rig.blank.size):
+        raise ReslrbError(
+            f'"{rig.piece_name}" cannot move its light far enough on "{rig.receiver_name}" to '
+            "paint a picture. Use a longer throw, a smaller size or a higher index (ior)."
+        )
+    return max(moves)

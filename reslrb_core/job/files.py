@@ -60,7 +60,15 @@ def read_arrays(path: Path, *names: str) -> list[np.ndarray]:
             arrays = [archive[name] for name in names]
         if all(np.isfinite(array).all() for array in arrays):
             return arrays
-    except (ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+    except (
+        ValueError,
+        TypeError,
+        KeyError,
+        EOFError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ):
         pass
     raise damaged(path)
 

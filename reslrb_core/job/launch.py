@@ -55,18 +55,19 @@ class Worker:
                     self._process.wait(_POLL_SECONDS)
         finally:
             self.stop()
-        if error := self.folder.read_status().error:
-            raise ReslrbError(error)
+        status = self.folder.read_status()
+        if status.error:
+            raise ReslrbError(status.error) if status.progress else JobRefused(status.error)
         if report := self.folder.finished_report():
             return report
-        raise WorkerDied(
+        raise ReslrbError(
             f"The worker stopped early, with exit code {self._process.returncode}. "
             f'See "{self.folder.log_file}", check that there is free memory, and run the job again.'
         )
 
 
-class WorkerDied(ReslrbError):
-    """A failure that is not the input's fault, and whose log is worth keeping."""
+class JobRefused(ReslrbError):
+    """The worker gave up before it did any work, so the folder holds nothing worth keeping."""
 
 
 def python_command(module: str, *arguments: str) -> list[str]:

@@ -39,7 +39,7 @@ def window(
     quality: Quality,
     seed: int,
 ) -> tuple[Job, dict[str, bytes]]:
-    """Parallel light along +z, through a square slab, onto a wall. Returns the job and its files."""
+    """Parallel light along +z, through a square slab, onto a wall. The job, and its files."""
     for name, length in (("size", size), ("thickness", thickness), ("throw", throw)):
         if not _LEAST_MM <= length <= _GREATEST_MM:
             raise ReslrbError(

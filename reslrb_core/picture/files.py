@@ -42,10 +42,13 @@ def write_png(path: Path, light: np.ndarray) -> None:
 
 
 def _from_pixels(path: Path) -> np.ndarray:
-    (rgb,) = files.read_arrays(path, "rgb")
-    if rgb.shape[2:] != (3,) or not rgb.size:
+    """What the add-on writes for an image that has no file."""
+    rgba, is_srgb = files.read_arrays(path, "rgba", "is_srgb")
+    if rgba.shape[2:] != (4,) or not rgba.size or is_srgb.shape:
         raise files.damaged(path)
-    return np.asarray(np.maximum(rgb, 0) @ LUMINANCE)
+    rgba = np.maximum(rgba, 0)
+    colors = to_linear(rgba[..., :3]) if is_srgb else rgba[..., :3]
+    return np.asarray(colors @ LUMINANCE * rgba[..., 3])
 
 
 def _decode(content: bytes, name: str) -> np.ndarray:

@@ -13,7 +13,9 @@ Result = TypeVar("Result")
 
 def either(condition: mi.Bool, compute: Callable[[], Result], otherwise: Result) -> Result:
     """`compute()` where the condition holds. No derivative passes through the result."""
-    return dr.if_stmt((otherwise,), condition, lambda _: compute(), lambda same: same, mode="symbolic")
+    return dr.if_stmt(
+        (otherwise,), condition, lambda _: compute(), lambda same: same, mode="symbolic"
+    )
 
 
 def where(condition: mi.Bool, action: Callable[[], None]) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Protocol
 
-import drjit as dr
 import mitsuba as mi
 
+from .branching import either
 from .pixels import Pixels
 from .walk import Vertex
 from .world import is_on
@@ -20,21 +20,29 @@ class Connection:
     response: mi.Spectrum
     """The pixel value that a unit of flux at the vertex makes."""
     importance: mi.Float
-    """Roughly the response's size, and positive wherever it has a derivative. Zero: no connection."""
+    """About the response's size, but positive wherever that has a derivative."""
 
 
 class Detector(Protocol):
     @property
     def pixels(self) -> Pixels: ...
 
-    def connect(self, vertex: Vertex, si: mi.SurfaceInteraction3f) -> Connection:
-        """Differentiable in `si`, which is the vertex's surface. Ignores obstacles."""
+    def accepts(self, vertex: Vertex) -> mi.Bool:
+        """Whether light from the vertex can reach the pixels."""
 
-    def sees(self, vertex: Vertex, active: mi.Bool) -> mi.Bool:
-        """Whether nothing stands in the way of the connection."""
+    def connect(self, vertex: Vertex) -> Connection:
+        """For a vertex that is accepted. Differentiable in its surface."""
 
     def channels(self, value: mi.Spectrum, wavelengths: mi.Spectrum) -> list[mi.Float]:
         """A spectrum as the pixels' channels. Linear."""
+
+
+def connection_from(detector: Detector, vertex: Vertex) -> Connection:
+    """The vertex's connection, with an importance of zero where there is none."""
+    nothing = Connection(mi.Point2f(0), mi.Spectrum(0), mi.Float(0))
+    return either(
+        vertex.active & detector.accepts(vertex), lambda: detector.connect(vertex), nothing
+    )
 
 
 @dataclass(frozen=True)
@@ -47,14 +55,13 @@ class Frame:
     pixels: Pixels
     least_depth: int = 1
 
-    def connect(self, vertex: Vertex, si: mi.SurfaceInteraction3f) -> Connection:
+    def accepts(self, vertex: Vertex) -> mi.Bool:
         from_front = (self.to_pixels @ vertex.ray.d).z > 0
-        lands = is_on(vertex.hit, [self.receiver]) & from_front & (vertex.depth >= self.least_depth)
-        position = mi.Point2f((self.to_pixels @ si.p).xy)
-        return Connection(position, mi.Spectrum(1), dr.select(lands, 1.0, 0.0))
+        return is_on(vertex.hit, [self.receiver]) & from_front & (vertex.depth >= self.least_depth)
 
-    def sees(self, vertex: Vertex, active: mi.Bool) -> mi.Bool:
-        return active
+    def connect(self, vertex: Vertex) -> Connection:
+        position = mi.Point2f((self.to_pixels @ vertex.si.p).xy)
+        return Connection(position, mi.Spectrum(1), mi.Float(1))
 
     def channels(self, value: mi.Spectrum, wavelengths: mi.Spectrum) -> list[mi.Float]:
         return [mi.luminance(value)]

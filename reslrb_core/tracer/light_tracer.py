@@ -10,7 +10,7 @@ import drjit as dr
 import mitsuba as mi
 
 from .branching import where
-from .detectors import Detector
+from .detectors import Detector, connection_from
 from .freedom import Freedom
 from .primal import primal_pass
 from .randomness import PathSampler, rounded_count
@@ -31,11 +31,11 @@ class LightTracer:
         detector, buffer = self.detector, self.detector.pixels.blank()
 
         def visit(_: tuple[()], vertex: Vertex, step: Step) -> tuple[()]:
-            connection = detector.connect(vertex, vertex.si)
+            connection = connection_from(detector, vertex)
             values = detector.channels(vertex.flux * connection.response, vertex.ray.wavelengths)
-            is_lit = vertex.active & (connection.importance > 0) & dr.isfinite(sum(values))
+            is_lit = (connection.importance > 0) & dr.isfinite(sum(values))
             splat = partial(detector.pixels.splat, buffer, connection.position, values)
-            where(detector.sees(vertex, is_lit), splat)
+            where(is_lit, splat)
             return ()
 
         with dr.suspend_grad():
@@ -58,7 +58,9 @@ class LightTracer:
             dr.eval(weights)
             for sampler in samplers:
                 primal = primal_pass(self.transport, self.detector, freedom, sampler)
-                failed = backpropagate(self.transport, self.detector, freedom, sampler, primal, weights)
+                failed = backpropagate(
+                    self.transport, self.detector, freedom, sampler, primal, weights
+                )
                 dr.scatter_add(lost, 1, 0, failed)
                 dr.eval()
         return lost

@@ -16,7 +16,7 @@ class Filter:
     weight: Callable[[mi.Float], mi.Float]
 
 
-TENT = Filter(1, lambda x: 1 - dr.abs(x))
+_TENT = Filter(1, lambda x: 1 - dr.abs(x))
 
 
 @dataclass(frozen=True)
@@ -34,32 +34,28 @@ class Pixels:
     def to_image(self, buffer: mi.Float) -> mi.TensorXf:
         return mi.TensorXf(buffer, (self.height, self.width, self.channels))
 
-    def splat(
-        self, buffer: mi.Float, position: mi.Point2f, values: list[mi.Float]
-    ) -> None:
+    def splat(self, buffer: mi.Float, position: mi.Point2f, values: list[mi.Float]) -> None:
         for index, weight, inside in self._taps(position, self.filter):
             for channel, value in enumerate(values):
                 dr.scatter_add(buffer, weight * value, index + channel, inside)
 
-    def read(self, buffer: mi.Float, position: mi.Point2f) -> list[mi.Float]:
-        """The adjoint of `splat`, differentiable in the position."""
-        values = self._gather(buffer, position, self.filter)
+    def weigh(self, adjoint: mi.Float, position: mi.Point2f, values: list[mi.Float]) -> mi.Float:
+        """What splatting `values` adds to sum(adjoint * image). Differentiable in the position."""
+        total = self._gather(adjoint, position, values, self.filter)
         if self.filter is None and dr.grad_enabled(position):
             # Light changes a box only by crossing its edge. Spread that step over one pixel.
-            spread = self._gather(buffer, position, TENT)
-            values = [dr.replace_grad(*pair) for pair in zip(values, spread, strict=True)]
-        return values
+            spread = self._gather(adjoint, position, dr.detach(values), _TENT)
+            total += spread - dr.detach(spread)
+        return total
 
     def _gather(
-        self, buffer: mi.Float, position: mi.Point2f, filter: Filter | None
-    ) -> list[mi.Float]:
-        values = [mi.Float(0)] * self.channels
+        self, adjoint: mi.Float, position: mi.Point2f, values: list[mi.Float], filter: Filter | None
+    ) -> mi.Float:
+        total = mi.Float(0)
         for index, weight, inside in self._taps(position, filter):
-            values = [
-                dr.fma(dr.gather(mi.Float, buffer, index + channel, inside), weight, value)
-                for channel, value in enumerate(values)
-            ]
-        return values
+            pixel = (dr.gather(mi.Float, adjoint, index + i, inside) for i in range(self.channels))
+            total += weight * sum(a * b for a, b in zip(pixel, values, strict=True))
+        return total
 
     def _taps(
         self, position: mi.Point2f, filter: Filter | None

@@ -9,7 +9,7 @@ import drjit as dr
 import mitsuba as mi
 
 from . import tangents
-from .detectors import Detector
+from .detectors import Detector, connection_from
 from .freedom import Freedom
 from .randomness import PathSampler
 from .reservoir import Reservoir
@@ -51,9 +51,7 @@ def primal_pass(
     transport: Transport, detector: Detector, freedom: Freedom, sampler: PathSampler
 ) -> Primal:
     def visit(state: Primal, vertex: Vertex, step: Step) -> Primal:
-        importance = detector.connect(vertex, vertex.si).importance
-        connects = detector.sees(vertex, vertex.active & (importance != 0))
-        weight = dr.select(connects, dr.mean(vertex.flux) * importance, 0)
+        weight = dr.mean(vertex.flux) * connection_from(detector, vertex).importance
         candidate = Kept(vertex.depth, vertex.ray, vertex.hit, vertex.flux, state.history)
         return Primal(
             state.connection.offered(candidate, weight, vertex.sample.connection),

@@ -38,10 +38,12 @@ def backpropagate(
     primal: Primal,
     adjoint: mi.Float,
 ) -> mi.Bool:
-    """Add every path's share to the parameters' gradients. Returns the paths that were not finite."""
+    """Add each path's share to the parameters' gradients. Returns the paths that are not finite"""
     kept = primal.connection.item
     scale = primal.connection.inverse_probability()
-    is_finite = primal.is_finite & _is_finite(*(v for t in kept.history.pivot.item.tangents for v in vars(t).values()))
+    is_finite = primal.is_finite & _is_finite(
+        *(v for t in kept.history.pivot.item.tangents for v in vars(t).values())
+    )
     active = primal.connection.is_filled() & is_finite
     sensitivity = transport.world.at_surface(
         kept.hit,
@@ -83,10 +85,9 @@ def _through_connection(
         si = surface(ray)
         sample = sampler.vertex(kept.depth)
         vertex = Vertex(kept.depth, kept.ray, kept.hit, si, flux, sample, active, active)
-        connection = detector.connect(vertex, si)
+        connection = detector.connect(vertex)
         values = detector.channels(flux * connection.response, ray.wavelengths)
-        weights = detector.pixels.read(adjoint, connection.position)
-        _backward(scale * sum(a * b for a, b in zip(values, weights, strict=True)))
+        _backward(scale * detector.pixels.weigh(adjoint, connection.position, values))
         origin, direction, log_flux = dr.grad(ray.o), dr.grad(ray.d), dr.grad(flux) * kept.flux
 
     pivot = kept.history.pivot

@@ -61,7 +61,9 @@ class Slab:
             dr.fma(speed, begin, start), speed, leave - begin, entry > 0, active
         )
         enters, crosses = inside & (entry > 0), facet >= _FIRST_FACET
-        wall = dr.select(enters, _plane(entries == entry, speed < 0), _plane(exits == leave, speed > 0))
+        wall = dr.select(
+            enters, _plane(entries == entry, speed < 0), _plane(exits == leave, speed > 0)
+        )
 
         hit = dr.zeros(mi.PreliminaryIntersection3f)
         t = dr.select(enters, entry, dr.select(crosses, begin + distance, leave))
@@ -148,7 +150,9 @@ class Slab:
             to_plane = gap / (dr.dot(slope, speed.xy) - speed.z)
             to_edge = dr.min((dr.select(speed.xy > 0, 1.0, 0.0) - within) / speed.xy)
             to_diagonal = (within.x - within.y) / diagonal
-            to_edge = dr.select(upper == (diagonal < 0), dr.fmin(to_edge, dr.abs(to_diagonal)), to_edge)
+            to_edge = dr.select(
+                upper == (diagonal < 0), dr.fmin(to_edge, dr.abs(to_diagonal)), to_edge
+            )
             overshot = side * gap < 0
             found = overshot | ((to_plane >= 0) & (to_plane <= dr.minimum(to_edge, length - t)))
             through_wall = below & from_outside

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Protocol
 
-import drjit as dr
 import mitsuba as mi
 
 from .randomness import EmissionSample

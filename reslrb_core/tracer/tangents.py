@@ -49,7 +49,8 @@ def pushed(tangents: Tangents, vertex: Vertex, surface: Surface) -> Tangents:
     with dr.resume_grad(ray.o, ray.d):
         si = surface(ray)
         scattering = scatter(si, vertex.sample)
-        outputs = (mi.Vector3f(si.p), scattering.direction, scattering.weight)
+        # A traversal clears the gradient of whatever feeds something else. Negated copies do not.
+        outputs = (-mi.Vector3f(si.p), -scattering.direction, -scattering.weight)
         keep_graph = dr.ADFlag.ClearVertices | dr.ADFlag.AllowNoGrad
         result = []
         for tangent in tangents:
@@ -57,7 +58,7 @@ def pushed(tangents: Tangents, vertex: Vertex, surface: Surface) -> Tangents:
             dr.set_grad(ray.d, tangent.direction)
             dr.enqueue(dr.ADMode.Forward, ray.o, ray.d)
             dr.traverse(dr.ADMode.Forward, flags=keep_graph)
-            origin, direction, weight = dr.grad(outputs)
+            origin, direction, weight = (-dr.grad(output) for output in outputs)
             dr.clear_grad(outputs)
             log_weight = weight / dr.maximum(dr.detach(scattering.weight), LEAST_WEIGHT)
             result.append(Tangent(origin, direction, tangent.log_flux + log_weight))

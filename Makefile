@@ -1,0 +1,57 @@
+# Every target sets up what it needs. PYTHON must be 3.11 to 3.13.
+PYTHON ?= python3
+# bpy has wheels only for the Pythons that Blender ships: 3.11 and 3.13.
+BLENDER_PYTHON ?= $(shell $(PYTHON) tools/find_blender_python.py)
+PLATFORM ?=
+PYTHON_VERSION ?= 3.11
+
+BIN := .venv/bin
+ENV := .venv/.installed
+BLENDER_ENV := .venv-blender/.installed
+DEMO := out/demo
+
+.PHONY: demo test test-core lint extension bench lock llvm clean
+
+demo: llvm
+	rm -rf $(DEMO)
+	$(BIN)/reslrb design examples/pictures/camera.png --setup window --quality draft --out $(DEMO)
+
+test: llvm $(BLENDER_ENV)
+	$(BIN)/pytest
+
+test-core: llvm
+	$(BIN)/pytest tests/core
+
+lint: $(ENV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/python tools/check_types.py
+	$(BIN)/python tools/check_boundaries.py
+
+extension: $(ENV)
+	$(BIN)/python tools/build_extension.py --python $(PYTHON_VERSION) $(if $(PLATFORM),--platform $(PLATFORM))
+
+bench: llvm
+	$(BIN)/python -m benchmarks
+
+llvm: $(ENV)
+	@$(BIN)/python tools/install_llvm.py
+
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+lock: $(ENV)
+	$(BIN)/pip install --quiet uv
+	$(COMPILE) pyproject.toml --group dev -o requirements/dev.lock
+	$(COMPILE) --group blender -o requirements/blender.lock
+
+clean:
+	rm -rf .venv .venv-blender build dist $(DEMO)
+
+$(ENV): requirements/dev.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --require-hashes -r requirements/dev.lock
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+# Apart from .venv, and without Mitsuba, so that the tests use the wheels in the zip.
+$(BLENDER_ENV): requirements/blender.lock tools/install_blender.sh
+	sh tools/install_blender.sh "$(BLENDER_PYTHON)"

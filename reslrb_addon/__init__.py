@@ -1,0 +1,1 @@
+"""The Blender add-on. Its operators and `scene.reslrb` are public; its modules are internal."""

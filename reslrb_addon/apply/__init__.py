@@ -1,0 +1,1 @@
+"""Results back into Blender data."""

@@ -1,0 +1,37 @@
+"""An image as a file in the job: its own bytes where it has them, so that the worker decodes it."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...reslrb_core.job import ReslrbError, files
+from ...reslrb_core.job.description import Picture
+from ...reslrb_core.job.setups import picture_file_name
+
+# Formats that only Blender decodes.
+_BLENDER_FORMATS = (".exr", ".hdr", ".dpx", ".cin", ".jp2", ".rgb", ".sgi", ".avif")
+
+
+def export_picture(image: bpy.types.Image) -> tuple[Picture, bytes]:
+    path = Path(bpy.path.abspath(image.filepath, library=image.library))
+    if image.source != "FILE" or image.is_dirty or path.suffix.lower() in _BLENDER_FORMATS:
+        return Picture("picture.npz", image.name), _pack_pixels(image)
+    packed: Any = image.packed_file
+    if not packed and not path.is_file():
+        raise ReslrbError(f'The file of "{image.name}" is missing: "{path}". Open it again.')
+    content = bytes(packed.data) if packed else files.read(path)
+    return Picture(picture_file_name(path), image.name), content
+
+
+def _pack_pixels(image: Any) -> bytes:
+    width, height = image.size
+    if not width or image.channels != 4:
+        raise ReslrbError(f'"{image.name}" has no pixels that can be read. Save it as a PNG file.')
+    pixels = np.empty((height, width, 4), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    if image.is_float:
+        pixels[..., 3] = 1  # Blender has already multiplied the colours by it.
+    is_srgb = not image.is_float and image.colorspace_settings.name == "sRGB"
+    return files.pack_arrays({"rgba": np.nan_to_num(pixels[::-1]), "is_srgb": np.array(is_srgb)})
