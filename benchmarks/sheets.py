@@ -1,6 +1,5 @@
 """The yardstick scene: a beam through two glass sheets onto a disk, seen by a camera."""
 
-import drjit as dr
 import mitsuba as mi
 import numpy as np
 
@@ -55,21 +54,3 @@ def load():
             },
         }
     )
-
-
-def gradient_step(integrator_type):
-    """Return a function of a seed that does one `mi.render` and one `dr.backward`."""
-    scene = load()
-    integrator = mi.load_dict({"type": integrator_type, "max_depth": DEPTH})
-    params = mi.traverse(scene)
-    dr.enable_grad(params[FREE])
-    params.update()
-
-    def step(seed):
-        image = mi.render(scene, params, integrator=integrator, spp=SAMPLES, seed=seed)
-        dr.backward(dr.mean(dr.square(image), axis=None))
-        gradient = dr.grad(params[FREE]).numpy()
-        dr.clear_grad(params[FREE])
-        return gradient
-
-    return step

@@ -36,7 +36,7 @@ def _detail(steps: int, paths_across: int, cells_across: int, wavenumber: int) -
 
 
 STAGES: dict[Quality, tuple[Stage, ...]] = {
-    "draft": (_gather(60, 256), _detail(80, 512, 768, 384)),
-    "standard": (_gather(150, 512), _detail(400, 1024, 1024, 512)),
+    "draft": (_gather(60, 256), _detail(60, 256, 256, 256), _detail(60, 724, 724, 724)),
+    "standard": (_gather(100, 362), _detail(200, 512, 512, 512), _detail(300, 1024, 1024, 1024)),
     "final": (_gather(200, 512), _detail(500, 2048, 1024, 768)),
 }

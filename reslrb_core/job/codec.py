@@ -6,6 +6,7 @@ Blender's Python has no validation library, and this package may need nothing th
 import dataclasses
 import json
 import math
+from collections import Counter
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
 
@@ -22,7 +23,7 @@ def to_json(record: Any, **header: object) -> bytes:
 
 def parse_json(text: bytes) -> dict[str, Any]:
     try:
-        data = json.loads(text)
+        data = json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise ReslrbError(f"It is not valid JSON: {error}.") from None
     return _table(data, "")
@@ -30,6 +31,13 @@ def parse_json(text: bytes) -> dict[str, Any]:
 
 def from_data(record_type: type[Record], data: dict[str, Any]) -> Record:
     return cast(Record, _decode(record_type, data, ""))
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise ReslrbError(f'The key "{name}" stands twice.')
+    return dict(pairs)
 
 
 def _decode(expected: Any, value: object, key: str) -> object:

@@ -43,7 +43,8 @@ class Worker:
 
     def stop(self) -> None:
         self._process.kill()
-        self._process.communicate()
+        with self._process:  # closes the pipe, and waits
+            pass
 
     def wait(self, on_progress: Callable[[Progress], None] | None = None) -> Report:
         """Block until the job ends. Raises its error, if it had one."""

@@ -18,39 +18,38 @@ class Freedom:
     """Shapes whose parameters move the paths that meet them: the attached form."""
     tinting: tuple[mi.Shape, ...]
     """Shapes whose material is free: the detached form."""
+    masked: tuple[mi.Shape, ...]
+    """Shapes with a "mask" material, which alone puts the derivative of its odds in its weight."""
     emitting: bool
 
     @classmethod
     def of(cls, world: World) -> Freedom:
         bending = [slab.shape for slab in world.slabs if dr.grad_enabled(slab.heights)]
-        tinting = []
+        tinting, masked = [], []
         for shape in [*world.scene.shapes(), *(slab.shape for slab in world.slabs)]:
-            bends, tints = _ways(shape, world.scene)
-            bending += [shape] * bends
-            tinting += [shape] * tints
-        emitting = any(attached_flags(emitter) for emitter in world.scene.emitters())
-        return cls(tuple(bending), tuple(tinting), emitting)
+            # An instance does not tell what it holds, so it may hold anything in the scene.
+            is_instance = shape.class_name() == "Instance"
+            params = mi.traverse(world.scene if is_instance else shape)
+            attached = attached_keys(params)
+            material = [key for key in attached if _is_material(key)]
+            # A normal map, for one, turns specular rays.
+            turns = any(params.flags(key) & mi.ParamFlags.Discontinuous for key in material) and (
+                is_instance or mi.has_flag(shape.bsdf().flags(), mi.BSDFFlags.Delta)
+            )
+            if turns or any(key.rpartition(".")[2] in GEOMETRY for key in attached):
+                bending.append(shape)
+            if material:
+                tinting.append(shape)
+            if any(node.class_name() == "MaskBSDF" for node in params.hierarchy):
+                masked.append(shape)
+        emitting = any(attached_keys(mi.traverse(each)) for each in world.scene.emitters())
+        return cls(tuple(bending), tuple(tinting), tuple(masked), emitting)
 
 
-def attached_flags(node: mi.Object) -> dict[str, int]:
-    """The `mi.ParamFlags` of every parameter under `node` that has gradients enabled."""
-    params = mi.traverse(node)
-    return {key: params.flags(key) for key, value in params.items() if dr.grad_enabled(value)}
+def attached_keys(params: mi.SceneParameters) -> list[str]:
+    return [key for key, value in params.items() if dr.grad_enabled(value)]
 
 
-def _ways(shape: mi.Shape, scene: mi.Scene) -> tuple[bool, bool]:
-    """Whether the shape bends, and whether it tints."""
-    if shape.class_name() == "Instance":
-        # It does not tell what it holds, so it may hold anything that is attached.
-        return (bool(attached_flags(scene)),) * 2
-    attached = attached_flags(shape)
-    material = [
-        v for key, v in attached.items() if key not in GEOMETRY and not key.startswith("emitter.")
-    ]
-    # A normal map, for one, turns specular rays.
-    turns = mi.has_flag(shape.bsdf().flags(), mi.BSDFFlags.Delta) and any(
-        flags & mi.ParamFlags.Discontinuous for flags in material
-    )
-    return turns or shape.parameters_grad_enabled() or bool(GEOMETRY & set(attached)), bool(
-        material
-    )
+def _is_material(key: str) -> bool:
+    names = key.split(".")
+    return names[-1] not in GEOMETRY and "emitter" not in names[:-1]

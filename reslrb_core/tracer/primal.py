@@ -51,12 +51,12 @@ def primal_pass(
     transport: Transport, detector: Detector, freedom: Freedom, sampler: PathSampler
 ) -> Primal:
     def visit(state: Primal, vertex: Vertex, step: Step) -> Primal:
-        weight = dr.mean(vertex.flux) * connection_from(detector, vertex).importance
+        weight = dr.sum(vertex.flux) * connection_from(detector, vertex).importance
         candidate = Kept(vertex.depth, vertex.ray, vertex.hit, vertex.flux, state.history)
         return Primal(
             state.connection.offered(candidate, weight, vertex.sample.connection),
             _extended(state.history, transport, freedom, vertex, step),
-            state.is_finite & dr.isfinite(weight),
+            state.is_finite & dr.isfinite(weight + dr.sum(step.scattering.weight)),
         )
 
     return walk(transport, sampler, visit, _start(freedom))

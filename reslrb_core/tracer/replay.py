@@ -110,6 +110,9 @@ def _through_vertex(
         scattering = scatter(si, vertex.sample, ~detached)
         direction = dr.select(detached, sampled.direction, scattering.direction)
         log_weight = scattering.weight / dr.maximum(sampled.weight, LEAST_WEIGHT)
+        # A specular lobe's share of the light lies partly in the odds of choosing it.
+        has_odds = sampled.is_specular & (sampled.pdf > 0) & ~is_on(vertex.hit, freedom.masked)
+        log_weight += dr.select(has_odds, scattering.pdf / sampled.pdf, 0)
         if freedom.tinting:
             value = scattered_towards(si, sampled.direction, detached)
             floored = dr.maximum(dr.detach(value), LEAST_WEIGHT * sampled.pdf)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import drjit as dr
 import mitsuba as mi
 
 from ..errors import ReslrbError
-from .freedom import GEOMETRY, attached_flags
+from .freedom import GEOMETRY, attached_keys
 
 _CAMERAS = ("PerspectiveCamera", "ThinLensCamera")
 _EMITTER_STRENGTHS = {"radiance", "intensity", "irradiance", "scale", "texture", "data"}
@@ -42,14 +41,15 @@ def check_scene(scene: mi.Scene, sensor: mi.Sensor) -> None:
 def missing_gradients(scene: mi.Scene, sensor: mi.Sensor) -> Iterator[str]:
     """A message for each attached parameter whose gradient would be zero or incomplete."""
     params = mi.traverse(scene)
-    for key, (_, _, owner, flags) in params.properties.items():
-        if dr.grad_enabled(params[key]) and (reason := _limit(key, owner, flags, params)):
+    for key in attached_keys(params):
+        _, _, owner, flags = params.properties[key]
+        if reason := _limit(key, owner, params.hierarchy[owner][0], flags):
             yield f'"reslrb" does not give the whole gradient of "{key}": {reason}.'
-    if sensor not in scene.sensors() and attached_flags(sensor):
+    if sensor not in scene.sensors() and attached_keys(mi.traverse(sensor)):
         yield f'"reslrb" gives no gradient for the sensor {_label(sensor)}.'
 
 
-def _limit(key: str, owner: mi.Object, flags: int, params: mi.SceneParameters) -> str | None:
+def _limit(key: str, owner: mi.Object, parent: mi.Object | None, flags: int) -> str | None:
     name = key.rpartition(".")[2]
     if flags & mi.ParamFlags.NonDifferentiable:
         return "Mitsuba marks it as not differentiable"
@@ -59,7 +59,14 @@ def _limit(key: str, owner: mi.Object, flags: int, params: mi.SceneParameters) -
         return "only an emitter's strength is differentiated"
     if isinstance(owner, mi.Shape) and owner.is_emitter() and name in GEOMETRY:
         return "the light that a moving shape emits is held fixed"
+    is_blend = isinstance(parent, mi.BSDF) and parent.class_name() == "BlendBSDF"
+    if is_blend and isinstance(owner, mi.Texture) and _has_specular_lobe(parent):
+        return "Mitsuba's blend does not give the odds of a specular lobe"
     return None
+
+
+def _has_specular_lobe(bsdf: mi.BSDF) -> bool:
+    return mi.has_flag(bsdf.flags(), mi.BSDFFlags.Delta)
 
 
 def _label(node: mi.Object) -> str:

@@ -42,24 +42,30 @@ def coordinates(t: mi.Float, outgoing: mi.Vector3f) -> mi.Vector3f:
 
 def pushed(tangents: Tangents, vertex: Vertex, surface: Surface) -> Tangents:
     """The tangents of the ray that leaves `vertex`, from those of the ray that arrives."""
+
+    # A loop, so that the derivative is compiled once. Each turn moves the first tangent to the end.
+    def turn(count: mi.UInt32, queue: Tangents) -> tuple[mi.UInt32, Tangents]:
+        return count + 1, (*queue[1:], _push(queue[0], vertex, surface))
+
+    start = (mi.UInt32(0), dr.copy(tangents))
+    return dr.while_loop(start, lambda count, _: count < len(tangents), turn, mode="symbolic")[1]
+
+
+def _push(tangent: Tangent, vertex: Vertex, surface: Surface) -> Tangent:
+    # A graph of its own each time: Dr.Jit 1.5 crashes on a second traversal of a method call.
     ray = mi.Ray3f(vertex.ray)
     with dr.resume_grad():
         dr.enable_grad(ray.o, ray.d)
-    # The ray alone: parameters hold gradients by now, which forward mode would take for tangents.
+    # The ray alone: parameters may hold gradients, which forward mode would take for tangents.
     with dr.resume_grad(ray.o, ray.d):
         si = surface(ray)
         scattering = scatter(si, vertex.sample)
-        # A traversal clears the gradient of whatever feeds something else. Negated copies do not.
-        outputs = (-mi.Vector3f(si.p), -scattering.direction, -scattering.weight)
-        keep_graph = dr.ADFlag.ClearVertices | dr.ADFlag.AllowNoGrad
-        result = []
-        for tangent in tangents:
-            dr.set_grad(ray.o, tangent.origin)
-            dr.set_grad(ray.d, tangent.direction)
-            dr.enqueue(dr.ADMode.Forward, ray.o, ray.d)
-            dr.traverse(dr.ADMode.Forward, flags=keep_graph)
-            origin, direction, weight = (-dr.grad(output) for output in outputs)
-            dr.clear_grad(outputs)
-            log_weight = weight / dr.maximum(dr.detach(scattering.weight), LEAST_WEIGHT)
-            result.append(Tangent(origin, direction, tangent.log_flux + log_weight))
-    return tuple(result)
+        log_weight = scattering.weight / dr.maximum(dr.detach(scattering.weight), LEAST_WEIGHT)
+        # A traversal clears the gradient of whatever feeds something else. A negation feeds nothing.
+        outputs = (-mi.Vector3f(si.p), -scattering.direction, -log_weight)
+        dr.set_grad(ray.o, tangent.origin)
+        dr.set_grad(ray.d, tangent.direction)
+        dr.enqueue(dr.ADMode.Forward, ray.o, ray.d)
+        dr.traverse(dr.ADMode.Forward)
+        origin, direction, log_flux = (-dr.grad(output) for output in outputs)
+    return Tangent(origin, direction, tangent.log_flux + log_flux)

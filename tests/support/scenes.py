@@ -5,6 +5,7 @@ crosses a silhouette, since visibility is not differentiated.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import drjit as dr
 import mitsuba as mi
@@ -31,7 +32,9 @@ def bitmap(values):
 def uneven(shape, phase=0.0):
     """A smooth pattern within -1 and 1 that has no symmetry."""
     y, x = np.meshgrid(*(np.linspace(-1, 1, n) for n in shape[:2]), indexing="ij")
-    waves = [np.sin(3.1 * x + 0.7 * c + phase + 0.4) * np.cos(2.3 * y - 0.6) for c in range(shape[2])]
+    waves = [
+        np.sin(3.1 * x + 0.7 * c + phase + 0.4) * np.cos(2.3 * y - 0.6) for c in range(shape[2])
+    ]
     return np.stack(waves, axis=-1).astype(np.float32)
 
 
@@ -56,11 +59,18 @@ def _grid(z, facing, half, bulge, count=33):
 def mesh_of(parts, bsdf, smooth=True):
     points = np.concatenate([points for points, _ in parts])
     starts = np.cumsum([0] + [len(points) for points, _ in parts])
-    faces = np.concatenate([faces + start for (_, faces), start in zip(parts, starts, strict=False)])
+    faces = np.concatenate(
+        [faces + start for (_, faces), start in zip(parts, starts, strict=False)]
+    )
     properties = mi.Properties()
     properties["bsdf"] = mi.load_dict(bsdf)
     mesh = mi.Mesh(
-        "mesh", len(points), len(faces), properties, has_vertex_normals=smooth, has_vertex_texcoords=True
+        "mesh",
+        len(points),
+        len(faces),
+        properties,
+        has_vertex_normals=smooth,
+        has_vertex_texcoords=True,
     )
     params = mi.traverse(mesh)
     params["vertex_positions"] = points.astype("f4").ravel()
@@ -89,10 +99,22 @@ def light(kind):
         "tilted beam": beam(27),
         "point": {"type": "point", "position": [0.2, 0.1, -1.5], "intensity": rgb(1, 2, 3)},
         "spot": {"type": "spot", "to_world": aimed, "cutoff_angle": 20, "intensity": rgb(3, 2, 1)},
-        "directional": {"type": "directional", "direction": [0.1, 0.2, 1], "irradiance": rgb(1, 1, 2)},
-        "area": {"type": "rectangle", "to_world": aimed.scale(0.2), "emitter": {"type": "area", "radiance": rgb(2, 2, 1)}},
+        "directional": {
+            "type": "directional",
+            "direction": [0.1, 0.2, 1],
+            "irradiance": rgb(1, 1, 2),
+        },
+        "area": {
+            "type": "rectangle",
+            "to_world": aimed.scale(0.2),
+            "emitter": {"type": "area", "radiance": rgb(2, 2, 1)},
+        },
         "constant": {"type": "constant", "radiance": rgb(1, 2, 1)},
-        "environment": {"type": "envmap", "bitmap": mi.Bitmap(sky()), "to_world": place().rotate([1, 0, 0], -90)},
+        "environment": {
+            "type": "envmap",
+            "bitmap": mi.Bitmap(sky()),
+            "to_world": place().rotate([1, 0, 0], -90),
+        },
     }[kind]
 
 
@@ -186,7 +208,7 @@ def patterns(value):
     """Each entry of a small parameter, or three patterns over a texture."""
     if value.size <= 3:
         return list(np.eye(value.size).reshape(-1, *value.shape))
-    return [np.ones(value.shape), uneven(value.shape), uneven(value.shape, 2.0)]
+    return [value, value * uneven(value.shape), value * uneven(value.shape, 2.0)]
 
 
 @dataclass
@@ -204,19 +226,27 @@ class Experiment:
         self.scene = mi.load_dict(case.build(), optimize=False)
         self.integrator = integrator(kind, **case.settings)
         self.params = mi.traverse(self.scene)
-        self._type = type(self.params[case.key])
-        self.value = self.params[case.key].numpy().copy()
-        self.directions = (bumps if case.key.endswith("positions") else patterns)(self.value)
+        self._start = dr.detach(dr.copy(self.params[case.key]))
+
+    @cached_property
+    def value(self):
+        return self._start.numpy().copy()
+
+    @cached_property
+    def directions(self):
+        return (bumps if self.case.key.endswith("positions") else patterns)(self.value)
 
     def render(self, seed=0):
-        return mi.render(self.scene, self.params, integrator=self.integrator, spp=self.case.spp, seed=seed)
+        return mi.render(
+            self.scene, self.params, integrator=self.integrator, spp=self.case.spp, seed=seed
+        )
 
     def gradient(self, seed=0):
         """Along each direction."""
-        self._assign(self.value, attached=True)
+        leaf = self._assign(self.value, attached=True)
         image = self.render(seed)
         dr.backward(dr.sum(image * mi.TensorXf(adjoint_image(image.shape)), axis=None))
-        gradient = dr.grad(self.params[self.case.key]).numpy()
+        gradient = dr.grad(leaf).numpy()
         return np.array([np.sum(gradient * each, dtype=float) for each in self.directions])
 
     def finite_differences(self):
@@ -230,10 +260,11 @@ class Experiment:
         return np.array(rises) / (2 * self.case.step)
 
     def _assign(self, value, attached):
-        value = self._type(value.astype(np.float32))
+        value = type(self._start)(value.astype(np.float32))
         dr.set_grad_enabled(value, attached)
         self.params[self.case.key] = value
         self.params.update()
+        return value
 
 
 def relative_error(found, expected):

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+
 from scenes import (
     GLASS,
     Case,
@@ -12,6 +13,8 @@ from scenes import (
     both_sheets,
     camera,
     lens,
+    light,
+    place,
     reflector,
     relative_error,
     rgb,
@@ -22,6 +25,13 @@ from scenes import (
 
 ENTRY, EXIT, PIECE = (f"{name}.vertex_positions" for name in ("entry", "exit", "piece"))
 ROUGH = GLASS | {"type": "roughdielectric", "alpha": 0.15}
+BLEND = {
+    "type": "blendbsdf",
+    "weight": 0.4,
+    "a": {"type": "diffuse"},
+    "b": {"type": "roughconductor"},
+}
+MASK = {"type": "mask", "opacity": 0.3, "bsdf": {"type": "diffuse"}}
 DEEP = {"max_depth": 8, "rr_depth": 100}
 ROULETTE = {"max_depth": -1, "rr_depth": 2}
 
@@ -43,6 +53,14 @@ def two_free_faces():
 
 def tinted(transmittance):
     return lens(bsdf=GLASS | {"specular_transmittance": transmittance})
+
+
+def matte_reflector():
+    """Lit aslant, so that moving it slides the lit patch, and with the wall close by."""
+    wall = {"type": "rectangle", "to_world": place().translate([0, 0, -1.9]).scale(200)}
+    lamp = light("spot") | {"to_world": place().look_at([1, 0.3, -1.5], [0, 0, 0], [0, 1, 0])}
+    changes = {"light": lamp, "wall": wall, "camera": camera((0, 0, -0.5), (0, 0, -3))}
+    return reflector({"type": "diffuse"}) | changes
 
 
 def bumpy_mirror():
@@ -70,27 +88,39 @@ CASES = {
     "mirror": Case(partial(reflector, {"type": "conductor"}), PIECE),
     "rough glass": Case(partial(lens, bsdf=ROUGH), EXIT, spp=1024),
     "rough glass, entry": Case(partial(lens, bsdf=ROUGH), ENTRY, spp=1024),
-    "diffuse": Case(partial(reflector, {"type": "diffuse"}), PIECE, step=0.05, spp=2048),
+    "diffuse": Case(matte_reflector, PIECE, step=0.05, spp=1024),
     # Material parameters
     "reflectance": Case(lens, "wall.bsdf.reflectance.value"),
     "mirror texture": Case(
         lambda: reflector({"type": "conductor", "specular_reflectance": texture()}),
         "piece.bsdf.specular_reflectance.data",
     ),
-    "transmittance": Case(lambda: tinted(rgb(0.9, 0.7, 0.5)), "exit.bsdf.specular_transmittance.value"),
-    "transmittance texture": Case(lambda: tinted(texture()), "entry.bsdf.specular_transmittance.data"),
+    "transmittance": Case(
+        lambda: tinted(rgb(0.9, 0.7, 0.5)), "exit.bsdf.specular_transmittance.value"
+    ),
+    "transmittance texture": Case(
+        lambda: tinted(texture()), "entry.bsdf.specular_transmittance.data"
+    ),
     "roughness": Case(partial(lens, bsdf=ROUGH), "exit.bsdf.alpha.value", spp=2048),
     "index": Case(partial(lens, "tilted beam", bsdf=ROUGH), "entry.bsdf.eta", spp=2048),
     "normal map": Case(bumpy_mirror, "piece.bsdf.normalmap.data", step=0.003),
+    # Parameters that change the odds of a lobe
+    "plastic": Case(
+        partial(reflector, {"type": "plastic"}), "piece.bsdf.diffuse_reflectance.value", 0.1
+    ),
+    "blend": Case(partial(reflector, BLEND), "piece.bsdf.weight.value", 0.1),
+    "mask": Case(partial(lens, bsdf=MASK), "exit.bsdf.opacity.value", 0.1),
+    "thin glass index": Case(partial(lens, bsdf={"type": "thindielectric"}), "exit.bsdf.eta", 0.1),
     # Emitter strength
     "beam strength": Case(lens, "light.emitter.radiance.value"),
     "point strength": Case(partial(lens, "point"), "light.intensity.value"),
     "visible sky": Case(partial(lens, "constant", "sphere"), "light.radiance.value"),
-    "environment strength": Case(partial(lens, "environment"), "light.scale", spp=1024),
+    "environment strength": Case(partial(lens, "environment"), "light.scale"),
+    "environment map": Case(partial(lens, "environment"), "light.data", 0.1),
     # Path
     "four refractions": Case(two_lenses, ENTRY, settings={"max_depth": 6, "rr_depth": 100}),
     "two free vertices": Case(two_free_faces, EXIT, spp=1024),
-    "room": Case(room, "left.bsdf.reflectance.value", settings=DEEP),
+    "room": Case(room, "left.bsdf.reflectance.value", spp=512, settings=DEEP),
     "room, texture": Case(lambda: room(texture()), "floor.bsdf.reflectance.data", settings=DEEP),
     "room, roulette": Case(room, "left.bsdf.reflectance.value", 0.1, 512, ROULETTE),
     "lens, roulette": Case(partial(lens, "spot"), ENTRY, spp=1024, settings=ROULETTE),

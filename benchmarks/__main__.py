@@ -1,0 +1,102 @@
+"""Print the figures of docs/benchmarks.md. Name some of the sections to run only those."""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from .figures import ROOT, measure
+
+DESIGNS = (("camera.png", "draft"), ("camera.png", "standard"), ("text.png", "standard"))
+
+
+@functools.cache
+def baseline():
+    figure = measure("gradient", scene="sheets", integrator="ptracer", depth=4, spp=32)
+    print(f"One ptracer step: {figure['seconds']:.2f} CPU s, {figure['process_mb']:.0f} MB")
+    return figure["seconds"]
+
+
+def speed():
+    theirs = baseline()
+    ours = measure("gradient", scene="sheets", integrator="reslrb", depth=4, spp=32)
+    least = measure("floor")["seconds"]
+    print(
+        f"One reslrb step: {ours['seconds']:.2f} CPU s, {ours['process_mb']:.0f} MB; "
+        f"{ours['seconds'] / theirs:.2f} x ptracer (limit 0.67), "
+        f"{ours['seconds'] / least:.1f} x one coherent pass through Embree ({least:.2f} CPU s)"
+    )
+
+
+def memory():
+    print("Closed room: peak MB of the process, and of Dr.Jit's arrays; CPU s")
+    peaks = {}
+    for integrator, depth, spp in (
+        ("ptracer", 4, 32),
+        ("ptracer", 128, 32),
+        ("reslrb", 4, 32),
+        ("reslrb", 128, 32),
+        ("reslrb", 4, 1024),
+    ):
+        settings = {"integrator": integrator, "depth": depth, "spp": spp, "repeats": 1}
+        figure = measure("gradient", scene="room", **settings)
+        peaks[integrator, depth, spp] = figure["process_mb"]
+        print(
+            f"  {integrator:8} depth {depth:3}, {spp:4} spp: {figure['process_mb']:7.0f}"
+            f"{figure['arrays_mb']:9.1f}{figure['seconds']:8.1f}"
+        )
+    least = peaks["reslrb", 4, 32]
+    print(f"reslrb, depth 128 against 4: {peaks['reslrb', 128, 32] / least:.3f} x (limit 1.05)")
+    print(f"reslrb, 1024 spp against 32: {peaks['reslrb', 4, 1024] / least:.3f} x (limit 1.1)")
+
+
+def variance():
+    print(
+        "Closed room: variance of the floor's gradient, against ptracer, which sums all connections"
+    )
+    for depth in (2, 4, 8, 16):
+        ours, theirs = (
+            measure("variance", integrator=i, depth=depth) for i in ("reslrb", "ptracer")
+        )
+        print(
+            f"  depth {depth:2}: {ours['variance'] / theirs['variance']:.2f} x; "
+            f"the summed gradients differ by {ours['sum'] / theirs['sum'] - 1:+.1%}"
+        )
+
+
+def design():
+    step = baseline()
+    for picture, quality in DESIGNS:
+        with tempfile.TemporaryDirectory() as folder:
+            out = Path(folder, "job")
+            command = [Path(sys.executable).with_name("reslrb"), "design", "--out", out]
+            command += [ROOT / "examples/pictures" / picture, "--quality", quality]
+            # An empty kernel cache, so that the time is that of a first run.
+            environment = os.environ | {"DRJIT_CACHE_DIR": folder}
+            started, before = time.monotonic(), children_seconds()
+            subprocess.run(command, env=environment, capture_output=True, check=True)
+            wall, cpu = time.monotonic() - started, children_seconds() - before
+            report = json.loads((out / "report.json").read_text())
+        print(
+            f"{picture}, {quality}: {report['score_db']:.1f} dB, efficiency {report['efficiency']}, "
+            f"{cpu / step:.1f} ptracer steps ({cpu:.0f} CPU s, {wall:.0f} s), "
+            f"{report['peak_memory_mb']:.0f} MB, {report['backend']}"
+        )
+
+
+def children_seconds():
+    return os.times().children_user + os.times().children_system
+
+
+SECTIONS = {section.__name__: section for section in (speed, memory, variance, design)}
+
+if __name__ == "__main__":
+    sys.stdout.reconfigure(line_buffering=True)
+    if unknown := set(sys.argv[1:]) - set(SECTIONS):
+        sys.exit(f"There is no section {unknown.pop()}. Choose from: {', '.join(SECTIONS)}")
+    for name in sys.argv[1:] or SECTIONS:
+        SECTIONS[name]()

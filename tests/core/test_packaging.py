@@ -1,0 +1,38 @@
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tools.check_boundaries import violations
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_wheel_holds_the_core_and_the_command_alone(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    version = tomllib.loads((ROOT / "blender_manifest.toml").read_text())["version"]
+    with zipfile.ZipFile(tmp_path / f"reslrb-{version}-py3-none-any.whl") as wheel:
+        modules = {name for name in wheel.namelist() if name.endswith(".py")}
+        entry_points = wheel.read(f"reslrb-{version}.dist-info/entry_points.txt").decode()
+    assert modules == {p.relative_to(ROOT).as_posix() for p in ROOT.glob("reslrb_core/**/*.py")}
+    assert "reslrb = reslrb_core.cli:main" in entry_points
+
+
+@pytest.mark.parametrize(
+    ("file", "source", "count"),
+    [
+        ("reslrb_core/job/a.py", "import numpy, json\nfrom ..fabricate import mesh", 0),
+        ("reslrb_core/job/a.py", "import mitsuba", 1),
+        ("reslrb_core/design/a.py", "def f():\n    import bpy", 1),
+        ("reslrb_core/tracer/a.py", "from ..picture.score import score_db", 1),
+        ("reslrb_core/backend.py", "import mitsuba", 1),
+        ("reslrb_addon/ui/a.py", "from ...reslrb_core import tracer", 1),
+        ("reslrb_addon/ui/a.py", "from reslrb_core.job import files", 1),
+    ],
+)
+def test_the_boundary_check_sees_forbidden_imports(file, source, count):
+    assert len(list(violations(Path(file), source))) == count

@@ -1,0 +1,204 @@
+"""The "reslrb" integrator as a researcher meets it."""
+
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import drjit as dr
+import mitsuba as mi
+import numpy as np
+import pytest
+
+from reslrb_core import ReslrbError
+from scenes import (
+    Case,
+    Experiment,
+    bitmap,
+    camera,
+    integrator,
+    lens,
+    place,
+    relative_error,
+    rgb,
+    room,
+)
+
+FLOOR = "floor.bsdf.reflectance.value"
+HALF_MIRROR = {
+    "type": "blendbsdf",
+    "weight": 0.4,
+    "a": {"type": "diffuse"},
+    "b": {"type": "conductor"},
+}
+CROP = {"crop_offset_x": 4, "crop_offset_y": 12, "crop_width": 24, "crop_height": 16}
+
+
+def room_with_a_lamp_in_view():
+    return room() | {"light": {"type": "sphere", "radius": 0.25, "emitter": {"type": "area"}}}
+
+
+def coarse(image):
+    rows, columns, channels = image.shape
+    return image.numpy().reshape(rows // 8, 8, columns // 8, 8, channels).mean(axis=(1, 3))
+
+
+@pytest.mark.parametrize(
+    ("build", "settings"),
+    [
+        (partial(lens, "tilted beam", "disk"), {"max_depth": 4}),
+        (partial(lens, "constant", "sphere"), {"max_depth": 4}),
+        (lambda: lens(camera=camera(film=CROP)), {"max_depth": 4}),
+        (room_with_a_lamp_in_view, {"rr_depth": 3}),
+        (room_with_a_lamp_in_view, {"max_depth": 1}),
+        (room_with_a_lamp_in_view, {"max_depth": 2, "hide_emitters": True}),
+    ],
+    ids=["caustic", "sky", "crop", "room", "lamp alone", "lamp hidden"],
+)
+def test_the_image_agrees_with_ptracers(build, settings):
+    scene = mi.load_dict(build())
+    ours, theirs = (
+        coarse(mi.render(scene, integrator=integrator(kind, **settings), spp=1024))
+        for kind in ("reslrb", "ptracer")
+    )
+    assert relative_error(ours, theirs) < 0.03
+
+
+def test_the_same_call_gives_the_same_gradient_on_several_threads():
+    threads = dr.thread_count()
+    dr.set_thread_count(6)
+    try:
+        for case in (Case(room, FLOOR, spp=64), Case(lens, "entry.vertex_positions", spp=64)):
+            experiment = Experiment(case)
+            first, *others = (experiment.gradient() for _ in range(12))
+            assert max(relative_error(each, first) for each in others) < 1e-3
+            assert relative_error(first, experiment.finite_differences()) < 0.05
+    finally:
+        dr.set_thread_count(threads)
+
+
+def test_gradients_of_two_renders_add_up():
+    experiment = Experiment(Case(room, FLOOR, spp=64))
+    value = experiment.params[FLOOR]
+    dr.enable_grad(value)
+    totals = []
+    for _ in range(2):
+        dr.backward(dr.sum(experiment.render(), axis=None))
+        totals.append(dr.grad(value).numpy().copy())
+    assert totals[1] == pytest.approx(2 * totals[0], rel=1e-3)
+
+
+def test_kernels_are_compiled_once():
+    experiment = Experiment(Case(lens, "exit.vertex_positions", spp=16))
+    experiment.gradient(seed=1)
+    experiment.gradient(seed=2)
+    experiment.case.spp = 64
+    with dr.scoped_set_flag(dr.JitFlag.KernelHistory):
+        experiment.gradient(seed=3)
+        history = dr.kernel_history()
+    per_path = [kernel for kernel in history if kernel["size"] >= 64 * 32**2]
+    assert len(per_path) == 2
+    assert all(kernel["cache_hit"] for kernel in per_path)
+
+
+def test_memory_grows_with_neither_depth_nor_paths():
+    def peak_bytes(depth, spp):
+        experiment = Experiment(
+            Case(room, FLOOR, spp=spp, settings={"max_depth": depth, "rr_depth": 999})
+        )
+        dr.flush_malloc_cache()
+        dr.detail.malloc_clear_statistics()
+        experiment.gradient()
+        return dr.detail.malloc_watermark(dr.backend_v(mi.Float))
+
+    least = peak_bytes(4, 32)
+    assert least > 0
+    assert peak_bytes(64, 32) <= 1.05 * least and peak_bytes(4, 1024) <= 1.1 * least
+
+
+@pytest.mark.parametrize("color", [(0.7, 0, 0), (0, 0, 0)])
+def test_a_black_channel_still_has_a_gradient(color):
+    depth = 5 if any(color) else 2
+    black, dark = (
+        Experiment(Case(partial(room, rgb(*each)), FLOOR, settings={"max_depth": depth})).gradient()
+        for each in (color, np.add(color, 0.001))
+    )
+    assert relative_error(black, dark) < 0.02
+
+
+def test_non_finite_paths_are_counted_and_add_nothing():
+    texels = np.full((4, 4, 3), 0.5)
+    texels[0, 0] = np.nan
+    floor = bitmap(texels) | {"filter_type": "nearest"}
+    experiment = Experiment(Case(partial(room, floor), "left.bsdf.reflectance.value", spp=16))
+    assert np.isfinite(experiment.render().numpy()).all()
+    assert np.isfinite(experiment.gradient()).all() and experiment.gradient().min() > 0
+    assert 0 < experiment.integrator.non_finite_paths < 0.05 * 16 * 32**2
+
+
+@pytest.mark.parametrize(
+    ("build", "key"),
+    [
+        (partial(lens, "point"), "light.position"),
+        (partial(lens, "spot"), "light.cutoff_angle"),
+        (lens, "light.to_world"),
+        (lens, "camera.to_world"),
+        (partial(lens, bsdf=HALF_MIRROR), "exit.bsdf.weight.value"),
+    ],
+)
+def test_a_gradient_that_would_be_wrong_is_warned_of(build, key):
+    experiment = Experiment(Case(build, key, spp=1))
+    dr.enable_grad(experiment.params[key])
+    with pytest.warns(UserWarning, match=key):
+        dr.backward(dr.sum(experiment.render(), axis=None))
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"camera": {"type": "orthographic"}}, "OrthographicCamera"),
+        ({"fog": {"type": "cube", "interior": {"type": "homogeneous"}}}, '"fog".* medium'),
+    ],
+)
+def test_scenes_that_cannot_be_traced_are_named(change, named):
+    scene = mi.load_dict(lens(**change), optimize=False)
+    with pytest.raises(ReslrbError, match=named):
+        integrator().render(scene)
+
+
+def test_a_scene_without_emitters_is_black():
+    scene = mi.load_dict({"type": "scene", "camera": camera(), "ball": {"type": "sphere"}})
+    assert not mi.render(scene, integrator=integrator(), spp=1).numpy().any()
+
+
+def test_shapes_inside_an_instance_have_gradients():
+    def build():
+        scene = lens()
+        group = {"type": "shapegroup", "wall": scene.pop("wall")}
+        link = {"type": "ref", "id": "group"}
+        return scene | {
+            "group": group,
+            "copy": {"type": "instance", "to_world": place(), "of": link},
+        }
+
+    experiment = Experiment(Case(build, "group.wall.bsdf.reflectance.value", spp=16))
+    assert relative_error(experiment.gradient(), experiment.finite_differences()) < 0.05
+
+
+def test_register_follows_a_change_of_variant():
+    script = """
+import mitsuba as mi, pytest, reslrb_core
+from scenes import Case, Experiment, lens, relative_error
+mi.set_variant("scalar_rgb")
+with pytest.raises(reslrb_core.ReslrbError, match="scalar_rgb"):
+    reslrb_core.register()
+for color in ("rgb", "mono", "spectral", "rgb"):
+    mi.set_variant(f"BACKEND_ad_{color}")
+    experiment = Experiment(Case(lens, "entry.vertex_positions", spp=32))
+    assert relative_error(experiment.gradient(), experiment.finite_differences()) < 0.05, color
+""".replace("BACKEND", mi.variant().partition("_")[0])
+    support = Path(__file__).parents[2] / "support"
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=support, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr

@@ -1,0 +1,92 @@
+"""The parts of the estimator, each alone."""
+
+import drjit as dr
+import mitsuba as mi
+import numpy as np
+import pytest
+
+from reslrb_core.tracer import light_tracer
+from reslrb_core.tracer.camera import Camera
+from reslrb_core.tracer.freedom import Freedom
+from reslrb_core.tracer.primal import primal_pass
+from reslrb_core.tracer.randomness import PathSampler, _grid, rounded_count
+from reslrb_core.tracer.reservoir import Reservoir
+from reslrb_core.tracer.sources import SceneEmitters
+from reslrb_core.tracer.walk import Transport, walk
+from reslrb_core.tracer.world import World
+from scenes import room
+
+LANES = 2**18
+
+
+def room_tracer():
+    scene = mi.load_dict(room(), optimize=False)
+    world = World(scene)
+    transport = Transport(world, SceneEmitters(scene), max_depth=12, rr_depth=3)
+    return light_tracer.LightTracer(transport, Camera(scene.sensors()[0], world))
+
+
+def test_the_reservoir_keeps_items_in_proportion_to_their_weights():
+    weights = np.array([0, 1, 4, 0, 0.5, 2.5])
+    uniforms = np.random.default_rng(0).random((len(weights), LANES))
+    reservoir = Reservoir.empty(mi.UInt32(99))
+    for item, (weight, uniform) in enumerate(zip(weights.tolist(), uniforms, strict=True)):
+        reservoir = reservoir.offered(mi.UInt32(item), mi.Float(weight), mi.Float(uniform))
+    kept = reservoir.item.numpy()
+    assert np.bincount(kept) / LANES == pytest.approx(weights / weights.sum(), abs=0.003)
+    assert weights[kept].min() > 0
+    assert np.allclose(reservoir.inverse_probability().numpy(), weights.sum() / weights[kept])
+
+
+def test_a_reservoir_that_saw_no_weight_counts_for_nothing():
+    reservoir = Reservoir.empty(mi.UInt32(0)).offered(mi.UInt32(1), mi.Float(0), mi.Float(0))
+    assert not reservoir.is_filled()[0] and reservoir.inverse_probability()[0] == 0
+
+
+def test_the_replay_meets_the_primal_passs_vertices():
+    tracer = room_tracer()
+    transport = tracer.transport
+    primal = primal_pass(
+        transport, tracer.detector, Freedom.of(transport.world), PathSampler(4096, 7)
+    )
+    dr.eval(primal)
+    kept, has_one = primal.connection.item, primal.connection.is_filled().numpy()
+    kept_point = kept.ray(kept.hit.t).numpy()
+    assert set(kept.depth.numpy()[has_one]) >= set(range(1, 8))
+
+    def distance_from_replay(seed):
+        def visit(_, vertex, step):
+            return vertex.si.p
+
+        end = walk(transport, PathSampler(4096, seed), visit, mi.Point3f(0), kept.depth)
+        return np.linalg.norm(end.numpy() - kept_point, axis=0)[has_one]
+
+    assert distance_from_replay(7).max() < 1e-4
+    assert np.median(distance_from_replay(8)) > 0.1
+
+
+@pytest.mark.parametrize("paths", [1, 1000, 724**2, 2048**2])
+def test_every_stratum_gets_exactly_one_path(paths):
+    columns, rows = _grid(paths)
+    x, y = PathSampler(paths, 0).emission().primary.numpy()
+    assert paths <= rounded_count(paths) == len(x) <= 1.1 * paths + 4
+    counts = np.histogram2d(x, y, (columns, rows), [(0, 1), (0, 1)])[0]
+    # Rounding puts a few on the far side of their stratum's border.
+    assert counts.sum() == len(x) and np.mean(counts == 1) > 0.999
+
+
+def test_a_vertexs_numbers_are_uniform_and_independent():
+    samples = [
+        PathSampler(LANES, seed).vertex(mi.UInt32(depth))
+        for seed, depth in ((0, 1), (0, 2), (1, 1))
+    ]
+    numbers = np.vstack([value.numpy() for sample in samples for value in vars(sample).values()])
+    assert numbers.mean(axis=1) == pytest.approx(0.5, abs=0.003)
+    assert np.abs(np.corrcoef(numbers) - np.eye(len(numbers))).max() < 0.01
+
+
+def test_paths_in_several_batches_carry_the_same_light(monkeypatch):
+    tracer = room_tracer()
+    whole = tracer.render(LANES, 0).numpy().sum()
+    monkeypatch.setattr(light_tracer, "_MOST_PATHS_AT_ONCE", LANES // 3)
+    assert tracer.render(LANES, 0).numpy().sum() == pytest.approx(whole, rel=0.02)

@@ -1,0 +1,84 @@
+"""The slab's own intersection against Mitsuba's, on the solid that is exported."""
+
+import drjit as dr
+import mitsuba as mi
+import numpy as np
+import pytest
+
+from reslrb_core.fabricate.relief import Relief
+from reslrb_core.tracer.detectors import Frame
+from reslrb_core.tracer.light_tracer import LightTracer
+from reslrb_core.tracer.pixels import Pixels
+from reslrb_core.tracer.slab import Slab
+from reslrb_core.tracer.sources import SceneEmitters
+from reslrb_core.tracer.walk import Transport
+from reslrb_core.tracer.world import World
+from scenes import GLASS, adjoint_image, beam, mesh_of, place, receiver, relative_error, uneven
+
+SIZE = (3.0, 2.4)
+
+
+def twins(heights, pose):
+    solid = Relief(SIZE, heights, np.array(pose.matrix)).solid()
+    mesh = mesh_of([(solid.vertices, solid.faces)], GLASS, smooth=False)
+    return Slab(SIZE, mi.TensorXf(heights), mi.load_dict(GLASS), pose), mesh
+
+
+@pytest.mark.parametrize("roughness", [0, 0.05, 1])
+def test_hits_agree_with_mitsubas_from_any_side(roughness):
+    random = np.random.default_rng(1)
+    pose = place().translate([0.3, -0.2, 0.1]).rotate([0.6, 0, 0.8], 35)
+    slab, mesh = twins(0.4 + roughness * random.random((19, 30)), pose)
+    directions = random.normal(size=(3, 50_000))
+    directions[:, :600] = np.tile(np.hstack([np.eye(3), -np.eye(3)]), 100)
+    origins = random.uniform(-2, 2, directions.shape)
+    ray = mi.Transform4f(pose) @ mi.Ray3f(
+        mi.Point3f(origins), dr.normalize(mi.Vector3f(directions))
+    )
+
+    hit = slab.intersect(ray, mi.Bool(True))
+    found, expected = (
+        slab.surface(hit, ray),
+        mi.load_dict({"type": "scene", "slab": mesh}).ray_intersect(ray),
+    )
+    close = (dr.norm(found.p - expected.p) < 1e-3) & (dr.dot(found.n, expected.n) > 0.9999)
+    agree = dr.select(expected.is_valid(), hit.is_valid() & close, ~hit.is_valid())
+    assert expected.is_valid().numpy().mean() > 0.1
+    # Rays that graze an edge may take either facet.
+    assert agree.numpy().mean() > 0.9995
+
+
+def tracer_for(tilt, slab=None, mesh=None):
+    content = {"type": "scene", "light": beam(tilt), "wall": receiver("rectangle")}
+    scene = mi.load_dict(content | ({"slab": mesh} if mesh else {}), optimize=False)
+    wall = next(shape for shape in scene.shapes() if shape.id() == "wall")
+    transport = Transport(
+        World(scene, (slab,) if slab else ()), SceneEmitters(scene), 4, 9, (wall,)
+    )
+    to_pixels = mi.Transform4f(place().translate([32, 32, 0]).scale(64 / 6))
+    return LightTracer(transport, Frame(wall, to_pixels, Pixels(64, 64, 1))), mi.traverse(scene)
+
+
+@pytest.mark.parametrize("tilt", [0, 25])
+def test_image_and_gradient_agree_with_mitsubas_and_with_finite_differences(tilt):
+    heights = 0.3 + 0.02 * uneven((24, 20, 1))[..., 0]
+    ways = [uneven((24, 20, 1), phase)[..., 0] for phase in (1, 2, 3)]
+    slab, mesh = twins(heights, place())
+    (fast, _), (general, params) = tracer_for(tilt, slab=slab), tracer_for(tilt, mesh=mesh)
+    adjoint, paths = adjoint_image((64, 64, 1)), 2**18
+    assert relative_error(fast.render(paths, 0).numpy(), general.render(paths, 0).numpy()) < 0.01
+
+    dr.enable_grad(slab.heights, params["slab.vertex_positions"])
+    params.update()
+    for tracer in (fast, general):
+        tracer.backward(mi.TensorXf(adjoint), paths, 0)
+    gradient = dr.grad(slab.heights).numpy()
+    by_vertex = dr.grad(params["slab.vertex_positions"]).numpy().reshape(-1, 3)
+    assert relative_error(gradient.ravel(), by_vertex[: heights.size, 2]) < 0.01
+
+    def loss(values):
+        slab.set_heights(mi.TensorXf(values))
+        return np.sum(fast.render(paths, 0).numpy() * adjoint, dtype=float)
+
+    expected = [(loss(heights + 0.02 * way) - loss(heights - 0.02 * way)) / 0.04 for way in ways]
+    assert relative_error(np.array([np.sum(gradient * way) for way in ways]), expected) < 0.05
