@@ -55,9 +55,7 @@ def memory():
 
 
 def variance():
-    print(
-        "Closed room: variance of the floor's gradient, against ptracer, which sums all connections"
-    )
+    print("Closed room: variance of the floor's gradient, against ptracer's (all connections)")
     for depth in (2, 4, 8, 16):
         ours, theirs = (
             measure("variance", integrator=i, depth=depth) for i in ("reslrb", "ptracer")

@@ -1,4 +1,4 @@
-"""Single measurements. Each runs in a process of its own, so that none inherits another's memory."""
+"""Single measurements, each in a process of its own, so that none inherits another's memory."""
 
 import json
 import subprocess

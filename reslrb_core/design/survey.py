@@ -42,12 +42,14 @@ class Survey:
 def survey(rig: Rig, heights: np.ndarray) -> Survey:
     def visit(record: _Record, vertex: Vertex, step: Step) -> _Record:
         has_met = record.received > 0
-        meets = vertex.active & ~has_met & is_on(vertex.hit, [rig.slab.shape])
-        lands = vertex.active & has_met & is_on(vertex.hit, [rig.receiver])
+        meets = ~has_met & is_on(vertex.arrival.hit, [rig.slab.shape])
+        lands = has_met & is_on(vertex.arrival.hit, [rig.receiver])
         normal = dr.mulsign(mi.Vector3f(vertex.si.n), vertex.si.wi.z)
         received = dr.select(meets, mi.luminance(vertex.flux), record.received)
         record = _Record(received, record.point, record.normal, record.depth)
-        return dr.select(lands, _Record(received, vertex.si.p, normal, vertex.depth), record)
+        return dr.select(
+            lands, _Record(received, vertex.si.p, normal, vertex.arrival.depth), record
+        )
 
     nothing = _Record(mi.Float(0), mi.Point3f(0), mi.Vector3f(0), mi.UInt32(0))
     record = walk(rig.transport(mi.TensorXf(heights)), PathSampler(_PATHS, 0), visit, nothing)

@@ -29,10 +29,10 @@ class Camera:
             sample, _ = self.sensor.sample_direction(vertex.si, vertex.sample.aperture)
             in_view = sample.pdf > 0
             ray = vertex.si.spawn_ray_to(sample.p)
-            return in_view & ~self._world.is_blocked(ray, vertex.is_coherent, in_view)
+            return in_view & ~self._world.is_blocked(ray, vertex.arrival.is_coherent, in_view)
 
         is_matte = mi.has_flag(vertex.si.bsdf().flags(), mi.BSDFFlags.Smooth)
-        return either(vertex.active & is_matte, is_seen, mi.Bool(False))
+        return either(is_matte, is_seen, mi.Bool(False))
 
     def connect(self, vertex: Vertex) -> Connection:
         sample, weight = self.sensor.sample_direction(vertex.si, vertex.sample.aperture)

@@ -40,9 +40,7 @@ class Detector(Protocol):
 def connection_from(detector: Detector, vertex: Vertex) -> Connection:
     """The vertex's connection, with an importance of zero where there is none."""
     nothing = Connection(mi.Point2f(0), mi.Spectrum(0), mi.Float(0))
-    return either(
-        vertex.active & detector.accepts(vertex), lambda: detector.connect(vertex), nothing
-    )
+    return either(detector.accepts(vertex), lambda: detector.connect(vertex), nothing)
 
 
 @dataclass(frozen=True)
@@ -56,8 +54,11 @@ class Frame:
     least_depth: int = 1
 
     def accepts(self, vertex: Vertex) -> mi.Bool:
-        from_front = (self.to_pixels @ vertex.ray.d).z > 0
-        return is_on(vertex.hit, [self.receiver]) & from_front & (vertex.depth >= self.least_depth)
+        arrival = vertex.arrival
+        from_front = (self.to_pixels @ arrival.ray.d).z > 0
+        return (
+            is_on(arrival.hit, [self.receiver]) & from_front & (arrival.depth >= self.least_depth)
+        )
 
     def connect(self, vertex: Vertex) -> Connection:
         position = mi.Point2f((self.to_pixels @ vertex.si.p).xy)

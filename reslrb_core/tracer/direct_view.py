@@ -8,6 +8,7 @@ import mitsuba as mi
 from .branching import where
 from .camera import Camera
 from .randomness import PathSampler, rounded_count
+from .replay import backward_from
 
 _MOST_RAYS = 2**24
 _BATCH = 2**31  # apart from the light paths' own
@@ -33,8 +34,7 @@ class DirectView:
         def backpropagate() -> None:
             with dr.resume_grad():
                 position, values = self._look()
-                loss = self._camera.pixels.weigh(adjoint.array, position, values)
-                dr.backward_from(loss, flags=dr.ADFlag.Default | dr.ADFlag.AllowNoGrad)
+                backward_from(self._camera.pixels.weigh(adjoint.array, position, values))
 
         dr.eval(adjoint)
         # Inside a branch, gradients are summed as they arise, with no array of one per ray.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import drjit as dr
 import mitsuba as mi
 
-from .world import World
+from .world import World, is_on
 
 GEOMETRY = {"vertex_positions", "vertex_normals", "to_world", "control_points", "grid"}
 
@@ -44,6 +44,9 @@ class Freedom:
                 masked.append(shape)
         emitting = any(attached_keys(mi.traverse(each)) for each in world.scene.emitters())
         return cls(tuple(bending), tuple(tinting), tuple(masked), emitting)
+
+    def includes(self, hit: mi.PreliminaryIntersection3f) -> mi.Bool:
+        return is_on(hit, self.bending + self.tinting)
 
 
 def attached_keys(params: mi.SceneParameters) -> list[str]:

@@ -32,7 +32,7 @@ class LightTracer:
 
         def visit(_: tuple[()], vertex: Vertex, step: Step) -> tuple[()]:
             connection = connection_from(detector, vertex)
-            values = detector.channels(vertex.flux * connection.response, vertex.ray.wavelengths)
+            values = detector.channels(vertex.flux * connection.response, vertex.si.wavelengths)
             is_lit = (connection.importance > 0) & dr.isfinite(sum(values))
             splat = partial(detector.pixels.splat, buffer, connection.position, values)
             where(is_lit, splat)

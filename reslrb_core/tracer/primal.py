@@ -13,8 +13,8 @@ from .detectors import Detector, connection_from
 from .freedom import Freedom
 from .randomness import PathSampler
 from .reservoir import Reservoir
-from .walk import Step, Transport, Vertex, walk
-from .world import is_on
+from .walk import Arrival, Step, Transport, Vertex, walk
+from .world import World, is_on
 
 
 @dataclass
@@ -33,9 +33,7 @@ class History:
 
 @dataclass
 class Kept:
-    depth: mi.UInt32
-    ray: mi.Ray3f
-    hit: mi.PreliminaryIntersection3f
+    arrival: Arrival
     flux: mi.Spectrum
     history: History
 
@@ -44,6 +42,8 @@ class Kept:
 class Primal:
     connection: Reservoir[Kept]
     history: History
+    first_free: Arrival
+    """Nothing before it has a gradient, so the replay starts here."""
     is_finite: mi.Bool
 
 
@@ -51,11 +51,17 @@ def primal_pass(
     transport: Transport, detector: Detector, freedom: Freedom, sampler: PathSampler
 ) -> Primal:
     def visit(state: Primal, vertex: Vertex, step: Step) -> Primal:
+        arrival, history = vertex.arrival, state.history
         weight = dr.sum(vertex.flux) * connection_from(detector, vertex).importance
-        candidate = Kept(vertex.depth, vertex.ray, vertex.hit, vertex.flux, state.history)
+        candidate = Kept(arrival, vertex.flux, history)
+        is_free = freedom.includes(arrival.hit)
         return Primal(
             state.connection.offered(candidate, weight, vertex.sample.connection),
-            _extended(state.history, transport, freedom, vertex, step),
+            History(
+                _next_pivot(history.pivot, transport.world, freedom, vertex, step),
+                dr.select(is_free, arrival.depth, history.last_free_depth),
+            ),
+            dr.select(is_free & (history.last_free_depth == 0), arrival, state.first_free),
             state.is_finite & dr.isfinite(weight + dr.sum(step.scattering.weight)),
         )
 
@@ -63,27 +69,23 @@ def primal_pass(
 
 
 def _start(freedom: Freedom) -> Primal:
-    def no_history() -> History:
-        unused = tangents.leaving(mi.Vector3f(0), mi.Vector3f(0, 0, 1)) if freedom.bending else ()
-        return History(Reservoir.empty(Pivot(mi.UInt32(0), dr.copy(unused))), mi.UInt32(0))
-
-    ray, hit = dr.zeros(mi.Ray3f), dr.zeros(mi.PreliminaryIntersection3f)
-    nothing = Kept(mi.UInt32(0), ray, hit, mi.Spectrum(0), no_history())
-    return Primal(Reservoir.empty(nothing), no_history(), mi.Bool(True))
+    unused = tangents.leaving(mi.Vector3f(0), mi.Vector3f(0, 0, 1)) if freedom.bending else ()
+    history = History(Reservoir.empty(Pivot(mi.UInt32(0), unused)), mi.UInt32(0))
+    nothing = Kept(Arrival.nowhere(), mi.Spectrum(0), history)
+    # A copy, since no two variables of a loop may be the same object.
+    return dr.copy(Primal(Reservoir.empty(nothing), history, Arrival.nowhere(), mi.Bool(True)))
 
 
-def _extended(
-    history: History, transport: Transport, freedom: Freedom, vertex: Vertex, step: Step
-) -> History:
-    bends = is_on(vertex.hit, freedom.bending)
-    is_free = bends | is_on(vertex.hit, freedom.tinting)
-    last_free_depth = dr.select(is_free, vertex.depth, history.last_free_depth)
-    pivot = history.pivot
-    if freedom.bending:
-        old, follows_pivot = pivot.item.tangents, step.active & pivot.is_filled()
-        push = partial(tangents.pushed, old, vertex)
-        moved = transport.world.at_surface(vertex.hit, follows_pivot, push, old)
-        fresh = Pivot(vertex.depth, tangents.leaving(vertex.ray.d, step.scattering.direction))
-        pivot = Reservoir(Pivot(pivot.item.depth, moved), pivot.weight, pivot.total)
-        pivot = pivot.offered(fresh, dr.select(bends, 1.0, 0.0), vertex.sample.pivot)
-    return History(pivot, last_free_depth)
+def _next_pivot(
+    pivot: Reservoir[Pivot], world: World, freedom: Freedom, vertex: Vertex, step: Step
+) -> Reservoir[Pivot]:
+    """Carry the pivot's tangents past this vertex, or let the vertex take its place."""
+    if not freedom.bending:
+        return pivot
+    arrival, old = vertex.arrival, pivot.item.tangents
+    push = partial(tangents.pushed, old, vertex)
+    moved = world.at_surface(arrival.hit, step.goes_on & pivot.is_filled(), push, old)
+    pivot = Reservoir(Pivot(pivot.item.depth, moved), pivot.weight, pivot.total)
+    fresh = Pivot(arrival.depth, tangents.leaving(arrival.ray.d, step.scattering.direction))
+    weight = dr.select(is_on(arrival.hit, freedom.bending), 1.0, 0.0)
+    return pivot.offered(fresh, weight, vertex.sample.pivot)

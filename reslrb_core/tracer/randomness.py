@@ -47,6 +47,7 @@ class PathSampler:
         dr.make_opaque(self._key, self._columns, self._rows)
 
     def lanes(self) -> mi.Bool:
+        """True for every path."""
         return dr.full(mi.Bool, True, dr.width(self._index))
 
     def emission(self) -> EmissionSample:

@@ -5,7 +5,8 @@ Each vertex opens an AD scope of its own and drops it, so memory does not grow w
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import partial
 
 import drjit as dr
@@ -17,6 +18,7 @@ from .detectors import Detector
 from .freedom import Freedom
 from .primal import Kept, Primal
 from .randomness import PathSampler
+from .reservoir import Reservoir
 from .scattering import scatter, scattered_towards
 from .walk import LEAST_WEIGHT, Step, Transport, Vertex, walk
 from .world import Surface, is_on
@@ -28,6 +30,7 @@ class _Sensitivity:
 
     log_flux: mi.Spectrum
     pivot: mi.Vector3f
+    """By the slide and the two turns of `tangents.leaving`."""
 
 
 def backpropagate(
@@ -38,59 +41,65 @@ def backpropagate(
     primal: Primal,
     adjoint: mi.Float,
 ) -> mi.Bool:
-    """Add each path's share to the parameters' gradients. Returns the paths that are not finite"""
+    """Add each path's share to the parameters' gradients. Returns the paths that are not finite."""
     kept = primal.connection.item
-    scale = primal.connection.inverse_probability()
-    is_finite = primal.is_finite & _is_finite(
-        *(v for t in kept.history.pivot.item.tangents for v in vars(t).values())
-    )
-    active = primal.connection.is_filled() & is_finite
+    pivot, last_depth = kept.history.pivot.item, kept.history.last_free_depth
+    is_finite = primal.is_finite & _are_finite(v for t in pivot.tangents for v in vars(t).values())
     sensitivity = transport.world.at_surface(
-        kept.hit,
-        active,
-        partial(_through_connection, detector, sampler, kept, adjoint, scale),
+        kept.arrival.hit,
+        primal.connection.is_filled() & is_finite,
+        partial(_through_connection, detector, sampler, primal.connection, adjoint),
         _Sensitivity(mi.Spectrum(0), mi.Vector3f(0)),
     )
-    is_finite &= _is_finite(sensitivity.log_flux, sensitivity.pivot)
-    active &= is_finite
+    is_finite &= _are_finite(vars(sensitivity).values())
+    active = primal.connection.is_filled() & is_finite
 
     def visit(_: tuple[()], vertex: Vertex, step: Step) -> tuple[()]:
-        is_free = step.active & is_on(vertex.hit, freedom.bending + freedom.tinting)
-        is_pivot = vertex.depth == kept.history.pivot.item.depth
+        hit, is_pivot = vertex.arrival.hit, vertex.arrival.depth == pivot.depth
         here = _Sensitivity(sensitivity.log_flux, dr.select(is_pivot, sensitivity.pivot, 0))
         through = partial(_through_vertex, freedom, vertex, step, here)
-        transport.world.at_surface(vertex.hit, is_free, through, None)
+        transport.world.at_surface(hit, freedom.includes(hit), through, None)
         return ()
 
     if freedom.emitting:
         where(active, lambda: _through_emission(transport, sampler, sensitivity.log_flux))
     if freedom.bending or freedom.tinting:
-        walk(transport, sampler, visit, (), dr.select(active, kept.history.last_free_depth, 0))
+        first_depth = dr.select(active & (last_depth > 0), primal.first_free.depth, 0)
+        walk(
+            transport,
+            sampler,
+            visit,
+            (),
+            (replace(primal.first_free, depth=first_depth), last_depth),
+        )
     return ~is_finite
+
+
+def backward_from(loss: mi.Float) -> None:
+    """A loss that no parameter touches is no fault here: most vertices are not free."""
+    dr.backward_from(loss, flags=dr.ADFlag.Default | dr.ADFlag.AllowNoGrad)
 
 
 def _through_connection(
     detector: Detector,
     sampler: PathSampler,
-    kept: Kept,
+    reservoir: Reservoir[Kept],
     adjoint: mi.Float,
-    scale: mi.Float,
     surface: Surface,
 ) -> _Sensitivity:
-    ray, flux, active = mi.Ray3f(kept.ray), mi.Spectrum(kept.flux), mi.Bool(True)
+    kept, pivot = reservoir.item, reservoir.item.history.pivot
+    ray, flux = mi.Ray3f(kept.arrival.ray), mi.Spectrum(kept.flux)
     with dr.resume_grad():
         dr.enable_grad(flux)
-        if kept.history.pivot.item.tangents:
+        if pivot.item.tangents:
             dr.enable_grad(ray.o, ray.d)
-        si = surface(ray)
-        sample = sampler.vertex(kept.depth)
-        vertex = Vertex(kept.depth, kept.ray, kept.hit, si, flux, sample, active, active)
-        connection = detector.connect(vertex)
+        sample = sampler.vertex(kept.arrival.depth)
+        connection = detector.connect(Vertex(kept.arrival, surface(ray), flux, sample))
         values = detector.channels(flux * connection.response, ray.wavelengths)
-        _backward(scale * detector.pixels.weigh(adjoint, connection.position, values))
+        loss = detector.pixels.weigh(adjoint, connection.position, values)
+        backward_from(loss * reservoir.inverse_probability())
         origin, direction, log_flux = dr.grad(ray.o), dr.grad(ray.d), dr.grad(flux) * kept.flux
 
-    pivot = kept.history.pivot
     along = [
         dr.dot(origin, t.origin) + dr.dot(direction, t.direction) + dr.dot(log_flux, t.log_flux)
         for t in pivot.item.tangents
@@ -101,17 +110,17 @@ def _through_connection(
 def _through_vertex(
     freedom: Freedom, vertex: Vertex, step: Step, sensitivity: _Sensitivity, surface: Surface
 ) -> None:
-    sampled = step.scattering
+    sampled, hit = step.scattering, vertex.arrival.hit
     # A free rough or diffuse material is evaluated along the fixed direction, since sampling
     # does not differentiate its choice of lobe.
-    detached = is_on(vertex.hit, freedom.tinting) & ~sampled.is_specular
+    detached = is_on(hit, freedom.tinting) & ~sampled.is_specular
+    # A specular lobe's share of the light lies partly in the odds of choosing it.
+    has_odds = sampled.is_specular & (sampled.pdf > 0) & ~is_on(hit, freedom.masked)
     with dr.resume_grad():
-        si = surface(vertex.ray)
+        si = surface(vertex.arrival.ray)
         scattering = scatter(si, vertex.sample, ~detached)
         direction = dr.select(detached, sampled.direction, scattering.direction)
         log_weight = scattering.weight / dr.maximum(sampled.weight, LEAST_WEIGHT)
-        # A specular lobe's share of the light lies partly in the odds of choosing it.
-        has_odds = sampled.is_specular & (sampled.pdf > 0) & ~is_on(vertex.hit, freedom.masked)
         log_weight += dr.select(has_odds, scattering.pdf / sampled.pdf, 0)
         if freedom.tinting:
             value = scattered_towards(si, sampled.direction, detached)
@@ -120,18 +129,14 @@ def _through_vertex(
         loss = dr.dot(sensitivity.log_flux, log_weight)
         if freedom.bending:
             loss += dr.dot(sensitivity.pivot, tangents.coordinates(si.t, direction))
-        _backward(loss)
+        backward_from(loss)
 
 
 def _through_emission(transport: Transport, sampler: PathSampler, log_flux: mi.Spectrum) -> None:
     with dr.resume_grad():
         _, power = transport.source.emit(sampler.emission())
-        _backward(dr.dot(log_flux, power / dr.maximum(dr.detach(power), LEAST_WEIGHT)))
+        backward_from(dr.dot(log_flux, power / dr.maximum(dr.detach(power), LEAST_WEIGHT)))
 
 
-def _backward(loss: mi.Float) -> None:
-    dr.backward_from(loss, flags=dr.ADFlag.Default | dr.ADFlag.AllowNoGrad)
-
-
-def _is_finite(*arrays: dr.ArrayBase) -> mi.Bool:
+def _are_finite(arrays: Iterable[dr.ArrayBase]) -> mi.Bool:
     return dr.isfinite(sum((dr.sum(array) for array in arrays), mi.Float(0)))

@@ -53,7 +53,7 @@ def pushed(tangents: Tangents, vertex: Vertex, surface: Surface) -> Tangents:
 
 def _push(tangent: Tangent, vertex: Vertex, surface: Surface) -> Tangent:
     # A graph of its own each time: Dr.Jit 1.5 crashes on a second traversal of a method call.
-    ray = mi.Ray3f(vertex.ray)
+    ray = mi.Ray3f(vertex.arrival.ray)
     with dr.resume_grad():
         dr.enable_grad(ray.o, ray.d)
     # The ray alone: parameters may hold gradients, which forward mode would take for tangents.
@@ -61,7 +61,7 @@ def _push(tangent: Tangent, vertex: Vertex, surface: Surface) -> Tangent:
         si = surface(ray)
         scattering = scatter(si, vertex.sample)
         log_weight = scattering.weight / dr.maximum(dr.detach(scattering.weight), LEAST_WEIGHT)
-        # A traversal clears the gradient of whatever feeds something else. A negation feeds nothing.
+        # A traversal clears the gradient of whatever feeds something else. These feed nothing.
         outputs = (-mi.Vector3f(si.p), -scattering.direction, -log_weight)
         dr.set_grad(ray.o, tangent.origin)
         dr.set_grad(ray.d, tangent.direction)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import drjit as dr
@@ -20,11 +20,12 @@ State = TypeVar("State")
 # Weights never fall below this, so that the replay can divide a black channel out again.
 LEAST_WEIGHT = 1e-9
 _MOST_SURVIVAL = 0.95
+_UNLIMITED = 2**30
 
 
 @dataclass(frozen=True)
 class Transport:
-    """Everything that decides where paths go. Depths count as in Mitsuba."""
+    """Everything that decides where paths go. Depths count as in Mitsuba, with -1 for no limit."""
 
     world: World
     source: Source
@@ -33,35 +34,36 @@ class Transport:
     absorbers: tuple[mi.Shape, ...] = ()
 
 
-@dataclass(frozen=True)
-class Vertex:
+@dataclass
+class Arrival:
+    """A path as it meets a surface: with the seed, all that is needed to go on from there."""
+
     depth: mi.UInt32
+    """From 1. Zero where the path has ended."""
     ray: mi.Ray3f
     hit: mi.PreliminaryIntersection3f
+    throughput: mi.Spectrum
+    is_coherent: mi.Bool
+
+    @classmethod
+    def nowhere(cls) -> Arrival:
+        ray, hit = dr.zeros(mi.Ray3f), dr.zeros(mi.PreliminaryIntersection3f)
+        return cls(mi.UInt32(0), ray, hit, mi.Spectrum(0), mi.Bool(False))
+
+
+@dataclass(frozen=True)
+class Vertex:
+    arrival: Arrival
     si: mi.SurfaceInteraction3f
     flux: mi.Spectrum
-    """What arrives along the ray."""
     sample: VertexSample
-    is_coherent: mi.Bool
-    active: mi.Bool
 
 
 @dataclass(frozen=True)
 class Step:
     scattering: Scattering
-    factor: mi.Spectrum
-    """Flux that leaves over flux that arrived: the scattering's weight, with Russian roulette."""
-    active: mi.Bool
-    """Whether the path goes on."""
-
-
-@dataclass
-class _Path:
-    ray: mi.Ray3f
     throughput: mi.Spectrum
-    depth: mi.UInt32
-    is_coherent: mi.Bool
-    active: mi.Bool
+    goes_on: mi.Bool
 
 
 def walk(
@@ -69,42 +71,49 @@ def walk(
     sampler: PathSampler,
     visit: Callable[[State, Vertex, Step], State],
     state: State,
-    last_depth: mi.UInt32 | None = None,
+    stretch: tuple[Arrival, mi.UInt32] | None = None,
 ) -> State:
-    """Fold `visit` over the vertices of every path, up to `last_depth` where that is given."""
-    ray, power = transport.source.emit(sampler.emission())
+    """Fold `visit` over the vertices of every path, or of a `stretch`: its start and last depth."""
+    world = transport.world
+    emitted, power = transport.source.emit(sampler.emission())
     power = dr.maximum(power, LEAST_WEIGHT)
-    deepest = mi.UInt32(max(transport.max_depth - 1, 0) if transport.max_depth >= 0 else 2**30)
-    stop = deepest if last_depth is None else dr.minimum(deepest, last_depth)
+    deepest = transport.max_depth - 1 if transport.max_depth >= 0 else _UNLIMITED
 
-    def advance(path: _Path, state: State) -> tuple[_Path, State]:
-        hit = transport.world.intersect(path.ray, path.is_coherent, path.active)
-        active = path.active & hit.is_valid()
-        nowhere = dr.zeros(mi.SurfaceInteraction3f)
-        si = transport.world.at_surface(hit, active, lambda surface: surface(path.ray), nowhere)
-        sample = sampler.vertex(path.depth)
-        flux = power * path.throughput
-        vertex = Vertex(path.depth, path.ray, hit, si, flux, sample, path.is_coherent, active)
-        goes_on = active & (path.depth < deepest) & ~is_on(hit, transport.absorbers)
-        step = _step(vertex, path.throughput, transport.rr_depth, goes_on)
-        onward = _Path(
-            si.spawn_ray(step.scattering.direction),
-            path.throughput * step.factor,
-            path.depth + 1,
-            path.is_coherent & step.scattering.is_specular,
-            step.active & (path.depth < stop),
+    def fly(leaving: Arrival, active: mi.Bool) -> Arrival:
+        hit = world.intersect(leaving.ray, leaving.is_coherent, active)
+        return replace(
+            leaving, hit=hit, depth=dr.select(active & hit.is_valid(), leaving.depth + 1, 0)
         )
-        return onward, visit(state, vertex, step)
 
-    first = _Path(ray, mi.Spectrum(1), mi.UInt32(1), mi.Bool(True), sampler.lanes() & (stop > 0))
-    return dr.while_loop((first, state), lambda path, _: path.active, advance, mode="symbolic")[1]
+    def advance(arrival: Arrival, state: State) -> tuple[Arrival, State]:
+        nowhere = dr.zeros(mi.SurfaceInteraction3f)
+        si = world.at_surface(arrival.hit, mi.Bool(True), lambda at: at(arrival.ray), nowhere)
+        vertex = Vertex(arrival, si, power * arrival.throughput, sampler.vertex(arrival.depth))
+        scatters = (arrival.depth < deepest) & ~is_on(arrival.hit, transport.absorbers)
+        step = _step(vertex, transport.rr_depth, scatters)
+        state = visit(state, vertex, step)
+
+        ray = si.spawn_ray(step.scattering.direction)
+        is_coherent = arrival.is_coherent & step.scattering.is_specular
+        leaving = Arrival(arrival.depth, ray, arrival.hit, step.throughput, is_coherent)
+        active = step.goes_on & (arrival.depth < last_depth)
+        return either(active, lambda: fly(leaving, mi.Bool(True)), Arrival.nowhere()), state
+
+    if stretch is None:
+        source = replace(
+            Arrival.nowhere(), ray=emitted, throughput=mi.Spectrum(1), is_coherent=mi.Bool(True)
+        )
+        stretch = fly(source, sampler.lanes() & (deepest > 0)), mi.UInt32(_UNLIMITED)
+    first, last_depth = stretch
+    start = (dr.copy(first), state)
+    return dr.while_loop(start, lambda arrival, _: arrival.depth > 0, advance, mode="symbolic")[1]
 
 
-def _step(vertex: Vertex, throughput: mi.Spectrum, rr_depth: int, active: mi.Bool) -> Step:
+def _step(vertex: Vertex, rr_depth: int, scatters: mi.Bool) -> Step:
     absorbed = Scattering(mi.Vector3f(0, 0, 1), mi.Spectrum(0), mi.Float(0), mi.Bool(False))
-    scattering = either(active, lambda: scatter(vertex.si, vertex.sample), absorbed)
-    weight = dr.maximum(scattering.weight, LEAST_WEIGHT)
-    survival = dr.minimum(dr.max(throughput * weight), _MOST_SURVIVAL)
-    survival = dr.select(vertex.depth >= rr_depth, survival, 1)
-    active = active & (dr.max(scattering.weight) > 0) & (vertex.sample.roulette < survival)
-    return Step(scattering, weight / survival, active)
+    scattering = either(scatters, lambda: scatter(vertex.si, vertex.sample), absorbed)
+    throughput = vertex.arrival.throughput * dr.maximum(scattering.weight, LEAST_WEIGHT)
+    survival = dr.minimum(dr.max(throughput), _MOST_SURVIVAL)
+    survival = dr.select(vertex.arrival.depth >= rr_depth, survival, 1)
+    goes_on = (dr.max(scattering.weight) > 0) & (vertex.sample.roulette < survival)
+    return Step(scattering, throughput / survival, goes_on)

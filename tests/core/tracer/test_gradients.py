@@ -88,7 +88,7 @@ CASES = {
     "mirror": Case(partial(reflector, {"type": "conductor"}), PIECE),
     "rough glass": Case(partial(lens, bsdf=ROUGH), EXIT, spp=1024),
     "rough glass, entry": Case(partial(lens, bsdf=ROUGH), ENTRY, spp=1024),
-    "diffuse": Case(matte_reflector, PIECE, step=0.05, spp=1024),
+    "diffuse": Case(matte_reflector, PIECE, 0.05, 1024, {"max_depth": 3}),
     # Material parameters
     "reflectance": Case(lens, "wall.bsdf.reflectance.value"),
     "mirror texture": Case(

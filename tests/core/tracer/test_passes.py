@@ -46,20 +46,21 @@ def test_a_reservoir_that_saw_no_weight_counts_for_nothing():
 def test_the_replay_meets_the_primal_passs_vertices():
     tracer = room_tracer()
     transport = tracer.transport
-    primal = primal_pass(
-        transport, tracer.detector, Freedom.of(transport.world), PathSampler(4096, 7)
-    )
+    floor = next(shape for shape in transport.world.scene.shapes() if shape.id() == "floor")
+    freedom = Freedom(bending=(), tinting=(floor,), masked=(), emitting=False)
+    primal = primal_pass(transport, tracer.detector, freedom, PathSampler(2**14, 7))
     dr.eval(primal)
-    kept, has_one = primal.connection.item, primal.connection.is_filled().numpy()
-    kept_point = kept.ray(kept.hit.t).numpy()
-    assert set(kept.depth.numpy()[has_one]) >= set(range(1, 8))
+    first, kept = primal.first_free, primal.connection.item.arrival
+    bounces = kept.depth.numpy().astype(int) - first.depth.numpy()
+    replayed = (first.depth.numpy() > 0) & (bounces > 0)
+    assert set(bounces[replayed]) >= set(range(1, 7))
 
     def distance_from_replay(seed):
         def visit(_, vertex, step):
             return vertex.si.p
 
-        end = walk(transport, PathSampler(4096, seed), visit, mi.Point3f(0), kept.depth)
-        return np.linalg.norm(end.numpy() - kept_point, axis=0)[has_one]
+        end = walk(transport, PathSampler(2**14, seed), visit, mi.Point3f(0), (first, kept.depth))
+        return dr.norm(end - kept.ray(kept.hit.t)).numpy()[replayed]
 
     assert distance_from_replay(7).max() < 1e-4
     assert np.median(distance_from_replay(8)) > 0.1
