@@ -10,7 +10,7 @@ ENV := .venv/.installed
 BLENDER_ENV := .venv-blender/.installed
 DEMO := out/demo
 
-.PHONY: demo test test-core lint extension bench lock llvm clean
+.PHONY: demo test test-core lint ruff mypy boundaries extension bench lock llvm clean
 
 demo: llvm
 	rm -rf $(DEMO)
@@ -22,10 +22,16 @@ test: llvm $(BLENDER_ENV)
 test-core: llvm
 	$(BIN)/pytest tests/core
 
-lint: $(ENV)
+lint: ruff mypy boundaries
+
+ruff: $(ENV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+
+mypy: $(ENV)
 	$(BIN)/python tools/check_types.py
+
+boundaries: $(ENV)
 	$(BIN)/python tools/check_boundaries.py
 
 extension: $(ENV)

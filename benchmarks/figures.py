@@ -51,17 +51,23 @@ class Gradient:
 
 def gradient(scene, integrator, depth, spp, repeats=REPEATS):
     """The least CPU time after a first call that compiles, and the peaks of memory."""
-    import drjit as dr
-    import mitsuba as mi
-
     from . import room, sheets
 
     experiment = Gradient({"room": room, "sheets": sheets}[scene], integrator, depth)
     experiment.take(1, 0)
     seconds = min(experiment.take(spp, seed)[1] for seed in range(repeats))
-    # Internal to Dr.Jit, and so used in this one place.
-    arrays_mb = dr.detail.malloc_watermark(dr.backend_v(mi.Float)) / 1e6
-    return {"seconds": seconds, "arrays_mb": arrays_mb, "process_mb": peak_memory_mb()}
+    return {"seconds": seconds, "arrays_mb": peak_of_arrays_mb(), "process_mb": peak_memory_mb()}
+
+
+def peak_of_arrays_mb():
+    """Since the last call. Dr.Jit calls these functions internal, so only this one uses them."""
+    import drjit as dr
+    import mitsuba as mi
+
+    peak = dr.detail.malloc_watermark(dr.backend_v(mi.Float))
+    dr.flush_malloc_cache()
+    dr.detail.malloc_clear_statistics()
+    return peak / 1e6
 
 
 def floor():

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+_STATUS = Path("/proc/self/status")
+
 
 def peak_memory_mb() -> float:
     if sys.platform == "win32":
@@ -13,10 +15,14 @@ def peak_memory_mb() -> float:
         this_process = ctypes.c_void_p(-1)
         ctypes.windll.psapi.GetProcessMemoryInfo(this_process, counters, ctypes.sizeof(counters))
         return counters[1] / 1e6
-    if sys.platform == "darwin":
-        import resource
 
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    # Not getrusage: on Linux it starts from the parent's peak, which may be Blender's.
-    kibibytes = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    return int(kibibytes) * 1024 / 1e6
+    # Before getrusage, which on Linux starts from the parent's peak. That may be Blender's.
+    if _STATUS.exists():
+        for line in _STATUS.read_text().splitlines():
+            if line.startswith("VmHWM:"):
+                return int(line.split()[1]) * 1024 / 1e6
+
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6

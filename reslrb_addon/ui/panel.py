@@ -25,8 +25,9 @@ class RESLRB_PT_optimize(bpy.types.Panel):
         form.enabled = state.run is None
         form.prop(settings, "shaper")
         form.prop(settings, "receiver")
-        form.template_ID(settings, "target", open="image.open", text="Target")
         form.prop(settings, "quality")
+        form.label(text="Target:")
+        form.template_ID(settings, "target", open="image.open")
 
         action = layout.column()
         action.scale_y = 1.4

@@ -31,7 +31,7 @@ class ReslrbSettings(bpy.types.PropertyGroup):
         items=(
             ("DRAFT", "Draft", "A quick look, with some grain", 0),
             ("STANDARD", "Standard", "A clean picture, in a few minutes on a laptop", 1),
-            ("FINAL", "Final", "The finest picture, in about four times as long", 2),
+            ("FINAL", "Final", "The finest picture, in about three times as long", 2),
         ),
         default="STANDARD",
     )

@@ -28,15 +28,21 @@ class Stage:
 
 
 def _gather(steps: int, paths_across: int) -> Stage:
-    return Stage("Gathering light", LongRange, Flow, steps, paths_across, 256, 128)
+    return Stage("Gathering light", LongRange, Flow, steps, paths_across, 256, wavenumber=128)
 
 
-def _detail(steps: int, paths_across: int, cells_across: int, wavenumber: int) -> Stage:
+def _detail(steps: int, cells_across: int, paths_per_cell_across: int = 1) -> Stage:
+    # A whole number of paths to a cell: under parallel light, each cell then gets its exact share.
+    paths_across = cells_across * paths_per_cell_across
+    # Every mode that the grid can hold: a black gap needs a crease as sharp as one edge.
+    wavenumber = cells_across
     return Stage("Adding detail", Perceptual, Polish, steps, paths_across, cells_across, wavenumber)
 
 
+_STANDARD = (_gather(100, 362), _detail(200, 512), _detail(300, 1024))
+
 STAGES: dict[Quality, tuple[Stage, ...]] = {
-    "draft": (_gather(60, 256), _detail(60, 256, 256, 256), _detail(60, 724, 724, 724)),
-    "standard": (_gather(100, 362), _detail(200, 512, 512, 512), _detail(300, 1024, 1024, 1024)),
-    "final": (_gather(200, 512), _detail(500, 2048, 1024, 768)),
+    "draft": (_gather(50, 256), _detail(50, 256), _detail(45, 724)),
+    "standard": _STANDARD,
+    "final": (*_STANDARD, _detail(250, 1024, 2)),
 }

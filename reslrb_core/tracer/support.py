@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import drjit as dr
 import mitsuba as mi
 
 from ..errors import ReslrbError
 from .freedom import GEOMETRY, attached_keys
 
-_CAMERAS = ("PerspectiveCamera", "ThinLensCamera")
 _EMITTER_STRENGTHS = {"radiance", "intensity", "irradiance", "scale", "texture", "data"}
 
 
@@ -22,7 +22,7 @@ def check_variant() -> None:
 
 
 def check_scene(scene: mi.Scene, sensor: mi.Sensor) -> None:
-    if sensor.class_name() not in _CAMERAS:
+    if not _can_connect_to(sensor):
         raise ReslrbError(
             f"Light paths cannot connect to the sensor {_label(sensor)}. "
             'Use a "perspective" or a "thinlens" sensor.'
@@ -47,6 +47,15 @@ def missing_gradients(scene: mi.Scene, sensor: mi.Sensor) -> Iterator[str]:
             yield f'"reslrb" does not give the whole gradient of "{key}": {reason}.'
     if sensor not in scene.sensors() and attached_keys(mi.traverse(sensor)):
         yield f'"reslrb" gives no gradient for the sensor {_label(sensor)}.'
+
+
+def _can_connect_to(sensor: mi.Sensor) -> bool:
+    try:
+        sensor.sample_direction(dr.zeros(mi.Interaction3f), mi.Point2f(0.5))
+    except RuntimeError:
+        return False
+    # A meter on a shape answers with no pixel, and a batch answers otherwise under AD.
+    return sensor.get_shape() is None and sensor.class_name() != "BatchSensor"
 
 
 def _limit(key: str, owner: mi.Object, parent: mi.Object | None, flags: int) -> str | None:

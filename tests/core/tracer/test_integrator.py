@@ -10,10 +10,13 @@ import mitsuba as mi
 import numpy as np
 import pytest
 
+from benchmarks.figures import peak_of_arrays_mb
 from reslrb_core import ReslrbError
 from scenes import (
+    GLASS,
     Case,
     Experiment,
+    adjoint_image,
     bitmap,
     camera,
     integrator,
@@ -88,6 +91,30 @@ def test_gradients_of_two_renders_add_up():
     assert totals[1] == pytest.approx(2 * totals[0], rel=1e-3)
 
 
+def test_parameters_that_are_free_together_get_the_gradients_they_get_alone():
+    keys = ["entry.vertex_positions", "exit.bsdf.specular_transmittance.value"]
+    keys += ["wall.bsdf.reflectance.value", "light.emitter.radiance.value"]
+    tinted = GLASS | {"specular_transmittance": rgb(0.9, 0.8, 0.7)}
+
+    def gradients(free, renders):
+        own = {"integrator": {"type": "reslrb", "max_depth": 4}}
+        scene = mi.load_dict(lens("tilted beam", bsdf=tinted, **own))
+        params = mi.traverse(scene)
+        for _ in range(renders):
+            for key in free:
+                dr.enable_grad(params[key])
+                params.set_dirty(key)
+            params.update()
+            image = mi.render(scene, params, spp=16)
+            dr.backward(dr.sum(image * mi.TensorXf(adjoint_image(image.shape)), axis=None))
+        return [dr.grad(params[key]).numpy() / renders for key in free]
+
+    integrator()
+    # The second render finds gradients on the parameters, which must not leak into its tangents.
+    for key, together in zip(keys, gradients(keys, renders=2), strict=True):
+        assert relative_error(together, gradients([key], renders=1)[0]) < 1e-3, key
+
+
 def test_kernels_are_compiled_once():
     experiment = Experiment(Case(lens, "exit.vertex_positions", spp=16))
     experiment.gradient(seed=1)
@@ -102,18 +129,17 @@ def test_kernels_are_compiled_once():
 
 
 def test_memory_grows_with_neither_depth_nor_paths():
-    def peak_bytes(depth, spp):
+    def peak(depth, spp):
         experiment = Experiment(
             Case(room, FLOOR, spp=spp, settings={"max_depth": depth, "rr_depth": 999})
         )
-        dr.flush_malloc_cache()
-        dr.detail.malloc_clear_statistics()
+        peak_of_arrays_mb()
         experiment.gradient()
-        return dr.detail.malloc_watermark(dr.backend_v(mi.Float))
+        return peak_of_arrays_mb()
 
-    least = peak_bytes(4, 32)
+    least = peak(4, 32)
     assert least > 0
-    assert peak_bytes(64, 32) <= 1.05 * least and peak_bytes(4, 1024) <= 1.1 * least
+    assert peak(64, 32) <= 1.05 * least and peak(4, 1024) <= 1.1 * least
 
 
 @pytest.mark.parametrize("color", [(0.7, 0, 0), (0, 0, 0)])
@@ -157,6 +183,7 @@ def test_a_gradient_that_would_be_wrong_is_warned_of(build, key):
     ("change", "named"),
     [
         ({"camera": {"type": "orthographic"}}, "OrthographicCamera"),
+        ({"camera": {"type": "batch", "first": camera()}}, "BatchSensor"),
         ({"fog": {"type": "cube", "interior": {"type": "homogeneous"}}}, '"fog".* medium'),
     ],
 )
