@@ -10,7 +10,7 @@ ENV := .venv/.installed
 BLENDER_ENV := .venv-blender/.installed
 DEMO := out/demo
 
-.PHONY: demo test test-core lint ruff mypy boundaries extension bench lock llvm clean
+.PHONY: demo test test-core test-blender lint ruff mypy boundaries extension bench lock llvm clean
 
 demo: llvm
 	rm -rf $(DEMO)
@@ -21,6 +21,10 @@ test: llvm $(BLENDER_ENV)
 
 test-core: llvm
 	$(BIN)/pytest tests/core
+
+test-blender: $(ENV)
+	sh tools/install_blender_app.sh
+	$(BIN)/pytest tests/window
 
 lint: ruff mypy boundaries
 
@@ -59,5 +63,5 @@ $(ENV): requirements/dev.lock pyproject.toml
 	touch $@
 
 # Apart from .venv, and without Mitsuba, so that the tests use the wheels in the zip.
-$(BLENDER_ENV): requirements/blender.lock tools/install_blender.sh
-	sh tools/install_blender.sh "$(BLENDER_PYTHON)"
+$(BLENDER_ENV): requirements/blender.lock tools/install_bpy.sh
+	sh tools/install_bpy.sh "$(BLENDER_PYTHON)"

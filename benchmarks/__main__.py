@@ -80,7 +80,8 @@ def design():
             wall, cpu = time.monotonic() - started, children_seconds() - before
             report = json.loads((out / "report.json").read_text())
         print(
-            f"{picture}, {quality}: {report['score_db']:.1f} dB, efficiency {report['efficiency']}, "
+            f"{picture}, {quality}: {report['score_db']:.1f} dB, "
+            f"efficiency {report['efficiency']}, "
             f"{cpu / step:.1f} ptracer steps ({cpu:.0f} CPU s, {wall:.0f} s), "
             f"{report['peak_memory_mb']:.0f} MB, {report['backend']}"
         )

@@ -1,8 +1,10 @@
 """Single measurements, each in a process of its own, so that none inherits another's memory."""
 
 import json
+import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -17,8 +19,11 @@ REPEATS = 3
 
 def measure(figure, **settings):
     command = [sys.executable, "-m", "benchmarks.figures", figure, json.dumps(settings)]
-    done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True)
-    return json.loads(done.stdout.splitlines()[-1])
+    # An empty kernel cache: compiling takes memory, so every figure must include it.
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"DRJIT_CACHE_DIR": cache}
+        printed = subprocess.check_output(command, cwd=ROOT, env=environment, text=True)
+    return json.loads(printed.splitlines()[-1])
 
 
 class Gradient:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
+from typing import cast
 
 from . import backend
 from .errors import ReslrbError
@@ -11,7 +12,7 @@ from .job import setups
 from .job.description import Quality
 from .job.folder import JobFolder
 from .job.launch import JobRefused, Worker
-from .job.results import Progress, Report
+from .job.results import Progress, Report, TraceReport
 
 
 def design_caustic(
@@ -46,7 +47,7 @@ def design_caustic(
     folder = JobFolder(Path(out))
     folder.create(job, inputs)
     try:
-        return Worker(folder).wait(on_progress)
+        return cast(Report, Worker(folder).wait(on_progress))
     except JobRefused:
         folder.withdraw(inputs)
         raise
@@ -54,7 +55,7 @@ def design_caustic(
 
 def run_job(
     folder: str | PathLike[str], *, on_progress: Callable[[Progress], None] | None = None
-) -> Report:
+) -> Report | TraceReport:
     """Run the job in `folder`. One that is finished only returns its report."""
     job_folder = JobFolder(Path(folder))
     job_folder.read_job()

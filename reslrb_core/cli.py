@@ -2,7 +2,6 @@
 
 import argparse
 import inspect
-import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +13,8 @@ from tqdm import tqdm
 from . import Progress, Report, ReslrbError, design_caustic, run_job
 from .job.description import QUALITIES
 from .job.folder import JobFolder
-from .job.launch import python_command, python_environment
+from .job.launch import DeviceCheck
+from .job.results import TraceReport
 from .job.setups import SETUPS
 
 _INTERRUPTED = 130
@@ -49,22 +49,16 @@ def _run(folder: Path) -> None:
 
 
 def _doctor() -> None:
-    check = subprocess.run(
-        python_command("probe", "backend"), env=python_environment(), capture_output=True, text=True
-    )
-    if check.returncode:
-        cause = check.stderr.strip().rpartition("\n")[2]
-        broken = f"Mitsuba does not start ({cause}). Install ResLRB again."
-        raise ReslrbError(check.stdout.strip() or broken)
-    print(check.stdout, end="")
+    print(DeviceCheck().answer())
 
 
-def _summarize(folder: Path, report: Report) -> None:
+def _summarize(folder: Path, report: Report | TraceReport) -> None:
     for warning in report.warnings:
         print(f"reslrb: warning: {warning}", file=sys.stderr)
     print(f"{report}, in {report.seconds:.0f} s")
     shown = str(folder).encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)
-    print(f'shape.stl, caustic.png and report.json are in "{shown}"')
+    *names, last = (path.name for path in JobFolder(folder).result_files())
+    print(f'{", ".join(names)} and {last} are in "{shown}"')
 
 
 @contextmanager

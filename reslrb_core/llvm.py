@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .job.launch import python_command, python_environment
+from .job.launch import LLVM_BUNDLE, python_command, python_environment
 
 PATH_VARIABLE = "DRJIT_LIBLLVM_PATH"
 LEAST_VERSION = 17
@@ -51,6 +51,7 @@ def find_working() -> str | None:
 def candidates() -> Iterator[str]:
     if chosen := os.environ.get(PATH_VARIABLE):
         yield chosen
+    yield from map(str, LLVM_BUNDLE.glob("libLLVM*"))
     prefixes = filter(None, (sys.prefix, os.environ.get("CONDA_PREFIX"), str(USER_PREFIX)))
     folders = [glob.escape(os.path.expanduser(prefix)) for prefix in prefixes]
     patterns = [*(f"{folder}/{name}" for folder in folders for name in _IN_PREFIX), *_ON_SYSTEM]

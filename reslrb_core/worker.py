@@ -5,53 +5,64 @@ import signal
 import sys
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from . import backend
 from .errors import ReslrbError
 from .fabricate.stl import write_stl
 from .job import files
-from .job.folder import JobFolder
-from .job.results import Progress, Report, Status
+from .job.description import DesignJob, TraceJob
+from .job.folder import JobFolder, write_relief
+from .job.launch import CANNOT_WRITE
+from .job.results import Report, TraceReport
 from .memory import peak_memory_mb
-from .picture.files import write_png
+from .picture.files import write_exr, write_png
+from .publisher import Publisher
 
-_STATUS_SECONDS = 0.25
 
-
-def run(folder: JobFolder) -> None:
+def run(folder: JobFolder, publisher: Publisher) -> None:
     started = time.monotonic()
     job, digest = folder.read_job(), folder.digest()
     device = backend.activate()
+    if isinstance(job, DesignJob):
+        figures = _design(job, folder, publisher)
+    else:
+        figures = _trace(job, folder, publisher)
+    figures |= {
+        "seconds": round(time.monotonic() - started, 1),
+        "peak_memory_mb": round(peak_memory_mb(), 1),
+        "backend": device.name,
+        "warnings": device.warnings + figures.get("warnings", ()),
+    }
+    folder.write_report((Report if isinstance(job, DesignJob) else TraceReport)(**figures), digest)
+    folder.best_file.unlink(missing_ok=True)
+
+
+def _design(job: DesignJob, folder: JobFolder, publisher: Publisher) -> dict[str, Any]:
     # Its classes derive from Mitsuba's, which exist only once a variant is set.
     from .design.caustic import design
 
-    last_written = -_STATUS_SECONDS
-
-    def publish(progress: Progress) -> None:
-        nonlocal last_written
-        if time.monotonic() - last_written >= _STATUS_SECONDS or progress.fraction == 1:
-            # A lost update is no reason to lose the fit.
-            with suppress(ReslrbError):
-                folder.write_status(Status(progress))
-            last_written = time.monotonic()
-
-    result = design(job, folder, publish)
-    folder.write_relief(result.relief)
+    result = design(job, folder, publisher.publish)
+    write_relief(folder.relief_file, result.relief)
     with files.writing(folder.shape_file) as stream:
         write_stl(result.relief.solid(), stream)
     write_png(folder.caustic_file, result.caustic)
-    report = Report(
-        score_db=round(result.score_db, 2),
-        efficiency=round(result.efficiency, 3),
-        relief_mm=round(result.relief.depth(), 4),
-        seconds=round(time.monotonic() - started, 1),
-        peak_memory_mb=round(peak_memory_mb(), 1),
-        backend=device.name,
-        warnings=device.warnings + result.warnings,
-    )
-    folder.write_report(report, digest)
+    publisher.show(result.picture, result.caustic)
+    return {
+        "score_db": round(result.score_db, 2),
+        "efficiency": round(result.efficiency, 3),
+        "relief_mm": round(result.relief.depth(), 4),
+        "warnings": result.warnings,
+    }
+
+
+def _trace(job: TraceJob, folder: JobFolder, publisher: Publisher) -> dict[str, Any]:
+    from .lightmap.maps import trace
+
+    maps = trace(job, folder, publisher.publish)
+    write_exr(folder.light_file, maps.image)
+    return {"whole": maps.whole.window(), "close": maps.close.window()}
 
 
 def _leave_with_parent() -> None:
@@ -65,11 +76,11 @@ def _main() -> int:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     folder = JobFolder(Path(sys.argv[1]))
+    publisher = Publisher(folder)
     try:
-        run(folder)
+        run(folder, publisher)
     except ReslrbError as error:
-        folder.write_status(Status(folder.read_status().progress, str(error)))
-        return 1
+        return 1 if publisher.fail(error) else CANNOT_WRITE
     return 0
 
 

@@ -10,6 +10,8 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+from bundle_llvm import llvm_files
+
 ROOT = Path(__file__).parents[1]
 # Blender brings NumPy, and only the command line needs tqdm.
 BUNDLED = ("mitsuba", "drjit", "pillow")
@@ -46,6 +48,7 @@ def download_wheels(target: str, python: str) -> list[Path]:
 
 def build(target: str, python: str, out: Path) -> Path:
     wheels = {f"wheels/{wheel.name}": wheel for wheel in download_wheels(target, python)}
+    llvm = llvm_files() if target == "linux-x64" else {}
     manifest = (ROOT / "blender_manifest.toml").read_text()
     additions = f"platforms = {json.dumps([target])}\n"
     additions += f"wheels = {json.dumps([f'./{name}' for name in wheels])}\n"
@@ -57,6 +60,8 @@ def build(target: str, python: str, out: Path) -> Path:
         archive.writestr("blender_manifest.toml", additions + manifest)
         for source in sources:
             archive.write(source, source.relative_to(ROOT))
+        for name, file in llvm.items():
+            archive.write(file, f"reslrb_core/libllvm/{name}")
         for name, wheel in wheels.items():
             archive.write(wheel, name, zipfile.ZIP_STORED)
     return path

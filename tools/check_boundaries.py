@@ -19,15 +19,17 @@ ALLOWED = {
     "llvm": {"job", "drjit"},
     "backend": {"errors", "llvm", "tracer", *_MITSUBA},
     "probe": {"backend", "llvm"},
-    "picture": {*_PLAIN, "job", "PIL"},
+    "picture": {*_PLAIN, "job", "PIL", "mitsuba"},
     "tracer": {"errors", *_MITSUBA},
     "scene": {*_PLAIN, "job", "tracer", *_MITSUBA},
     "design": {*_PLAIN, "job", "picture", "scene", "tracer", *_MITSUBA},
-    "worker": {*_PLAIN, "backend", "design", "job", "memory", "picture"},
+    "lightmap": {*_PLAIN, "job", "scene", "tracer", *_MITSUBA},
+    "publisher": {*_PLAIN, "design", "job", "picture"},
+    "worker": {*_PLAIN, "backend", "design", "job", "lightmap", "memory", "picture", "publisher"},
     "_api": {"backend", "errors", "job", "tracer"},
     "__init__": {"_api", "errors", "job"},
     "cli": {"__init__", "job", "tqdm"},
-    "reslrb_addon": {"bpy", "numpy", "job", "fabricate"},
+    "reslrb_addon": {"bpy", "mathutils", "numpy", "job", "fabricate"},
 }
 # Blender loads these, so they may reach Mitsuba only from inside a function.
 LAZY_ONLY = {"_api": {"tracer"}, "backend": {"tracer", *_MITSUBA}, "llvm": _MITSUBA}

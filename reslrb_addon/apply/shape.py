@@ -1,84 +1,59 @@
-"""The designed solid as a modifier on the shaper, whose own mesh stays as the artist made it."""
+"""The designed solid, shown in place of the shaper's own mesh."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...reslrb_core.fabricate.mesh import Mesh
+from ...reslrb_core.fabricate.relief import Relief
+from ...reslrb_core.job import ReslrbError
+from ..export.mesh import read_points
+from . import results
+from .wiring import Wiring
 
-_NAME = "ResLRB caustic"
-# Marks our node groups in stored .blend files, whatever they are renamed to.
-_MARK = "reslrb_result"
 
-
-def apply_shape(shaper: Any, solid: Mesh) -> None:
-    """`solid` is in the shaper's own coordinates. It replaces any earlier result."""
-    mesh = _to_blender(solid, f"{shaper.name} caustic")
-    for slot in shaper.material_slots:
-        if slot.material:
-            mesh.materials.append(slot.material)
+def apply_shape(shaper: Any, relief: Relief, from_job: np.ndarray) -> None:
+    """It replaces any earlier result."""
+    mesh = _to_blender(relief.solid().transformed(from_job), f"{shaper.name} caustic")
     holder = bpy.data.objects.new(mesh.name, mesh)
-    for modifier in _results(shaper):
-        group = modifier.node_group
-        shaper.modifiers.remove(modifier)
-        _remove_if_unused(group)
-    modifier = shaper.modifiers.new(_NAME, "NODES")
-    modifier.node_group = _group_that_shows(holder)
+    mesh.materials.append(_face_material(shaper))
+    rows, columns = relief.heights.shape
+    parts = {"holder": holder, "mesh": mesh, "rows": rows, "columns": columns}
+    wiring = Wiring(results.add(shaper, results.SHAPE, "ResLRB caustic", parts))
+    source = wiring.node("GeometryNodeObjectInfo", {"Object": holder})
+    wiring.node("NodeGroupOutput", {0: source.outputs["Geometry"]})
 
 
-@contextmanager
-def without_result(shaper: bpy.types.Object) -> Iterator[None]:
-    shown = [modifier for modifier in _results(shaper) if modifier.show_viewport]
-    for modifier in shown:
-        modifier.show_viewport = False
-    try:
-        yield
-    finally:
-        for modifier in shown:
-            modifier.show_viewport = True
+def present_face(shaper: Any) -> np.ndarray:
+    """The points of the shaped face by row and column, in the shaper's own coordinates."""
+    for modifier in results.find(shaper, results.SHAPE):
+        parts = modifier.node_group[results.SHAPE]
+        count = parts["rows"] * parts["columns"]
+        if parts.get("mesh") and len(parts["mesh"].vertices) > count:
+            points = read_points(parts["mesh"])[:count].astype(float)
+            return points.reshape(parts["rows"], parts["columns"], 3)
+    raise ReslrbError(f'"{shaper.name}" has no shape to refine. Press Optimize caustic first.')
 
 
-def _results(shaper: Any) -> list[Any]:
-    return [m for m in shaper.modifiers if m.type == "NODES" and _MARK in (m.node_group or ())]
+def _face_material(shaper: Any) -> Any:
+    slots, faces = shaper.material_slots, shaper.data.polygons
+    return (
+        slots[min(faces[0].material_index if faces else 0, len(slots) - 1)].material
+        if slots
+        else None
+    )
 
 
-def _to_blender(solid: Mesh, name: str) -> bpy.types.Mesh:
-    mesh = bpy.data.meshes.new(name)
+def _to_blender(solid: Mesh, name: str) -> Any:
+    mesh: Any = bpy.data.meshes.new(name)
     mesh.vertices.add(len(solid.vertices))
     mesh.loops.add(solid.faces.size)
     mesh.polygons.add(len(solid.faces))
-    mesh.vertices.foreach_set("co", solid.vertices.astype(np.float32).ravel())
-    mesh.loops.foreach_set("vertex_index", solid.faces.astype(np.int32).ravel())
+    mesh.attributes["position"].data.foreach_set("vector", solid.vertices.astype("f4").ravel())
+    mesh.attributes[".corner_vert"].data.foreach_set("value", solid.faces.astype("i4").ravel())
     mesh.polygons.foreach_set("loop_start", np.arange(0, solid.faces.size, 3, dtype=np.int32))
     mesh.update(calc_edges=True)
     # The design holds for the facets' own normals.
     mesh.shade_flat()
     return mesh
-
-
-def _group_that_shows(holder: bpy.types.Object) -> Any:
-    group: Any = bpy.data.node_groups.new(_NAME, "GeometryNodeTree")
-    group[_MARK] = holder
-    for direction in ("INPUT", "OUTPUT"):
-        group.interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
-    source, output = group.nodes.new("GeometryNodeObjectInfo"), group.nodes.new("NodeGroupOutput")
-    source.inputs["Object"].default_value = holder
-    source.location.x = -220
-    group.links.new(source.outputs["Geometry"], output.inputs[0])
-    return group
-
-
-def _remove_if_unused(group: Any) -> None:
-    """A copy of the shaper may still show the earlier result."""
-    if group.users:
-        return
-    holder = group[_MARK]
-    bpy.data.node_groups.remove(group)
-    if holder and not holder.users:
-        mesh = holder.data
-        bpy.data.objects.remove(holder)
-        if not mesh.users:
-            bpy.data.meshes.remove(mesh)

@@ -1,43 +1,146 @@
 """Blender's materials as the job's."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
-import bpy
+from ...reslrb_core.job.materials import Diffuse, Glass, Material, Metal, Plastic, Texture, Vector
+from .ledger import Ledger
+from .nodes import Node, output_of
+from .texture import export_color
 
-from ...reslrb_core.job.description import Diffuse, Glass, Material
+_BLACK = (0.0, 0.0, 0.0)
+_GLOSSY = ("BSDF_GLOSSY", "BSDF_ANISOTROPIC")
+# Inputs that are not exported, with the values at which they do nothing.
+_NEUTRAL = {
+    "Alpha": 1,
+    "Subsurface Weight": 0,
+    "Coat Weight": 0,
+    "Sheen Weight": 0,
+    "Anisotropic": 0,
+    "Anisotropy": 0,
+    "Diffuse Roughness": 0,
+    "Specular Tint": 1,
+    "Thin Film Thickness": 0,
+}
 
-_POLISHED = 0.02
+
+@dataclass(frozen=True)
+class Emission:
+    radiance: Vector
+    texture: Texture | None = None
 
 
-def export_material(material: bpy.types.Material | None, warn: Callable[[str], None]) -> Material:
+@dataclass(frozen=True)
+class Surface:
+    material: Material
+    emission: Emission | None = None
+
+
+def export_material(material: Any, ledger: Ledger) -> Surface:
     if material is None:
-        return Diffuse()
-    shader = _surface_shader(material)
-    if shader is None or not _is_glass(shader):
-        has_color = shader is not None and shader.type in ("BSDF_PRINCIPLED", "BSDF_DIFFUSE")
-        red, green, blue, _ = _value(shader, 0) if has_color else material.diffuse_color[:]
-        return Diffuse((red, green, blue))
-    if _value(shader, "Roughness") > _POLISHED:
-        warn(f'"{material.name}" is traced as polished glass: its roughness is left out.')
-    if any(socket.is_linked for socket in shader.inputs):
-        warn(f'"{material.name}": the nodes that feed "{shader.name}" are left out.')
-    # The shortest decimal that is the same single-precision number: 1.49, not 1.4900000095.
-    return Glass(float(f"{_value(shader, 'IOR'):.7g}"))
+        return Surface(Diffuse())
+    output = output_of(material)
+    if output is None:
+        return Surface(Diffuse(material.diffuse_color[:3]))
+    return export_output(output, material.name, ledger)
 
 
-def _surface_shader(material: bpy.types.Material) -> Any:
-    tree: Any = material.node_tree
-    output = tree.get_output_node("CYCLES") if tree else None
-    links = output.inputs["Surface"].links if output else ()
-    return links[0].from_node if links else None
+def export_output(output: Node, owner: str, ledger: Ledger) -> Surface:
+    """For the output node of a material, a light or a world."""
+    for socket in output.node.inputs[1:]:
+        if source := output.source(socket.name):
+            ledger.warn(f'"{owner}": the node "{source.name}" ({socket.name}) is left out.')
+    return _Shaders(owner, ledger).read(output.source("Surface"))
 
 
-def _is_glass(shader: Any) -> bool:
-    if shader.type == "BSDF_PRINCIPLED":
-        return bool(_value(shader, "Transmission Weight") >= 0.5)
-    return shader.type in ("BSDF_GLASS", "BSDF_REFRACTION")
+@dataclass(frozen=True)
+class _Shaders:
+    owner: str
+    ledger: Ledger
 
+    def read(self, shader: Node | None) -> Surface:
+        if shader is None:
+            return Surface(Diffuse(_BLACK))
+        if shader.type == "MIX_SHADER":
+            share = self._number(shader, 0)
+            if 0 < share < 1:
+                self._warn(f'"{shader.name}" is traced as the shader that it has more of')
+            return self.read(shader.source(1 if share <= 0.5 else 2))
+        if shader.type == "ADD_SHADER":
+            return self._sum(shader)
+        if shader.type in ("EMISSION", "BACKGROUND"):
+            return Surface(Diffuse(_BLACK), self._emission(shader, "Color", "Strength"))
+        self._note_what_is_left_out(shader)
+        if shader.type == "BSDF_PRINCIPLED":
+            emission = self._emission(shader, "Emission Color", "Emission Strength")
+            return Surface(self._principled(shader), emission)
+        return Surface(self._simple(shader))
 
-def _value(node: Any, socket: str | int) -> Any:
-    return node.inputs[socket].default_value
+    def _simple(self, shader: Node) -> Material:
+        if shader.type not in (*_GLOSSY, "BSDF_DIFFUSE", "BSDF_GLASS", "BSDF_REFRACTION"):
+            if shader.type == "BSDF_TRANSPARENT":
+                return Glass(1, *self._color(shader, "Color"), fresnel="none")
+            self._warn(f'the node "{shader.name}" is traced as a plain diffuse surface')
+            return Diffuse(shader.triple("Color")) if "Color" in shader.node.inputs else Diffuse()
+        color, roughness = self._color(shader, "Color"), self._number(shader, "Roughness")
+        if shader.type == "BSDF_DIFFUSE":
+            if roughness:
+                self._warn(f'the roughness of "{shader.name}" is left out')
+            return Diffuse(*color)
+        if shader.type in _GLOSSY:
+            return Metal(*color, roughness)
+        glass = Glass(self._number(shader, "IOR"), *color, roughness)
+        if shader.type == "BSDF_GLASS":
+            return glass
+        if roughness:
+            self._warn(f'"{shader.name}" is traced as rough glass, which also reflects')
+        return replace(glass, fresnel="none")
+
+    def _principled(self, shader: Node) -> Material:
+        metallic, clear = (self._number(shader, k) for k in ("Metallic", "Transmission Weight"))
+        if 0 < metallic < 1 or (metallic < 1 and 0 < clear < 1):
+            self._warn(f'"{shader.name}" is traced as wholly metal, glass or plastic, not a blend')
+        roughness, ior = self._number(shader, "Roughness"), self._number(shader, "IOR")
+        if metallic >= 0.5:
+            return Metal(*self._color(shader, "Base Color"), roughness)
+        if clear >= 0.5:
+            # Its colour is that of light which has gone both in and out.
+            return Glass(ior, *self._color(shader, "Base Color", exponent=0.5), roughness)
+        # The level scales the reflectance at normal incidence, and that sets the index.
+        level = max(self._number(shader, "Specular IOR Level"), 0)
+        root = min(abs(ior - 1) / (ior + 1) * (2 * level) ** 0.5, 0.9)
+        color = self._color(shader, "Base Color")
+        return Plastic(*color, roughness, (1 + root) / (1 - root)) if root else Diffuse(*color)
+
+    def _sum(self, shader: Node) -> Surface:
+        first, second = (self.read(shader.source(index)) for index in (0, 1))
+        reflecting = [s.material for s in (first, second) if s.material != Diffuse(_BLACK)]
+        if len(reflecting) > 1 or (first.emission and second.emission):
+            self._warn(f'"{shader.name}" is traced as its first shader')
+        return Surface([*reflecting, first.material][0], first.emission or second.emission)
+
+    def _emission(self, shader: Node, color_key: str, strength_key: str) -> Emission | None:
+        strength = self._number(shader, strength_key)
+        if strength <= 0:
+            return None
+        (red, green, blue), texture = self._color(shader, color_key)
+        radiance = (red * strength, green * strength, blue * strength)
+        return Emission(radiance, texture) if any(radiance) else None
+
+    def _note_what_is_left_out(self, shader: Node) -> None:
+        for key in shader.node.inputs.keys():  # noqa: SIM118 (iterating gives sockets)
+            if key in _NEUTRAL and self._number(shader, key) != _NEUTRAL[key]:
+                self._warn(f'the {key} of "{shader.name}" is left out')
+            elif key == "Normal" and (source := shader.source(key)):
+                self._warn(f'the node "{source.name}" is left out')
+
+    def _number(self, shader: Node, key: str | int) -> float:
+        if source := shader.source(key):
+            self._warn(f'the node "{source.name}" is left out. A plain value stands in')
+        return shader.number(key)
+
+    def _color(self, shader: Node, key: str, exponent: float = 1) -> tuple[Vector, Texture | None]:
+        return export_color(shader, key, self.owner, self.ledger, exponent)
+
+    def _warn(self, what: str) -> None:
+        self.ledger.warn(f'"{self.owner}": {what}.')

@@ -1,21 +1,44 @@
-"""An evaluated object as triangles."""
+"""An evaluated mesh as triangles."""
 
-import bpy
+from typing import Any
+
 import numpy as np
 
-from ...reslrb_core.fabricate.mesh import Mesh
+from ...reslrb_core.job.geometry import Geometry
 
 
-def export_mesh(evaluated: bpy.types.Object) -> Mesh | None:
+def export_mesh(mesh: Any) -> Geometry | None:
     """In the object's own coordinates. None if it has no faces."""
-    mesh = evaluated.to_mesh()
-    try:
-        if mesh is None or not mesh.loop_triangles:
-            return None
-        vertices = np.empty((len(mesh.vertices), 3), np.float32)
-        faces = np.empty((len(mesh.loop_triangles), 3), np.int32)
-        mesh.vertices.foreach_get("co", vertices.ravel())
-        mesh.loop_triangles.foreach_get("vertices", faces.ravel())
-        return Mesh(vertices.astype(float), faces)
-    finally:
-        evaluated.to_mesh_clear()
+    triangles = mesh.loop_triangles
+    if not triangles:
+        return None
+    # Attributes are copied in one block, where the older collections go item by item.
+    corners = _read(triangles, "loops", 3, np.int32)
+    faces = _read(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)[corners, 0]
+    indices = normals = None
+    if slots := mesh.attributes.get("material_index"):
+        polygons = _read(mesh.loop_triangle_polygons, "value", 1, np.int32)[:, 0]
+        indices = _read(slots.data, "value", 1, np.int32)[polygons, 0]
+    if mesh.normals_domain != "FACE":
+        normals = _read(mesh.corner_normals, "vector", 3)[corners]
+    return Geometry(read_points(mesh), faces, material_indices=indices, normals=normals)
+
+
+def export_uvs(mesh: Any) -> np.ndarray | None:
+    layer = next((each for each in mesh.uv_layers if each.active_render), None)
+    if layer is None:
+        return None
+    corners = _read(mesh.loop_triangles, "loops", 3, np.int32)
+    return np.asarray(np.nan_to_num(_read(layer.uv, "vector", 2))[corners])
+
+
+def read_points(mesh: Any) -> np.ndarray:
+    positions = mesh.attributes.get("position")
+    return _read(positions.data if positions else (), "vector", 3)
+
+
+def _read(collection: Any, name: str, width: int, dtype: type = np.float32) -> np.ndarray:
+    values: np.ndarray = np.empty((len(collection), width), dtype)
+    if values.size:
+        collection.foreach_get(name, values.ravel())
+    return values

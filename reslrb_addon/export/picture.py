@@ -25,13 +25,21 @@ def export_picture(image: bpy.types.Image) -> tuple[Picture, bytes]:
     return Picture(picture_file_name(path), image.name), content
 
 
-def _pack_pixels(image: Any) -> bytes:
+def read_pixels(image: Any) -> np.ndarray | None:
+    """RGBA, top row first. None if Blender cannot load the image."""
     width, height = image.size
     if not width or image.channels != 4:
-        raise ReslrbError(f'"{image.name}" has no pixels that can be read. Save it as a PNG file.')
+        return None
     pixels = np.empty((height, width, 4), np.float32)
     image.pixels.foreach_get(pixels.ravel())
+    return np.nan_to_num(pixels[::-1], copy=False)
+
+
+def _pack_pixels(image: Any) -> bytes:
+    pixels = read_pixels(image)
+    if pixels is None:
+        raise ReslrbError(f'"{image.name}" is missing or cannot be read. Open it again, as a PNG.')
     if image.is_float:
         pixels[..., 3] = 1  # Blender has already multiplied the colours by it.
     is_srgb = not image.is_float and image.colorspace_settings.name == "sRGB"
-    return files.pack_arrays({"rgba": np.nan_to_num(pixels[::-1]), "is_srgb": np.array(is_srgb)})
+    return files.pack_arrays({"rgba": pixels, "is_srgb": np.array(is_srgb)})

@@ -1,112 +1,135 @@
-"""The scene as a design job, in millimetres around the shaper's origin."""
+"""All that a render of the scene sees, in millimetres around the first object that is named."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...reslrb_core.job import ReslrbError
-from ...reslrb_core.job.description import FreeShape, Job, Light, OnReceiver, SceneObject, Target
-from ...reslrb_core.job.folder import pack_mesh
-from ..apply.shape import without_result
-from .light import export_light
-from .material import export_material
-from .mesh import export_mesh
-from .picture import export_picture
+from ...reslrb_core.job.description import SceneObject
+from ...reslrb_core.job.geometry import Geometry
+from ...reslrb_core.job.lights import Glow, Light
+from ..units import millimetres_per_unit
+from .ledger import Ledger
+from .light import export_light, export_world
+from .material import Surface, export_material
+from .mesh import export_mesh, export_uvs
+from .render_graph import read_as_rendered
 
-_SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
+# Curves, texts and metaballs are not among them: the graph lists their surfaces again as meshes.
+_NOT_TRACED = {"CURVES": "hair", "POINTCLOUD": "points", "VOLUME": "volumes"}
+_RAY_KINDS = ("visible_diffuse", "visible_glossy", "visible_transmission", "visible_shadow")
+
+
+@dataclass
+class _Copies:
+    name: str
+    geometry: Geometry
+    surfaces: list[Surface]
+    poses: list[np.ndarray] = field(default_factory=list)
 
 
 class SceneExport:
-    """`job`, the `inputs` that it names, and one warning for each thing that differs."""
+    """The objects that are `named` keep their names in the job, and have an entry in `poses`."""
 
-    def __init__(self, context: bpy.types.Context) -> None:
-        scene: Any = context.scene
-        settings = scene.reslrb
-        _check(settings, scene)
-        shaper, receiver = settings.shaper, settings.receiver
-        self.warnings: list[str] = []
-        self._objects: list[SceneObject] = []
-        self._lights: list[Light] = []
-        self._names = {shaper.name_full, receiver.name_full}
-        picture, content = export_picture(settings.target)
-        self.inputs = {picture.file: content}
+    def __init__(self, context: Any, frame: int, named: Sequence[Any], ledger: Ledger) -> None:
+        self.objects: list[SceneObject] = []
+        self.lights: list[Light] = []
+        self.poses: dict[str, np.ndarray] = {}
+        self.to_job = np.diag([millimetres_per_unit(context.scene)] * 3 + [1])
+        self._named, self._ledger = named, ledger
+        self._names = {each.name_full for each in named}
+        self._surfaces: dict[str | None, Surface] = {}
+        self._copies: dict[object, _Copies | None] = {}
+        read_as_rendered(context, frame, self._read)
 
-        with without_result(shaper):
-            depsgraph: Any = context.evaluated_depsgraph_get()
-            shaper_to_world = np.array(shaper.evaluated_get(depsgraph).matrix_world)
-            millimetres = 1000 * scene.unit_settings.scale_length
-            self._to_job = np.diag([millimetres] * 3 + [1])
-            self._to_job[:3, 3] = -millimetres * shaper_to_world[:3, 3]
-            self.shaper_to_job = self._to_job @ shaper_to_world
-            for each in (shaper, receiver):
-                self._add_named(each.evaluated_get(depsgraph))
-            for instance in depsgraph.object_instances:
-                if instance.is_instance or instance.object.original not in (shaper, receiver):
-                    self._add_instance(instance)
+    def _read(self, depsgraph: Any) -> None:
+        origin = np.array(self._named[0].evaluated_get(depsgraph).matrix_world)[:, 3]
+        self.to_job[:3, 3] = -(self.to_job @ origin)[:3]
+        for instance in depsgraph.object_instances:
+            evaluated, to_world = instance.object, np.array(instance.matrix_world)
+            if evaluated.type == "MESH" and instance.show_self:
+                self._add_mesh(evaluated, to_world, instance.is_instance)
+            elif evaluated.type == "LIGHT":
+                self._add_light(evaluated, to_world)
+            elif evaluated.type in _NOT_TRACED:
+                what = _NOT_TRACED[evaluated.type]
+                self._ledger.warn(f'"{evaluated.name}" is left out: {what} cannot be traced.')
+        world = depsgraph.scene_eval.world
+        if world and (sky := export_world(self._unused(world.name_full), world, self._ledger)):
+            self.lights.append(sky)
+        for copies in filter(None, self._copies.values()):
+            self._store(copies)
 
-        lights = tuple(light.name for light in self._lights)
-        self.job = Job(
-            quality=settings.quality.lower(),
-            objects=tuple(self._objects),
-            lights=tuple(self._lights),
-            free=(FreeShape(shaper.name_full),),
-            targets=(Target(picture, OnReceiver(receiver.name_full), lights),),
+    def _add_light(self, evaluated: Any, to_world: np.ndarray) -> None:
+        self._note_what_is_left_out(evaluated)
+        name = self._unused(evaluated.name_full)
+        if light := export_light(name, evaluated.data, to_world, self.to_job, self._ledger):
+            self.lights.append(light)
+
+    def _add_mesh(self, evaluated: Any, to_world: np.ndarray, is_instance: bool) -> None:
+        is_named = not is_instance and evaluated.original in self._named
+        materials = tuple(slot.material for slot in evaluated.material_slots) or (None,)
+        key = evaluated.name_full if is_named else (evaluated.data.as_pointer(), materials)
+        if key not in self._copies:
+            self._note_what_is_left_out(evaluated)
+            name = evaluated.name_full if is_named else self._unused(evaluated.name_full)
+            self._copies[key] = self._read_mesh(name, evaluated.data, materials)
+        if copies := self._copies[key]:
+            copies.poses.append(self.to_job @ to_world)
+            if is_named:
+                self.poses[copies.name] = copies.poses[0]
+
+    def _read_mesh(self, name: str, mesh: Any, materials: Sequence[Any]) -> _Copies | None:
+        geometry = export_mesh(mesh)
+        if geometry is None:
+            return None
+        # Slots that no face uses would only draw warnings.
+        indices = (
+            np.zeros(1, int) if geometry.material_indices is None else geometry.material_indices
         )
+        used, indices = np.unique(np.clip(indices, 0, len(materials) - 1), return_inverse=True)
+        surfaces = [self._surface(materials[index]) for index in used]
+        geometry = replace(geometry, material_indices=indices if len(used) > 1 else None)
+        if any(s.material.texture or (s.emission and s.emission.texture) for s in surfaces):
+            geometry = replace(geometry, uvs=export_uvs(mesh))
+            if geometry.uvs is None:
+                self._ledger.warn(f'"{name}" has an image texture but no UVs. Unwrap it.')
+        return _Copies(name, geometry, surfaces)
 
-    def _add_named(self, evaluated: bpy.types.Object) -> None:
-        name, to_world = evaluated.name_full, np.array(evaluated.matrix_world)
-        if evaluated.type not in _SURFACES or not self._add_surface(name, evaluated, to_world):
-            raise ReslrbError(f'"{name}" has no faces. Choose a mesh object that has some.')
+    def _surface(self, material: Any) -> Surface:
+        key = material.name_full if material else None
+        if key not in self._surfaces:
+            self._surfaces[key] = export_material(material, self._ledger)
+        return self._surfaces[key]
 
-    def _add_instance(self, instance: Any) -> None:
-        evaluated, to_world = instance.object, np.array(instance.matrix_world)
-        if evaluated.hide_render or (instance.parent and instance.parent.hide_render):
-            return
-        if evaluated.type == "LIGHT":
-            name = self._unused_name(evaluated.name_full)
-            if light := export_light(name, evaluated.data, to_world, self._warn):
-                self._lights.append(light)
-        # The dependency graph lists the surface of a curve or a text again, as a mesh instance.
-        elif evaluated.type == "MESH" and instance.show_self:
-            is_twin = instance.parent and instance.parent.type != "MESH"
-            if not (is_twin and instance.parent.name_full == self._objects[1].name):
-                self._add_surface(self._unused_name(evaluated.name_full), evaluated, to_world)
+    def _store(self, copies: _Copies) -> None:
+        geometry = replace(copies.geometry, poses=np.array(copies.poses))
+        if not (np.isfinite(geometry.vertices).all() and np.isfinite(geometry.poses).all()):
+            raise ReslrbError(
+                f'"{copies.name}" has a coordinate that is no number. Mend or hide it.'
+            )
+        materials = tuple(surface.material for surface in copies.surfaces)
+        file = self._ledger.store("object", geometry.pack())
+        self.objects.append(SceneObject(copies.name, file, materials))
+        for index, surface in enumerate(copies.surfaces):
+            if glow := surface.emission:
+                name = self._unused(f"{copies.name}'s glow")
+                self.lights.append(Glow(name, copies.name, index, glow.radiance, glow.texture))
 
-    def _add_surface(self, name: str, evaluated: bpy.types.Object, to_world: np.ndarray) -> bool:
-        mesh = export_mesh(evaluated)
-        if mesh is None:
-            return False
-        file = f"object-{len(self._objects)}.npz"
-        self.inputs[file] = pack_mesh(mesh.transformed(self._to_job @ to_world))
-        materials = [slot.material for slot in evaluated.material_slots if slot.material]
-        if len(materials) > 1:
-            self._warn(f'"{name}" is traced with its first material alone.')
-        material = export_material(materials[0] if materials else None, self._warn)
-        self._objects.append(SceneObject(name, file, material))
-        return True
+    def _note_what_is_left_out(self, evaluated: Any) -> None:
+        kinds = _RAY_KINDS[:1] if evaluated.type == "LIGHT" else _RAY_KINDS
+        linking = evaluated.light_linking
+        if not all(getattr(evaluated, kind) for kind in kinds):
+            self._ledger.warn(f'"{evaluated.name}" is traced without its Ray Visibility settings.')
+        if linking.receiver_collection or linking.blocker_collection:
+            self._ledger.warn(f'"{evaluated.name}" is traced without its light linking.')
+        if any(each.settings.render_type == "PATH" for each in evaluated.particle_systems):
+            self._ledger.warn(f'"{evaluated.name}" is traced without its hair.')
 
-    def _unused_name(self, name: str) -> str:
+    def _unused(self, name: str) -> str:
         while name in self._names:
             name = f"{name} ({len(self._names)})"
         self._names.add(name)
         return name
-
-    def _warn(self, message: str) -> None:
-        if message not in self.warnings:
-            self.warnings.append(message)
-
-
-def _check(settings: Any, scene: bpy.types.Scene) -> None:
-    wanted = {"shaper": "the glass object", "receiver": "the wall", "target": "an image"}
-    for name, what in wanted.items():
-        if getattr(settings, name) is None:
-            raise ReslrbError(f"The {name} is not set. Choose {what} under Optimize caustic.")
-    for each in (settings.shaper, settings.receiver):
-        if each not in scene.objects[:]:
-            raise ReslrbError(f'"{each.name}" is no longer in the scene. Choose another object.')
-    shaper = settings.shaper
-    if shaper == settings.receiver:
-        raise ReslrbError(f'"{shaper.name}" is both shaper and receiver. Choose two objects.')
-    if shaper.type != "MESH" or shaper.library:
-        raise ReslrbError(f'"{shaper.name}" is not a mesh of this file. Choose a scaled cube.')

@@ -1,30 +1,50 @@
-"""Properties, operators and the panel."""
+"""Properties, operators, the panel and the preferences."""
 
 import bpy
 
-from .operators import RESLRB_OT_cancel, RESLRB_OT_optimize
+from . import preferences, run_operators, scene_operators
 from .panel import RESLRB_PT_optimize
 from .properties import ReslrbSettings
 from .state import state
 
-_CLASSES = (ReslrbSettings, RESLRB_OT_optimize, RESLRB_OT_cancel, RESLRB_PT_optimize)
+_CLASSES = (
+    ReslrbSettings,
+    run_operators.RESLRB_OT_optimize,
+    run_operators.RESLRB_OT_refine,
+    run_operators.RESLRB_OT_bake,
+    run_operators.RESLRB_OT_wait,
+    run_operators.RESLRB_OT_cancel,
+    run_operators.RESLRB_OT_keep_best,
+    scene_operators.RESLRB_OT_add_setup,
+    scene_operators.RESLRB_OT_add_frame,
+    scene_operators.RESLRB_OT_restore,
+    preferences.RESLRB_OT_check_device,
+    preferences.ReslrbPreferences,
+    RESLRB_PT_optimize,
+)
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
-def _forget(*_: object) -> None:
+def _leave_file(*_: object) -> None:
+    was_running = state.run is not None
     state.reset()
+    if was_running:
+        state.error = "The run stopped, because another file was opened. Start it again in its own."
 
 
 def register() -> None:
     for each in _CLASSES:
         bpy.utils.register_class(each)
     bpy.types.Scene.reslrb = bpy.props.PointerProperty(type=ReslrbSettings)  # type: ignore[attr-defined, func-returns-value]
-    bpy.app.handlers.load_pre.append(_forget)
+    bpy.app.handlers.load_pre.append(_leave_file)
 
 
 def unregister() -> None:
     state.reset()
-    bpy.app.handlers.load_pre.remove(_forget)
+    preferences.device.forget()
+    if bpy.app.timers.is_registered(preferences.poll_device):
+        bpy.app.timers.unregister(preferences.poll_device)
+    bpy.app.handlers.load_pre.remove(_leave_file)
     del bpy.types.Scene.reslrb  # type: ignore[attr-defined]
     for each in reversed(_CLASSES):
         bpy.utils.unregister_class(each)

@@ -5,6 +5,12 @@
 import bpy
 from bpy.props import EnumProperty, PointerProperty
 
+from ..create.frame import show_target
+
+
+def _is_empty(_: object, candidate: bpy.types.Object) -> bool:
+    return candidate.type == "EMPTY"
+
 
 def _is_mesh(_: object, candidate: bpy.types.Object) -> bool:
     return candidate.type == "MESH"
@@ -13,7 +19,7 @@ def _is_mesh(_: object, candidate: bpy.types.Object) -> bool:
 class ReslrbSettings(bpy.types.PropertyGroup):
     shaper: PointerProperty(
         name="Shaper",
-        description="The glass slab to shape",
+        description="The slab of glass or metal to shape",
         type=bpy.types.Object,
         poll=_is_mesh,
     )
@@ -24,7 +30,17 @@ class ReslrbSettings(bpy.types.PropertyGroup):
         poll=_is_mesh,
     )
     target: PointerProperty(
-        name="Target", description="The picture to paint with light", type=bpy.types.Image
+        name="Target",
+        description="The picture to paint with light",
+        type=bpy.types.Image,
+        update=show_target,
+    )
+    frame: PointerProperty(
+        name="Frame",
+        description="An Empty that places the picture. Without one, it fills the slab's light",
+        type=bpy.types.Object,
+        poll=_is_empty,
+        update=show_target,
     )
     quality: EnumProperty(
         name="Quality",

@@ -1,24 +1,52 @@
-"""What the panel shows beside the settings. None of it is saved with the file."""
+"""The run in progress, and what the panel says of the last. None of it is saved with the file."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from ..run import Run
+from ..runs.design import DesignRun
+from ..runs.run import Outcome, Run
+from .preview import Preview
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A design that stopped early, whose best shape can still be had."""
+
+    run: DesignRun
+    score_db: float
 
 
 @dataclass
 class State:
     run: Run | None = None
+    offer: Offer | None = None
+    outcome: Outcome | None = None
     error: str = ""
-    outcome: str = ""
     warnings: list[str] = field(default_factory=list)
-    folder: Path | None = None
+    preview: Preview = field(default_factory=Preview)
+
+    def refresh(self) -> None:
+        if self.run:
+            known = [*self.warnings, *self.run.warnings, *self.run.progress().warnings]
+            self.warnings = list(dict.fromkeys(known))
+        if isinstance(self.run, DesignRun):
+            self.preview.load(self.run.folder.preview_file)
+
+    def stop(self) -> None:
+        run, self.run = self.run, None
+        if run:
+            run.stop()
+            if isinstance(run, DesignRun) and (score := run.best_score_db()) is not None:
+                self.offer = Offer(run, score)
+            else:
+                run.discard()
 
     def reset(self) -> None:
         """Stop any run, and clear the panel."""
-        if self.run:
-            self.run.cancel()
-        self.run, self.error, self.outcome, self.warnings, self.folder = None, "", "", [], None
+        self.stop()
+        if self.offer:
+            self.offer.run.discard()
+        self.offer, self.outcome, self.error, self.warnings = None, None, "", []
+        self.preview.clear()
 
 
 state = State()

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import drjit as dr
 import mitsuba as mi
 import numpy as np
 
+from ..fabricate.relief import Relief
 from ..job.results import Progress
-from ..picture.score import score_db
+from ..picture.score import exposed_like, score_db
 from ..scene.rig import Rig
 from ..tracer.light_tracer import LightTracer
 from .canvas import Canvas
@@ -22,15 +24,17 @@ _SCORE_MEMORY = 0.9
 _COMPILING_STEPS = 2
 
 
+@dataclass(frozen=True)
+class Glimpse:
+    picture: np.ndarray
+    caustic: np.ndarray
+    relief: Callable[[], Relief]
+
+
 def fit(
-    rig: Rig,
-    canvas: Canvas,
-    surface: Surface,
-    stages: Sequence[Stage],
-    seed: int,
-    on_progress: Callable[[Progress], None],
-) -> None:
-    """Shape `surface`, in place."""
+    rig: Rig, canvas: Canvas, surface: Surface, stages: Sequence[Stage], seed: int
+) -> Iterator[tuple[Progress, Glimpse]]:
+    """Shape `surface` in place, a step at a time."""
     seeds = np.random.default_rng(seed)
     meter = _Meter(canvas, sum(stage.steps * stage.step_cost() for stage in stages))
     for stage in stages:
@@ -39,7 +43,9 @@ def fit(
         for step in range(stage.steps):
             image, gradient = _trace(rig, canvas, surface, loss, stage.paths_across**2, seeds)
             descent.step(gradient, (step + 1) / stage.steps)
-            on_progress(meter.after_step(stage, image))
+            progress = meter.after_step(stage, image)
+            caustic = exposed_like(meter.mean, canvas.picture)
+            yield progress, Glimpse(canvas.picture, caustic, surface.relief)
 
 
 def _trace(
@@ -63,16 +69,16 @@ class _Meter:
 
     def __init__(self, canvas: Canvas, total_cost: int) -> None:
         self._canvas, self._total = canvas, total_cost
-        self._mean = np.zeros_like(canvas.picture)
+        self.mean = np.zeros_like(canvas.picture)
         self._marks: list[tuple[float, int]] = [(time.monotonic(), 0)]
 
     def after_step(self, stage: Stage, image: mi.TensorXf) -> Progress:
-        self._mean = _SCORE_MEMORY * self._mean + self._canvas.in_frame(image.numpy())
+        self.mean = _SCORE_MEMORY * self.mean + self._canvas.in_frame(image.numpy())
         now, done = time.monotonic(), self._marks[-1][1] + stage.step_cost()
         self._marks.append((now, done))
         seconds_left = None
         if len(self._marks) > 2 * _COMPILING_STEPS:
             then, done_then = self._marks[len(self._marks) // 2]
             seconds_left = (self._total - done) * (now - then) / (done - done_then)
-        score = score_db(self._mean, self._canvas.picture)
+        score = score_db(self.mean, self._canvas.picture)
         return Progress(stage.name, done / self._total, score, seconds_left)

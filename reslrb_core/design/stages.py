@@ -46,3 +46,9 @@ STAGES: dict[Quality, tuple[Stage, ...]] = {
     "standard": _STANDARD,
     "final": (*_STANDARD, _detail(250, 1024, 2)),
 }
+
+
+def stages_after(stages: tuple[Stage, ...], cells_across: int) -> tuple[Stage, ...]:
+    """Those that can add to a design with this many cells: a coarser grid would lose its detail."""
+    finer = tuple(stage for stage in stages[1:] if stage.cells_across >= 0.99 * cells_across)
+    return finer or (_detail(stages[-1].steps, cells_across),)

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..fabricate.relief import Relief
 from .cosines import Cosines, inverse_norms
+from .start import resampled
 
 # The cosines reach past the piece. Ending at its rim would hold the rim level, and its light still.
 _SPAN = 1.125
@@ -26,6 +27,11 @@ class Surface:
         self._unit_mm = dr.opaque(mi.Float, side / pixels_per_slope)
         self._thickness = dr.opaque(mi.Float, float(blank.heights.min()))
         self.amplitudes = dr.zeros(mi.TensorXf, (1, 1))
+        self._base: mi.TensorXf | None = None
+
+    def start_from(self, heights: np.ndarray) -> None:
+        """The cosines are then added to these heights."""
+        self._base = mi.TensorXf(heights)
 
     def refine(self, cells: int, wavenumber: int) -> None:
         """Go on with about cells^2 cells, and with the modes up to `wavenumber`."""
@@ -35,6 +41,8 @@ class Surface:
             for share in self._proportions
         )
         self._cosines = Cosines(y, x, (rows, columns))
+        if self._base is not None:
+            self._base = mi.TensorXf(resampled(self._base.numpy().astype(float), (len(y), len(x))))
         kept = self.amplitudes.numpy()[:rows, :columns]
         padding = ((0, rows - kept.shape[0]), (0, columns - kept.shape[1]))
         self.amplitudes = mi.TensorXf(np.pad(kept, padding))
@@ -55,7 +63,9 @@ class Surface:
     def heights(self) -> mi.TensorXf:
         """Lifted, so that the piece is nowhere thinner than its blank."""
         relief = self._cosines.synthesize(self.amplitudes)
-        lifted = (relief.array - dr.min(relief.array)) * self._unit_mm + self._thickness
+        z = relief.array * self._unit_mm + (0 if self._base is None else self._base.array)
+        dr.eval(z)
+        lifted = z - dr.min(z) + self._thickness
         dr.eval(lifted)
         return mi.TensorXf(lifted, relief.shape)
 

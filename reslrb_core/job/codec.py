@@ -8,11 +8,9 @@ import json
 import math
 from collections import Counter
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from ..errors import ReslrbError
-
-Record = TypeVar("Record")
 
 _PLAIN_NAMES = {str: "text", int: "a whole number", float: "a finite number"}
 
@@ -29,8 +27,9 @@ def parse_json(text: bytes) -> dict[str, Any]:
     return _table(data, "")
 
 
-def from_data(record_type: type[Record], data: dict[str, Any]) -> Record:
-    return cast(Record, _decode(record_type, data, ""))
+def from_data(record_type: Any, data: dict[str, Any]) -> Any:
+    """`record_type` is a dataclass, or a union of ones that differ in their "kind"."""
+    return _decode(record_type, data, "")
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

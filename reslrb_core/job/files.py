@@ -4,7 +4,7 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -53,12 +53,13 @@ def pack_arrays(arrays: dict[str, np.ndarray]) -> bytes:
     return stream.getvalue()
 
 
-def read_arrays(path: Path, *names: str) -> list[np.ndarray]:
-    """The named arrays of an .npz file. Each holds finite numbers."""
+def read_arrays(path: Path, *names: str, optional: Sequence[str] = ()) -> dict[str, np.ndarray]:
+    """The named arrays of an .npz file, in that order. Each holds finite real numbers."""
     try:
         with np.load(io.BytesIO(read(path)), allow_pickle=False) as archive:
-            arrays = [archive[name] for name in names]
-        if all(np.isfinite(array).all() for array in arrays):
+            present = [name for name in optional if name in archive]
+            arrays = {name: archive[name] for name in (*names, *present)}
+        if all(a.dtype.kind in "biuf" and np.isfinite(a).all() for a in arrays.values()):
             return arrays
     except (
         ValueError,

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.mesh import Mesh
 from ..fabricate.relief import Relief
 from . import codec, files
-from .description import FORMAT, Job
-from .results import Report, Status
+from .description import FORMAT, DesignJob, Job
+from .geometry import Geometry
+from .results import Report, Status, TraceReport
 
 _REPORT_DIGEST = "job_sha256"
 
@@ -23,9 +23,12 @@ class JobFolder:
         self.job_file = path / "job.json"
         self.status_file = path / "status.json"
         self.log_file = path / "worker.log"
+        self.preview_file = path / "preview.npz"
+        self.best_file = path / "best.npz"
         self.relief_file = path / "relief.npz"
         self.shape_file = path / "shape.stl"
         self.caustic_file = path / "caustic.png"
+        self.light_file = path / "light.exr"
         self.report_file = path / "report.json"
 
     def create(self, job: Job, inputs: Mapping[str, bytes]) -> None:
@@ -70,19 +73,25 @@ class JobFolder:
         raise ReslrbError(f'"{self.job_file}" comes from a newer release. Update ResLRB to run it.')
 
     def input_file(self, name: str) -> Path:
-        if "\0" in name or not (self.path / name).resolve().is_relative_to(self.path.resolve()):
-            raise ReslrbError(
-                f'"{self.job_file}" names "{name}", which is outside its folder. Copy the file in.'
-            )
-        return self.path / name
+        try:
+            if (self.path / name).resolve().is_relative_to(self.path.resolve()):
+                return self.path / name
+        except (ValueError, OSError):
+            pass
+        raise ReslrbError(
+            f'"{self.job_file}" names {name!r}, which is outside its folder. Copy the file in.'
+        )
 
-    def read_mesh(self, name: str) -> Mesh:
+    def read_geometry(self, name: str) -> Geometry:
+        return Geometry.read(self.input_file(name))
+
+    def read_grid(self, name: str, array: str) -> np.ndarray:
+        """Triples by row and column: a texture's "rgb", or the "points" of a shaped face."""
         path = self.input_file(name)
-        vertices, faces = files.read_arrays(path, "vertices", "faces")
-        are_triples = vertices.shape[1:] == faces.shape[1:] == (3,) and faces.dtype.kind in "iu"
-        if not (are_triples and faces.size and 0 <= faces.min() <= faces.max() < len(vertices)):
+        grid = files.read_arrays(path, array)[array]
+        if grid.shape[2:] != (3,) or min(grid.shape) < 2:
             raise files.damaged(path)
-        return Mesh(vertices.astype(float), faces)
+        return grid
 
     def write_status(self, status: Status) -> None:
         files.write(self.status_file, codec.to_json(status))
@@ -93,35 +102,35 @@ class JobFolder:
         except ReslrbError:
             return Status()
 
-    def write_relief(self, relief: Relief) -> None:
-        arrays = {name: np.asarray(value) for name, value in vars(relief).items()}
-        files.write(self.relief_file, files.pack_arrays(arrays))
-
-    def read_relief(self) -> Relief:
-        size, heights, to_world = files.read_arrays(self.relief_file, "size", "heights", "to_world")
-        return Relief((float(size[0]), float(size[1])), heights, to_world)
-
-    def write_report(self, report: Report, job_digest: str) -> None:
+    def write_report(self, report: Report | TraceReport, job_digest: str) -> None:
         """Written last: it marks the job as finished."""
         files.write(self.report_file, codec.to_json(report, **{_REPORT_DIGEST: job_digest}))
 
-    def finished_report(self) -> Report | None:
+    def result_files(self) -> tuple[Path, ...]:
+        if isinstance(self.read_job(), DesignJob):
+            return self.shape_file, self.caustic_file, self.relief_file, self.report_file
+        return self.light_file, self.report_file
+
+    def finished_report(self) -> Report | TraceReport | None:
         """The report, if all results are there and belong to the job as it now reads."""
-        results = (self.relief_file, self.shape_file, self.caustic_file)
         with suppress(ReslrbError):
             data = codec.parse_json(files.read(self.report_file))
-            if data.pop(_REPORT_DIGEST, None) == self.digest() and all(map(Path.exists, results)):
-                return codec.from_data(Report, data)
+            is_current = data.pop(_REPORT_DIGEST, None) == self.digest()
+            if is_current and all(map(Path.exists, self.result_files())):
+                return codec.from_data(Report if "score_db" in data else TraceReport, data)
         return None
 
     def digest(self) -> str:
-        job = self.read_job()
-        names = [each.mesh for each in job.objects] + [t.picture.file for t in job.targets]
         digest = hashlib.sha256(files.read(self.job_file))
-        for name in names:
+        for name in dict.fromkeys(self.read_job().input_files()):
             digest.update(files.read(self.input_file(name)))
         return digest.hexdigest()
 
 
-def pack_mesh(mesh: Mesh) -> bytes:
-    return files.pack_arrays({"vertices": mesh.vertices, "faces": mesh.faces})
+def write_relief(path: Path, relief: Relief) -> None:
+    files.write(path, files.pack_arrays({k: np.asarray(v) for k, v in vars(relief).items()}))
+
+
+def read_relief(path: Path) -> Relief:
+    size, heights, to_world = files.read_arrays(path, "size", "heights", "to_world").values()
+    return Relief((float(size[0]), float(size[1])), heights, to_world)

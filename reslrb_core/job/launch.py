@@ -1,5 +1,6 @@
 """Running a job in a child process, where an abort in Mitsuba or LLVM costs the caller nothing."""
 
+import errno
 import os
 import subprocess
 import sys
@@ -11,7 +12,13 @@ from pathlib import Path
 from ..errors import ReslrbError
 from . import files
 from .folder import JobFolder
-from .results import Progress, Report
+from .results import Progress, Report, TraceReport
+
+LLVM_BUNDLE = Path(__file__).parents[1] / "libllvm"
+"""Exists only in the Blender extension for Linux."""
+
+CANNOT_WRITE = 3
+"""The exit code of a worker that could not even write its error."""
 
 _POLL_SECONDS = 0.2
 _WORKER_NEEDS = ("mitsuba", "drjit", "PIL", "numpy")
@@ -21,7 +28,8 @@ class Worker:
     def __init__(self, folder: JobFolder, environment: Mapping[str, str] | None = None) -> None:
         self.folder = folder
         try:
-            folder.status_file.unlink(missing_ok=True)
+            for stale in (folder.status_file, folder.preview_file, folder.best_file):
+                stale.unlink(missing_ok=True)
             log = folder.log_file.open("wb")
         except OSError as error:
             raise files.cannot_write(folder.log_file, error) from None
@@ -46,7 +54,7 @@ class Worker:
         with self._process:  # closes the pipe, and waits
             pass
 
-    def wait(self, on_progress: Callable[[Progress], None] | None = None) -> Report:
+    def wait(self, on_progress: Callable[[Progress], None] | None = None) -> Report | TraceReport:
         """Block until the job ends. Raises its error, if it had one."""
         try:
             while self.is_running():
@@ -61,7 +69,9 @@ class Worker:
             raise ReslrbError(status.error) if status.progress else JobRefused(status.error)
         if report := self.folder.finished_report():
             return report
-        raise ReslrbError(
+        if self._process.returncode == CANNOT_WRITE:
+            raise files.cannot_write(self.folder.path, OSError(errno.EIO, "The disk refuses"))
+        raise WorkerDied(
             f"The worker stopped early, with exit code {self._process.returncode}. "
             f'See "{self.folder.log_file}", check that there is free memory, and run the job again.'
         )
@@ -69,6 +79,40 @@ class Worker:
 
 class JobRefused(ReslrbError):
     """The worker gave up before it did any work, so the folder holds nothing worth keeping."""
+
+
+class WorkerDied(ReslrbError):
+    """The worker left no message, so its log is all there is to go by."""
+
+
+class DeviceCheck:
+    """Finds out, in a child process, which back end a worker would take."""
+
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
+        self._process = subprocess.Popen(
+            python_command("probe", "backend"),
+            env=python_environment() | dict(environment or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+        )
+
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+
+    def answer(self) -> str:
+        """Waits for it. Where there is no back end, raises the remedy."""
+        said, complaints = (text.strip() for text in self._process.communicate())
+        if self._process.returncode:
+            cause = complaints.rpartition("\n")[2]
+            raise ReslrbError(said or f"Mitsuba does not start ({cause}). Install ResLRB again.")
+        return said
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
@@ -82,4 +126,9 @@ def python_environment() -> dict[str, str]:
     roots = [Path(__file__).parents[2], *(Path(s.origin).parents[1] for s in specs if s.origin)]
     search_path = os.pathsep.join(dict.fromkeys(map(str, roots)))
     # NumPy does little here, and its idle threads would take cores from the tracer.
-    return {**os.environ, "PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"}
+    environment = {**os.environ, "PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"}
+    if LLVM_BUNDLE.is_dir():
+        # Dr.Jit loads a C++ library first, and the system's may be too old for this LLVM.
+        folders = filter(None, (os.environ.get("LD_LIBRARY_PATH"), str(LLVM_BUNDLE)))
+        environment["LD_LIBRARY_PATH"] = os.pathsep.join(folders)
+    return environment

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from .materials import Vector
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -10,6 +12,8 @@ class Progress:
     """Of the whole job, from 0 to 1."""
     score_db: float | None = None
     seconds_left: float | None = None
+    warnings: tuple[str, ...] = ()
+    """Those that are known so far."""
 
     def __str__(self) -> str:
         parts = [self.stage]
@@ -25,10 +29,20 @@ class Progress:
 class Status:
     progress: Progress | None = None
     error: str | None = None
+    best_score_db: float | None = None
+    """That of the best shape so far, which the folder then holds."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report:
+class _Costs:
+    seconds: float
+    peak_memory_mb: float
+    backend: str
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(_Costs):
     """The figures of a finished design, as stored in report.json."""
 
     score_db: float
@@ -36,13 +50,29 @@ class Report:
     efficiency: float
     """Light in the picture's frame over light that met the piece."""
     relief_mm: float
-    seconds: float
-    peak_memory_mb: float
-    backend: str
-    warnings: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return (
             f"{self.score_db:.1f} dB, {self.efficiency:.0%} of the light used, "
             f"{self.relief_mm:.3g} mm of relief"
         )
+
+
+@dataclass(frozen=True)
+class Window:
+    """A rectangle that `right` and `up` span, looked at from the side that right x up points to."""
+
+    centre: Vector
+    right: Vector
+    up: Vector
+
+
+@dataclass(frozen=True, kw_only=True)
+class TraceReport(_Costs):
+    """Where the two square halves of light.exr lie: `whole` on the left, `close` on the right."""
+
+    whole: Window
+    close: Window
+
+    def __str__(self) -> str:
+        return "Traced the light"

@@ -5,23 +5,21 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.mesh import Mesh
 from ..fabricate.relief import Relief
 from . import files
 from .description import (
-    Diffuse,
+    DesignJob,
     FreeShape,
-    Glass,
-    Job,
     OnReceiver,
     Picture,
     Placement,
     Quality,
     SceneObject,
-    Sun,
     Target,
 )
-from .folder import pack_mesh
+from .geometry import Geometry
+from .lights import Sun
+from .materials import Diffuse, Glass
 
 SETUPS = ("window",)
 
@@ -38,7 +36,7 @@ def window(
     ior: float,
     quality: Quality,
     seed: int,
-) -> tuple[Job, dict[str, bytes]]:
+) -> tuple[DesignJob, dict[str, bytes]]:
     """Parallel light along +z, through a square slab, onto a wall. The job, and its files."""
     for name, length in (("size", size), ("thickness", thickness), ("throw", throw)):
         if not _LEAST_MM <= length <= _GREATEST_MM:
@@ -49,17 +47,17 @@ def window(
     distance = thickness + throw
     slab = Relief((size, size), np.full((2, 2), thickness), np.eye(4)).solid()
     inputs = {
-        "slab.npz": pack_mesh(slab),
-        "wall.npz": pack_mesh(_square(_WALL_WIDTHS * size, distance)),
+        "slab.npz": Geometry(slab.vertices, slab.faces).pack(),
+        "wall.npz": _square(_WALL_WIDTHS * size, distance).pack(),
         (picture_file := picture_file_name(picture)): files.read(picture),
     }
     placement = Placement(centre=(0, 0, distance), right=(-size, 0, 0), up=(0, 1, 0))
-    job = Job(
+    job = DesignJob(
         quality=quality,
         seed=seed,
         objects=(
-            SceneObject("slab", "slab.npz", Glass(ior)),
-            SceneObject("wall", "wall.npz", Diffuse()),
+            SceneObject("slab", "slab.npz", (Glass(ior),)),
+            SceneObject("wall", "wall.npz", (Diffuse(),)),
         ),
         lights=(Sun("window", direction=(0, 0, 1)),),
         free=(FreeShape("slab"),),
@@ -76,6 +74,6 @@ def picture_file_name(original: Path) -> str:
     return "picture" + (ending if ending[1:].isalnum() and ending.isascii() else "")
 
 
-def _square(width: float, z: float) -> Mesh:
+def _square(width: float, z: float) -> Geometry:
     corners = [(x * width / 2, y * width / 2, z) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
-    return Mesh(np.array(corners), np.array([(0, 2, 1), (0, 3, 2)]))
+    return Geometry(np.array(corners), np.array([(0, 2, 1), (0, 3, 2)]))

@@ -12,3 +12,7 @@ def to_linear(encoded: np.ndarray) -> np.ndarray:
 def to_srgb(linear: np.ndarray) -> np.ndarray:
     x = np.clip(linear, 0, 1)
     return np.where(x <= 0.0031308, 12.92 * x, 1.055 * x ** (1 / 2.4) - 0.055)
+
+
+def to_bytes(linear: np.ndarray) -> np.ndarray:
+    return np.round(255 * to_srgb(linear)).astype(np.uint8)

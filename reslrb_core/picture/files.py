@@ -9,7 +9,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ..errors import ReslrbError
 from ..job import files
-from .color import LUMINANCE, to_linear, to_srgb
+from .color import LUMINANCE, to_bytes, to_linear
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "TGA")
 _ZIP_SIGNATURE = b"PK"
@@ -38,12 +38,21 @@ def resized(light: np.ndarray, width: int, height: int) -> np.ndarray:
 
 def write_png(path: Path, light: np.ndarray) -> None:
     with files.writing(path) as stream:
-        Image.fromarray(np.round(255 * to_srgb(light)).astype(np.uint8)).save(stream, "PNG")
+        Image.fromarray(to_bytes(light)).save(stream, "PNG")
+
+
+def write_exr(path: Path, light: np.ndarray) -> None:
+    import mitsuba as mi
+
+    halves = np.clip(light, 0, np.finfo(np.float16).max).astype(np.float16, order="C")
+    stream = mi.MemoryStream()
+    mi.Bitmap(halves).write(stream, mi.Bitmap.FileFormat.OpenEXR)
+    files.write(path, stream.raw_buffer())
 
 
 def _from_pixels(path: Path) -> np.ndarray:
     """What the add-on writes for an image that has no file."""
-    rgba, is_srgb = files.read_arrays(path, "rgba", "is_srgb")
+    rgba, is_srgb = files.read_arrays(path, "rgba", "is_srgb").values()
     if rgba.shape[2:] != (4,) or not rgba.size or is_srgb.shape:
         raise files.damaged(path)
     rgba = np.maximum(rgba, 0)

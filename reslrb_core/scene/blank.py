@@ -3,42 +3,36 @@
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.mesh import Mesh, normalized
+from ..fabricate.mesh import Mesh
 from ..fabricate.relief import Relief
+from .boxes import Box
 
 _TOLERANCE = 0.005
 
 
-def find_blank(name: str, mesh: Mesh, light_direction: np.ndarray) -> Relief:
-    """The box as a flat relief, whose face is the one that most light leaves by."""
-    axes = _box_axes(mesh)
-    local = mesh.vertices[np.unique(mesh.faces)] @ axes.T
-    low, high = local.min(axis=0), local.max(axis=0)
-    sides = high - low
-    if not _fills(mesh, sides):
+def find_box(name: str, mesh: Mesh) -> Box:
+    box = Box.fitted_to(mesh)
+    if not _fills(mesh, box.sides()):
         raise ReslrbError(
             f'"{name}" is not a closed rectangular slab, the only piece that can be shaped. '
             "Use a scaled cube, with no bevel."
         )
-    facing = axes @ light_direction
+    return box
+
+
+def as_blank(box: Box, towards: np.ndarray) -> Relief:
+    """The box as a flat relief, whose face is the one that looks largest from `towards`."""
+    axes, sides = box.axes, box.sides()
+    facing = axes @ towards
     z = int(np.argmax(np.abs(facing) / sides))
     x, y = sorted({0, 1, 2} - {z}, key=lambda axis: -abs(axes[axis, 0]))
-    normal = axes[z] * np.sign(facing[z])
+    normal = axes[z] * (-1 if facing[z] < 0 else 1)
     right = axes[x] * (-1 if axes[x, 0] < 0 else 1)
 
     to_world = np.eye(4)
     to_world[:3, :3] = np.transpose([right, np.cross(normal, right), normal])
-    to_world[:3, 3] = (low + high) / 2 @ axes - normal * sides[z] / 2
+    to_world[:3, 3] = box.centre() - normal * sides[z] / 2
     return Relief((float(sides[x]), float(sides[y])), np.full((2, 2), sides[z]), to_world)
-
-
-def _box_axes(mesh: Mesh) -> np.ndarray:
-    """Rows: the largest face's normal, that of the largest face across it, and a third."""
-    areas = mesh.area_vectors()
-    first = normalized(areas[np.argmax(np.linalg.norm(areas, axis=1))])
-    across = areas - np.outer(areas @ first, first)
-    second = normalized(across[np.argmax(np.linalg.norm(across, axis=1))])
-    return np.array([first, second, np.cross(first, second)])
 
 
 def _fills(mesh: Mesh, sides: np.ndarray) -> bool:

@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import drjit as dr
 import mitsuba as mi
+import numpy as np
 
-from ..job.description import Diffuse, Glass, Material
+from ..job.folder import JobFolder
+from ..job.materials import WHITE, Diffuse, Glass, Material, Metal, Plastic, Texture
+from .values import number
+
+_POLISHED_ALPHA = 1e-4
+# A sharper gloss on a diffuse surface would add more noise than light.
+_LEAST_PLASTIC_ALPHA = 0.05
 
 
-class _ClearGlass(mi.BSDF):
-    """Always refracts, unless trapped, and loses what Fresnel's equations reflect.
+class _RefractingGlass(mi.BSDF):
+    """Never reflects at random. It loses what Fresnel's equations reflect, or with none, nothing.
 
-    Twice-reflected light is 0.2% of a caustic. Following it at random would cost far more in noise.
+    Twice-reflected light is 0.2% of a caustic. Following it would cost a fit far more in noise.
     """
 
-    def __init__(self, ior: float) -> None:
+    def __init__(self, glass: Glass, tint: mi.Texture | None) -> None:
         super().__init__(mi.Properties())
-        self._ior = dr.opaque(mi.Float, ior)
+        self._ior, self._tint, self._fresnel = number(_index(glass.ior)), tint, glass.fresnel
         flags = mi.BSDFFlags
         self.m_flags = flags.DeltaTransmission | flags.FrontSide | flags.BackSide
         self.m_components = [self.m_flags]
@@ -31,7 +40,10 @@ class _ClearGlass(mi.BSDF):
         result.wo = dr.select(trapped, mi.reflect(si.wi), refracted)
         result.pdf, result.eta = 1, dr.select(trapped, 1, eta)
         result.sampled_type = +mi.BSDFFlags.DeltaTransmission
-        return result, mi.Spectrum(dr.select(trapped, 1, 1 - reflectance))
+        passed = mi.Spectrum(self._tint.eval(si) if self._tint else 1)
+        if self._fresnel == "none":
+            return result, dr.select(trapped, 0, passed)
+        return result, dr.select(trapped, 1, passed * (1 - reflectance))
 
     def eval(self, *_: object) -> mi.Spectrum:
         return mi.Spectrum(0)
@@ -40,11 +52,53 @@ class _ClearGlass(mi.BSDF):
         return mi.Float(0)
 
 
-def to_bsdf(material: Material) -> mi.BSDF:
+def to_bsdf(material: Material, folder: JobFolder, glass_reflects: bool) -> mi.BSDF:
+    tint = _color(material, folder)
     match material:
-        case Glass(ior):
-            return _ClearGlass(ior)
-        case Diffuse(color):
-            reflectance = {"type": "rgb", "value": [min(max(c, 0), 1) for c in color]}
-            diffuse = {"type": "diffuse", "reflectance": reflectance}
-            return mi.load_dict({"type": "twosided", "bsdf": diffuse})
+        case Glass(ior, roughness=roughness):
+            finish = _finish("dielectric", roughness)
+            if "alpha" in finish or (glass_reflects and material.fresnel == "physical"):
+                indices = {"int_ior": _index(ior), "ext_ior": 1.0}
+                return mi.load_dict(finish | indices | {"specular_transmittance": tint})
+            is_clear = material.color == WHITE and not material.texture
+            return _RefractingGlass(material, None if is_clear else tint)
+        case Metal(roughness=roughness):
+            front = _finish("conductor", roughness) | {"specular_reflectance": tint}
+        case Diffuse():
+            front = {"type": "diffuse", "reflectance": tint}
+        case Plastic(roughness=roughness, ior=ior):
+            front = _finish("plastic", max(roughness, _LEAST_PLASTIC_ALPHA**0.5))
+            front |= {"diffuse_reflectance": tint, "int_ior": _index(ior), "ext_ior": 1.0}
+    return mi.load_dict({"type": "twosided", "bsdf": front})
+
+
+def to_texture(texture: Texture, folder: JobFolder, most: float = np.inf) -> mi.Texture:
+    # Mitsuba's v runs down the image, so the bottom row goes first.
+    image = np.clip(folder.read_grid(texture.file, "rgb")[::-1], 0, most).astype(np.float32)
+    return mi.load_dict(
+        {
+            "type": "bitmap",
+            "bitmap": mi.Bitmap(image),
+            "raw": True,
+            "wrap_mode": texture.wrap,
+            "to_uv": mi.ScalarTransform3f(np.array([*texture.to_uv, (0, 0, 1)])),
+        }
+    )
+
+
+def _color(material: Material, folder: JobFolder) -> mi.Texture:
+    if material.texture:
+        return to_texture(material.texture, folder, most=1)
+    return mi.load_dict({"type": "srgb", "color": np.clip(material.color, 0, 1).tolist()})
+
+
+def _finish(kind: str, roughness: float) -> dict[str, Any]:
+    alpha = min(roughness**2, 1)
+    if alpha < _POLISHED_ALPHA:
+        return {"type": kind}
+    return {"type": f"rough{kind}", "distribution": "ggx", "alpha": alpha}
+
+
+def _index(ior: float) -> float:
+    """Mitsuba refuses an index of zero, and on rough surfaces one of exactly 1."""
+    return 1.0001 if abs(ior - 1) < 1e-4 else max(ior, 0.01)

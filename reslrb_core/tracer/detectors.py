@@ -45,9 +45,12 @@ def connection_from(detector: Detector, vertex: Vertex) -> Connection:
 
 @dataclass(frozen=True)
 class Frame:
-    """A picture that lies on a receiver: the hit is the connection. Pixels hold luminous flux."""
+    """A picture that lies on a receiver: the hit is the connection.
 
-    receiver: mi.Shape
+    Pixels hold flux: as luminance if they have one channel, else in colour.
+    """
+
+    receiver: tuple[mi.Shape, ...]
     to_pixels: mi.Transform4f
     """World to pixel coordinates. Light is counted if it arrives along +z."""
     pixels: Pixels
@@ -56,13 +59,11 @@ class Frame:
     def accepts(self, vertex: Vertex) -> mi.Bool:
         arrival = vertex.arrival
         from_front = (self.to_pixels @ arrival.ray.d).z > 0
-        return (
-            is_on(arrival.hit, [self.receiver]) & from_front & (arrival.depth >= self.least_depth)
-        )
+        return is_on(arrival.hit, self.receiver) & from_front & (arrival.depth >= self.least_depth)
 
     def connect(self, vertex: Vertex) -> Connection:
         position = mi.Point2f((self.to_pixels @ vertex.si.p).xy)
         return Connection(position, mi.Spectrum(1), mi.Float(1))
 
     def channels(self, value: mi.Spectrum, wavelengths: mi.Spectrum) -> list[mi.Float]:
-        return [mi.luminance(value)]
+        return [mi.luminance(value)] if self.pixels.channels == 1 else list(value)

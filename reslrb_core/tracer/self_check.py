@@ -31,7 +31,7 @@ def gradient_is_right() -> bool:
     to_pixels = mi.Transform4f(place().translate([_SIDE / 2, _SIDE / 2, 0]).scale(_SIDE / 8))
     tracer = LightTracer(
         Transport(World(scene, (slab,)), SceneEmitters(scene), 3, 3, (receiver,)),
-        Frame(receiver, to_pixels, Pixels(_SIDE, _SIDE, channels=1)),
+        Frame((receiver,), to_pixels, Pixels(_SIDE, _SIDE, channels=1)),
     )
     column = dr.arange(mi.UInt32, _SIDE**2) % _SIDE
     adjoint = mi.TensorXf(dr.sin((mi.Float(column) - _SIDE / 2) / 8), (_SIDE, _SIDE, 1))

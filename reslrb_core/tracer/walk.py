@@ -32,6 +32,8 @@ class Transport:
     max_depth: int
     rr_depth: int
     absorbers: tuple[mi.Shape, ...] = ()
+    openers: tuple[mi.Shape, ...] | None = None
+    """If given, a path that meets anything else first ends there."""
 
 
 @dataclass
@@ -90,6 +92,8 @@ def walk(
         si = world.at_surface(arrival.hit, mi.Bool(True), lambda at: at(arrival.ray), nowhere)
         vertex = Vertex(arrival, si, power * arrival.throughput, sampler.vertex(arrival.depth))
         scatters = (arrival.depth < deepest) & ~is_on(arrival.hit, transport.absorbers)
+        if transport.openers is not None:
+            scatters &= (arrival.depth > 1) | is_on(arrival.hit, transport.openers)
         step = _step(vertex, transport.rr_depth, scatters)
         state = visit(state, vertex, step)
 

@@ -27,19 +27,20 @@ def extension_zip(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def blender(extension_zip, tmp_path_factory):
-    """Calls a function of in_blender.py in a new Blender process, and returns its result."""
+    """Calls a function of in_blender/ in a new Blender process, and returns its result."""
     profile = tmp_path_factory.mktemp("profile")
     environment = os.environ | {"BLENDER_USER_RESOURCES": str(profile)}
-    environment.pop("PYTHONPATH", None)
+    for inherited in ("PYTHONPATH", "DRJIT_LIBLLVM_PATH"):
+        environment.pop(inherited, None)
 
     def call(function, *arguments):
         answer = profile / "answer.json"
         answer.unlink(missing_ok=True)
-        script = Path(__file__).with_name("in_blender.py")
+        script = Path(__file__).with_name("in_blender")
         command = [PYTHON, script, answer, function, *arguments]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, cwd=profile)
         assert answer.exists(), done.stdout + done.stderr
         return json.loads(answer.read_text())
 
-    call("install", extension_zip)
+    call("installing.install", extension_zip)
     return call

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reslrb_core import ReslrbError, run_job
-from reslrb_core.job import codec, files
+from reslrb_core.job import codec, files, lights
 from reslrb_core.job import description as d
+from reslrb_core.job import materials as m
 from reslrb_core.job.folder import JobFolder
 from reslrb_core.job.launch import Worker
 
@@ -17,7 +18,12 @@ STORED = Path(__file__).parents[1] / "stored/job-format-1"
 
 numbers = st.floats(0.001, 1e6)
 vectors = st.tuples(numbers, numbers, numbers)
-materials = st.builds(d.Glass, st.floats(1.01, 4)) | st.builds(d.Diffuse, vectors)
+angles = st.floats(0, 180)
+textures = st.none() | st.builds(m.Texture, st.text(), st.tuples(vectors, vectors))
+materials = st.one_of(
+    st.builds(m.Glass, st.floats(1.01, 4), vectors, textures),
+    *(st.builds(kind, vectors, textures) for kind in (m.Diffuse, m.Metal, m.Plastic)),
+)
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: (
@@ -27,16 +33,32 @@ json_values = st.recursive(
 )
 
 
+def lights_named(name):
+    name, cones = st.just(name), st.none() | st.builds(lights.Cone, vectors, angles)
+    return st.one_of(
+        st.builds(lights.Sun, name, vectors, vectors, angles),
+        st.builds(lights.Lamp, name, vectors, vectors, numbers, cone=cones),
+        st.builds(lights.AreaLight, name, vectors, vectors, vectors, vectors, spread=angles),
+        st.builds(lights.Glow, name, name, st.integers(0, 3), vectors, textures),
+        st.builds(lights.Sky, name, vectors, textures),
+    )
+
+
 @st.composite
 def jobs(draw):
     names = draw(st.lists(st.text(), min_size=1, max_size=3, unique=True))
     placement = draw(st.none() | st.builds(d.Placement, vectors, vectors, vectors))
     picture = d.Picture(draw(st.text()), draw(st.text()))
-    return d.Job(
-        quality=draw(st.sampled_from(d.QUALITIES)),
-        seed=draw(st.integers(0, 2**32 - 1)),
-        objects=tuple(d.SceneObject(name, "mesh.npz", draw(materials)) for name in names),
-        lights=tuple(d.Sun(name, draw(vectors), draw(vectors)) for name in names),
+    scene = {
+        "quality": draw(st.sampled_from(d.QUALITIES)),
+        "seed": draw(st.integers(0, 2**32 - 1)),
+        "objects": tuple(d.SceneObject(name, "mesh.npz", (draw(materials),)) for name in names),
+        "lights": tuple(draw(lights_named(name)) for name in names),
+    }
+    if draw(st.booleans()):
+        return d.TraceJob(**scene, receiver=names[0], shaper=draw(st.none() | st.just(names[-1])))
+    return d.DesignJob(
+        **scene,
         free=(d.FreeShape(names[0]),),
         targets=(d.Target(picture, d.OnReceiver(names[-1], placement), tuple(names)),),
     )
@@ -77,9 +99,13 @@ def test_any_value_anywhere_gives_a_job_or_our_error(job, data):
 
 def test_a_stored_job_of_format_1_opens_whole(folder):
     job = folder.read_job()
-    assert job.object_named("slab").material == d.Glass(1.49)
+    assert job.object_named("slab").materials == (m.Glass(1.49),)
     assert job.targets[0].view.placement == d.Placement((0, 0, 310), (-100, 0, 0), (0, 1, 0))
-    assert np.ptp(folder.read_mesh("slab.npz").vertices, axis=0).tolist() == [100, 100, 10]
+    assert np.ptp(folder.read_geometry("slab.npz").mesh().vertices, axis=0).tolist() == [
+        100,
+        100,
+        10,
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -93,7 +119,7 @@ def test_a_job_saved_by_a_windows_editor_opens(folder, encoding):
     ("old", "new", "named"),
     [
         ('"quality"', '"qualty"', '"qualty"'),
-        ('"ior": 1.49', '"ior": "1.49"', r"objects\[0\].material.ior"),
+        ('"ior": 1.49', '"ior": "1.49"', r"objects\[0\].materials\[0\].ior"),
         ('"ior": 1.49', '"ior": 1.49, "ior": 1.5', '"ior" stands twice'),
         ('"object": "wall"', '"object": "floor"', 'no object named "floor"'),
         ('"format": 1', '"format": 2, "more": 1', "newer release"),
@@ -111,7 +137,7 @@ def test_a_faulty_job_is_named_and_untouched(folder, old, new, named):
 @pytest.mark.parametrize("name", ["../mesh.npz", "/mesh.npz", "a/../../mesh.npz"])
 def test_a_job_cannot_name_files_outside_its_folder(folder, name):
     with pytest.raises(ReslrbError, match="outside its folder"):
-        folder.read_mesh(name)
+        folder.read_geometry(name)
 
 
 @pytest.mark.parametrize(
@@ -122,13 +148,15 @@ def test_a_job_cannot_name_files_outside_its_folder(folder, name):
         files.pack_arrays({"vertices": np.eye(3), "faces": np.array([[0, 1, 3]])}),
         files.pack_arrays({"vertices": np.eye(3) * np.nan, "faces": np.array([[0, 1, 2]])}),
         files.pack_arrays({"vertices": np.eye(3, dtype=object), "faces": np.array([[0, 1, 2]])}),
+        files.pack_arrays({"vertices": np.eye(3), "faces": [[0, 1, 2]], "uvs": np.ones((2, 3, 2))}),
+        files.pack_arrays({"vertices": np.eye(3), "faces": [[0, 1, 2]], "poses": np.eye(4)}),
     ],
-    ids=["empty", "cut short", "index too high", "not finite", "pickled"],
+    ids=["empty", "cut short", "index too high", "not finite", "pickled", "UVs", "poses"],
 )
 def test_a_damaged_mesh_is_named(folder, content):
     (folder.path / "slab.npz").write_bytes(content)
     with pytest.raises(ReslrbError, match=r"slab\.npz.* is damaged"):
-        folder.read_mesh("slab.npz")
+        folder.read_geometry("slab.npz")
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

@@ -1,4 +1,4 @@
-"""Finding the face to shape and the picture's place, in scenes of any pose."""
+"""Finding the face to shape, the lights to shape it for and the picture's place, in any pose."""
 
 import mitsuba as mi
 import numpy as np
@@ -10,47 +10,63 @@ from trimesh.transformations import euler_matrix, translation_matrix
 
 from reslrb_core import ReslrbError
 from reslrb_core.design.canvas import lay_out
+from reslrb_core.design.lighting import lit_rig
 from reslrb_core.design.losses import distance_to_light
-from reslrb_core.design.survey import leverage, survey
+from reslrb_core.design.start import resampled, start_heights
+from reslrb_core.design.survey import blur, leverage, survey
 from reslrb_core.fabricate.mesh import Mesh
 from reslrb_core.job import description as d
-from reslrb_core.job.folder import JobFolder, pack_mesh
-from reslrb_core.scene.blank import find_blank
-from reslrb_core.scene.rig import Rig
+from reslrb_core.job.folder import JobFolder
+from reslrb_core.job.geometry import Geometry
+from reslrb_core.job.lights import AreaLight, Lamp, Sky, Sun
+from reslrb_core.job.materials import Diffuse, Glass, Metal
+from reslrb_core.scene.blank import as_blank, find_box
 
-GLASS = d.Glass(1.5)
+GLASS = Glass(1.5)
+SUN = Sun("Sun", (0, 0, 1), (2, 2, 2))
 
 
-def box(sides, pose=None):
+def box(sides, pose):
     shape = trimesh.creation.box(sides)
-    mesh = Mesh(np.array(shape.vertices), np.array(shape.faces))
-    return mesh if pose is None else mesh.transformed(pose)
+    return Geometry(np.array(shape.vertices), np.array(shape.faces), pose[None])
 
 
-def rig_of(path, pose=None, sun=(0, 0, 1), screen_at=None, material=GLASS):
+def rig_of(path, pose=None, lights=(SUN,), screen_at=None, material=GLASS, warn=pytest.fail):
     """In the frame `pose`: a slab, and a thin wall 200 mm along +z."""
     pose = np.eye(4) if pose is None else pose
     meshes = {"Slab": box((100, 80, 10), pose)}
     for name, z in (("Wall", 205.5), ("Screen", screen_at)):
         if z is not None:
             meshes[name] = box((600, 600, 1), pose @ translation_matrix((0, 0, z)))
-    job = d.Job(
+    target = d.Target(d.Picture("", ""), d.OnReceiver("Wall"), tuple(e.name for e in lights))
+    job = d.DesignJob(
         objects=tuple(
-            d.SceneObject(n, n, material if n == "Slab" else d.Diffuse()) for n in meshes
+            d.SceneObject(n, n, (material if n == "Slab" else Diffuse(),)) for n in meshes
         ),
-        lights=(d.Sun("Sun", tuple(pose[:3, :3] @ sun), (2, 2, 2)),),
+        lights=lights,
         free=(d.FreeShape("Slab"),),
-        targets=(d.Target(d.Picture("", ""), d.OnReceiver("Wall"), ("Sun",)),),
+        targets=(target,),
     )
     folder = JobFolder(path)
-    folder.create(job, {name: pack_mesh(mesh) for name, mesh in meshes.items()})
-    return Rig(job, folder, "Slab", job.targets[0])
+    folder.create(job, {name: mesh.pack() for name, mesh in meshes.items()})
+    return lit_rig(job, folder, "Slab", target, warn)
+
+
+def flat(rig):
+    return survey(rig, rig.blank.heights)
+
+
+def pixel_at(rig, canvas, point):
+    local = mi.Point3f((rig.from_world @ (*point, 1))[:3].tolist())
+    (top, _), (left, _) = canvas.margins
+    return (canvas.detector.to_pixels @ local).numpy()[:2, 0] - (left, top)
 
 
 @given(st.tuples(*[st.floats(-3, 3)] * 3), st.sampled_from([1, -1]))
 def test_the_shaped_face_is_the_broad_one_that_light_leaves_by(angles, way):
     pose = translation_matrix((5e4, 3, -7)) @ euler_matrix(*angles)
-    blank = find_blank("Slab", box((10, 100, 80), pose), pose[:3, :3] @ (0.6 * way, 0.8, 0))
+    slab = find_box("Slab", box((10, 100, 80), pose).mesh())
+    blank = as_blank(slab, pose[:3, :3] @ (0.6 * way, 0.8, 0))
     assert sorted(blank.size) == pytest.approx([80, 100])
     assert blank.heights == pytest.approx(10)
     assert blank.to_world[:3, 2] == pytest.approx(way * pose[:3, 0], abs=1e-6)
@@ -58,10 +74,22 @@ def test_the_shaped_face_is_the_broad_one_that_light_leaves_by(angles, way):
     assert np.linalg.det(blank.to_world) == pytest.approx(1)
 
 
+def test_a_mirror_is_shaped_on_the_face_that_light_falls_on(tmp_path):
+    rig = rig_of(tmp_path, lights=(Lamp("Lamp", (0, 0, 150), (1, 1, 1)),), material=Metal())
+    assert rig.blank.to_world[:3, 2] == pytest.approx([0, 0, 1])
+    assert flat(rig).flux.sum() == pytest.approx(flat(rig).received, rel=1e-3)
+
+
+def test_degenerate_faces_do_not_spoil_a_slab():
+    slab = box((10, 100, 80), np.eye(4))
+    mesh = Mesh(slab.vertices, np.vstack([[(0, 0, 0), (0, 1, 1)], slab.faces]))
+    assert sorted(find_box("Slab", mesh).sides()) == pytest.approx([10, 80, 100])
+
+
 @pytest.mark.parametrize("shape", [trimesh.creation.icosphere(), trimesh.creation.cylinder(5, 1)])
 def test_a_piece_that_is_no_slab_is_named(shape):
     with pytest.raises(ReslrbError, match='"Ball" is not a closed rectangular slab'):
-        find_blank("Ball", Mesh(shape.vertices, shape.faces), np.array([0, 0, 1]))
+        find_box("Ball", Mesh(shape.vertices, shape.faces))
 
 
 @pytest.mark.parametrize(
@@ -76,44 +104,88 @@ def test_a_piece_that_is_no_slab_is_named(shape):
 )
 def test_the_picture_fills_the_patch_upright_and_unmirrored(tmp_path, angles, right, up):
     pose = translation_matrix((5e4, 0, 0)) @ euler_matrix(*angles)
-    rig = rig_of(tmp_path, pose)
-    canvas = lay_out(rig, survey(rig, rig.blank.heights), np.ones((10, 10)), None)
-
+    rig = rig_of(tmp_path, pose, (Sun("Sun", tuple(pose[:3, 2]), angle=0.5),))
+    canvas = lay_out(rig, flat(rig), np.ones((10, 10)), None, pytest.fail)
     top_right = (pose @ (0, 0, 205, 1))[:3] + 40 * np.array(right) + 40 * np.array(up)
-    local = mi.Point3f((rig.from_world @ (*top_right, 1))[:3].tolist())
-    (top, _), (left, _) = canvas.margins
-    pixel = (canvas.detector.to_pixels @ local).numpy()[:2, 0]
-    assert pixel == pytest.approx([left + 256, top], abs=0.05)
-    assert left - top == 32
+    assert pixel_at(rig, canvas, top_right) == pytest.approx([256, 0], abs=0.05)
+    assert canvas.margins[1][0] - canvas.margins[0][0] == 32
 
 
-def test_light_received_and_leverage_follow_the_optics(tmp_path):
-    rig = rig_of(tmp_path)
-    flat = survey(rig, rig.blank.heights)
-    assert flat.received == pytest.approx(2 * 100 * 80, rel=1e-3)
-    assert leverage(rig, flat) == pytest.approx((1.5 - 1) * 200, rel=0.01)
+def test_a_frame_that_faces_away_does_not_mirror_the_picture(tmp_path):
+    rig, warnings = rig_of(tmp_path), []
+    placement = d.Placement((0, 0, 205), (50, 0, 0), (0, 1, 0))
+    canvas = lay_out(rig, flat(rig), np.ones((10, 10)), placement, warnings.append)
+    assert pixel_at(rig, canvas, (-25, 25, 205)) == pytest.approx([256, 0], abs=0.05)
+    assert len(warnings) == 1
+
+
+def test_light_received_leverage_and_blur_follow_the_optics(tmp_path):
+    rig = rig_of(tmp_path, lights=(Sun("Sun", (0, 0, 1), (2, 2, 2), angle=1),))
+    assert flat(rig).received == pytest.approx(2 * 100 * 80, rel=1e-3)
+    assert leverage(rig, flat(rig)) == pytest.approx((1.5 - 1) * 200, rel=0.01)
+    assert blur(rig, flat(rig)) == pytest.approx(np.radians(1) * (200 + 10 / 1.5), rel=0.02)
 
 
 def test_oblique_light_meets_the_sides_too(tmp_path):
-    rig = rig_of(tmp_path, sun=(0.6, 0, 0.8))
-    seen = 80 * (100 * 0.8 + 10 * 0.6)
-    assert survey(rig, rig.blank.heights).received == pytest.approx(2 * seen, rel=5e-3)
+    rig = rig_of(tmp_path, lights=(Sun("Sun", (0.6, 0, 0.8), (2, 2, 2)),))
+    assert flat(rig).received == pytest.approx(2 * 80 * (100 * 0.8 + 10 * 0.6), rel=5e-3)
+
+
+def test_a_lamp_sends_the_piece_its_solid_angle(tmp_path):
+    rig = rig_of(tmp_path, lights=(Lamp("Lamp", (0, 0, -105), (3, 3, 3)),))
+    solid_angle = 4 * np.arctan(50 * 40 / (100 * np.linalg.norm([50, 40, 100])))
+    assert flat(rig).received == pytest.approx(3 * solid_angle, rel=2e-3)
+
+
+def test_the_fit_takes_the_lights_that_paint_one_picture_and_names_those_that_spoil_it(tmp_path):
+    lights = (
+        Lamp("Elsewhere", (0, 500, 100), (1e7, 1e7, 1e7)),
+        AreaLight("Softbox", (0, 0, -300), (0, 400, 0), (400, 0, 0), (9, 9, 9)),
+        SUN,
+        Sun("Twin", (0.001, 0, 1)),
+        Sky("World", (0.05, 0.05, 0.05)),
+    )
+    warnings = []
+    rig = rig_of(tmp_path, lights=lights, warn=warnings.append)
+    assert flat(rig).received == pytest.approx(3 * 100 * 80, rel=2e-3)
+    assert [warning.split('"')[1] for warning in warnings] == ["Softbox"]
 
 
 @pytest.mark.parametrize(
     ("scene", "message"),
     [
         ({"screen_at": -900}, 'No light reaches "Slab"'),
-        ({"sun": (0, 0, -1)}, 'No light reaches "Slab"'),
+        ({"lights": (Sun("Sun", (0, 0, -1)),)}, 'No light reaches "Slab"'),
+        ({"lights": (Sun("Sun", (0, 0, 1), (0, 0, 0)),)}, 'No light reaches "Slab"'),
+        ({"lights": (Sky("World", (1, 1, 1)),)}, "Add a sun or a lamp"),
         ({"screen_at": 50}, 'No light goes on from "Slab" to "Wall"'),
-        ({"sun": (1, 0, 0)}, 'No light goes on from "Slab" to "Wall"'),
-        ({"material": d.Diffuse()}, '"Slab" is not glass'),
+        ({"lights": (Sun("Sun", (1, 0, 0)),)}, 'No light goes on from "Slab" to "Wall"'),
+        ({"material": Diffuse()}, '"Slab" is neither glass nor a mirror'),
     ],
 )
 def test_scenes_that_cannot_work_are_named(tmp_path, scene, message):
     with pytest.raises(ReslrbError, match=message):
-        rig = rig_of(tmp_path, **scene)
-        survey(rig, rig.blank.heights)
+        flat(rig_of(tmp_path, **scene))
+
+
+def test_a_start_is_read_in_any_order_but_must_be_the_face_to_shape(tmp_path):
+    rig = rig_of(tmp_path)
+    x, y = np.meshgrid(np.linspace(-50, 50, 5), np.linspace(-40, 40, 4))
+    points = np.dstack([x, y, 7 + x / 50 + y / 80])
+    for shuffled in (points, points[::-1], points[:, ::-1].swapaxes(0, 1)):
+        assert start_heights(rig, shuffled) == pytest.approx(points[..., 2] + 5)
+    for wrong in (points * (1, 1, -1), points * (1.2, 1, 1)):
+        with pytest.raises(ReslrbError, match="no longer fits"):
+            start_heights(rig, wrong)
+
+
+@given(st.integers(2, 40), st.integers(2, 40))
+def test_resampling_keeps_a_smooth_face(rows, columns):
+    def face(rows, columns):
+        x, y = np.meshgrid(np.linspace(0, 1, columns), np.linspace(0, 1, rows))
+        return np.sin(np.pi * x) + y * x
+
+    assert resampled(face(30, 25), (rows, columns)) == pytest.approx(face(rows, columns), abs=1e-4)
 
 
 def test_distance_to_light_is_euclidean():

@@ -56,7 +56,7 @@ def tracer_for(tilt, slab=None, mesh=None):
         World(scene, (slab,) if slab else ()), SceneEmitters(scene), 4, 9, (wall,)
     )
     to_pixels = mi.Transform4f(place().translate([32, 32, 0]).scale(64 / 6))
-    return LightTracer(transport, Frame(wall, to_pixels, Pixels(64, 64, 1))), mi.traverse(scene)
+    return LightTracer(transport, Frame((wall,), to_pixels, Pixels(64, 64, 1))), mi.traverse(scene)
 
 
 @pytest.mark.parametrize("tilt", [0, 25])

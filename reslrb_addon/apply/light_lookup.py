@@ -1,0 +1,98 @@
+"""A shader node group that reads the baked irradiance at the point being shaded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...reslrb_core.job.results import TraceReport, Window
+from .wiring import Wiring
+
+# Faces that are turned further from the map's direction keep their own shading.
+_LEAST_FACING = 0.1
+_INSET = 1e-3
+
+
+@dataclass(frozen=True)
+class MapPlaces:
+    """Where the two maps lie, in the receiver's own coordinates."""
+
+    whole: np.ndarray
+    close: np.ndarray
+    """3 x 4 matrices, to each map's u and v from 0 to 1."""
+    normal: np.ndarray
+
+    @classmethod
+    def of(cls, report: TraceReport, to_job: np.ndarray) -> "MapPlaces":
+        normal = np.cross(report.whole.right, report.whole.up) @ to_job[:3, :3]
+        whole, close = (_to_map(window) @ to_job for window in (report.whole, report.close))
+        return cls(whole, close, normal / np.linalg.norm(normal))
+
+    def vectors(self) -> list[np.ndarray]:
+        return [*self.whole.T, *self.close.T, self.normal]
+
+
+def light_lookup(image: Any, places: Mapping[int, MapPlaces]) -> Any:
+    """Its outputs are "Irradiance", and "Is mapped". `places` is by frame."""
+    group: Any = bpy.data.node_groups.new("ResLRB light", "ShaderNodeTree")
+    for name, kind in (("Irradiance", "NodeSocketColor"), ("Is mapped", "NodeSocketFloat")):
+        group.interface.new_socket(name, in_out="OUTPUT", socket_type=kind)
+    wiring = Wiring(group)
+    position = wiring.node("ShaderNodeTexCoord").outputs["Object"]
+    xyz = wiring.node("ShaderNodeSeparateXYZ", {0: position}).outputs
+
+    placing, lights, uvs = [], [], []
+    for half in range(2):
+        uv, sockets = _affine(wiring, xyz)
+        inset = wiring.vector_math("MAXIMUM", uv, (_INSET, _INSET, 0))
+        inset = wiring.vector_math("MINIMUM", inset, (1 - _INSET, 1 - _INSET, 0))
+        in_image = wiring.vector_math("MULTIPLY_ADD", inset, (0.5, 1, 0), (half / 2, 0, 0))
+        lights.append(_texture(wiring, image, in_image, places))
+        placing += sockets
+        uvs = [uv, inset]
+    is_close = wiring.math("LESS_THAN", wiring.vector_math("DISTANCE", *uvs), 1e-6)
+    light = wiring.node("ShaderNodeMixRGB", {0: is_close, 1: lights[0], 2: lights[1]}).outputs[0]
+
+    turn = {"vector_type": "NORMAL", "convert_from": "OBJECT", "convert_to": "WORLD"}
+    axis = wiring.node("ShaderNodeVectorTransform", **turn)
+    normal = wiring.node("ShaderNodeNewGeometry").outputs["True Normal"]
+    facing = wiring.vector_math(
+        "DOT_PRODUCT", normal, wiring.vector_math("NORMALIZE", axis.outputs[0])
+    )
+    wiring.node(
+        "NodeGroupOutput", {0: light, 1: wiring.math("GREATER_THAN", facing, _LEAST_FACING)}
+    )
+
+    for frame, place in places.items():
+        for socket, vector in zip([*placing, axis.inputs[0]], place.vectors(), strict=True):
+            socket.default_value = vector.tolist()
+            if len(places) > 1:
+                socket.keyframe_insert("default_value", frame=frame)
+    return group
+
+
+def _affine(wiring: Wiring, xyz: Any) -> tuple[Any, list[Any]]:
+    """A matrix times the point, and the sockets that hold the matrix's four columns."""
+    total, nodes = (0, 0, 0), []
+    for coordinate in xyz:
+        total = wiring.vector_math("MULTIPLY_ADD", coordinate, (0, 0, 0), total)
+        nodes.append(total.node)  # type: ignore[attr-defined]
+    return total, [*(node.inputs[1] for node in nodes), nodes[0].inputs[2]]
+
+
+def _texture(wiring: Wiring, image: Any, uv: Any, places: Mapping[int, MapPlaces]) -> Any:
+    node = wiring.node("ShaderNodeTexImage", {"Vector": uv}, image=image, extension="EXTEND")
+    user = node.image_user
+    user.frame_start, user.frame_duration, user.frame_offset = min(places), len(places), 0
+    user.use_auto_refresh = len(places) > 1
+    return node.outputs["Color"]
+
+
+def _to_map(window: Window) -> np.ndarray:
+    matrix = np.zeros((3, 4))
+    for row, side in enumerate(np.array([window.right, window.up])):
+        dual = side / (side @ side)
+        matrix[row] = *dual, 0.5 - dual @ window.centre
+    return matrix

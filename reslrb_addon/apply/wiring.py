@@ -1,0 +1,39 @@
+"""Building node trees."""
+
+from typing import Any
+
+import bpy
+
+_PER_COLUMN = 4
+
+
+class Wiring:
+    def __init__(self, tree: Any, corner: tuple[float, float] = (0, 0)) -> None:
+        self.tree, self._corner, self._count = tree, corner, 0
+
+    def node(self, kind: str, inputs: dict[Any, Any] | None = None, **settings: Any) -> Any:
+        """Each of `inputs` is a socket to link from, or a value."""
+        node = self.tree.nodes.new(kind)
+        column, row = divmod(self._count, _PER_COLUMN)
+        node.location = self._corner[0] + 260 * column, self._corner[1] - 240 * row
+        self._count += 1
+        for name, value in settings.items():
+            setattr(node, name, value)
+        for key, value in (inputs or {}).items():
+            self.feed(node.inputs[key], value)
+        return node
+
+    def feed(self, socket: Any, value: Any) -> None:
+        if isinstance(value, bpy.types.NodeSocket):
+            self.tree.links.new(value, socket)
+        else:
+            socket.default_value = value
+
+    def math(self, operation: str, *operands: Any) -> Any:
+        return self.node("ShaderNodeMath", dict(enumerate(operands)), operation=operation).outputs[
+            0
+        ]
+
+    def vector_math(self, operation: str, *operands: Any) -> Any:
+        node = self.node("ShaderNodeVectorMath", dict(enumerate(operands)), operation=operation)
+        return node.outputs["Value" if operation in ("DOT_PRODUCT", "DISTANCE") else "Vector"]

@@ -1,0 +1,1 @@
+"""New objects for an artist to start from."""

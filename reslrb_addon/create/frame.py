@@ -1,0 +1,61 @@
+"""The Empty that shows the picture on the receiver."""
+
+from typing import Any
+
+import bpy
+from mathutils import Matrix, Vector
+
+from ...reslrb_core.job import ReslrbError
+from ..export.jobs import required
+
+_LEVEL = 0.9998
+# In sizes of the frame. Enough that the receiver does not hide it.
+_LIFT = 0.002
+
+
+def add_frame(context: Any) -> Any:
+    """Upright on the receiver, as large as the shaper, where light passes straight through that."""
+    shaper, receiver = required(context.scene, "shaper", "receiver")
+    context.view_layer.update()
+    centre = shaper.matrix_world @ (sum(map(Vector, shaper.bound_box), Vector()) / 8)
+    point, normal = _landing(context, centre, receiver)
+    if normal.dot(centre - point) < 0:
+        normal.negate()
+    right = Vector((0, 1, 0) if abs(normal.z) > _LEVEL else (0, 0, 1)).cross(normal).normalized()
+    turn = Matrix((right, normal.cross(right), normal)).transposed()
+
+    frame: Any = bpy.data.objects.new("Frame", None)
+    frame.empty_display_size = sorted(map(abs, shaper.dimensions))[1]
+    location = point + normal * _LIFT * frame.empty_display_size
+    frame.matrix_world = Matrix.LocRotScale(location, turn, None)
+    context.collection.objects.link(frame)
+    context.scene.reslrb.frame = frame
+    return frame
+
+
+def show_target(settings: Any, _: object = None) -> None:
+    frame = settings.frame
+    if frame and frame.type == "EMPTY" and not frame.library:
+        frame.empty_display_type, frame.data = "IMAGE", settings.target
+
+
+def _landing(context: Any, centre: Any, receiver: Any) -> tuple[Any, Any]:
+    """The point and the normal on the receiver: along some light's ray, else the nearest."""
+    if not receiver.matrix_world.determinant():
+        raise ReslrbError(
+            f'"{receiver.name}" has a scale of zero. Give it a size along every axis.'
+        )
+    to_local = receiver.matrix_world.inverted()
+    lights = [o for o in context.scene.objects if o.type == "LIGHT" and not o.hide_render]
+    hits = []
+    for light in sorted(lights, key=lambda each: each.data.type != "SUN"):
+        _, _, back, position = (column.xyz for column in light.matrix_world.col)
+        onward = -back if light.data.type == "SUN" else centre - position
+        hits.append(receiver.ray_cast(to_local @ centre, to_local.to_3x3() @ onward))
+    hits.append(receiver.closest_point_on_mesh(to_local @ centre))
+    for is_hit, point, normal, _ in hits:
+        if is_hit:
+            return receiver.matrix_world @ point, (
+                to_local.to_3x3().transposed() @ normal
+            ).normalized()
+    raise ReslrbError(f'"{receiver.name}" has no faces. Choose a mesh that has some.')

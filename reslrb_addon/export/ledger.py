@@ -1,0 +1,19 @@
+"""What an export gathers beside the job itself: its files, and what it could not carry over."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Ledger:
+    inputs: dict[str, bytes] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def store(self, kind: str, content: bytes) -> str:
+        """Returns the file's name. It is never a user's text."""
+        name = f"{kind}-{len(self.inputs)}.npz"
+        self.inputs[name] = content
+        return name
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)

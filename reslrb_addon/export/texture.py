@@ -1,0 +1,82 @@
+"""Colour inputs of shaders: a constant, or an image."""
+
+import math
+from typing import Any
+
+import numpy as np
+from mathutils import Color, Euler, Matrix
+
+from ...reslrb_core.job import files
+from ...reslrb_core.job.materials import WHITE, Texture, Vector
+from .ledger import Ledger
+from .nodes import Node
+from .picture import read_pixels
+
+_MOST_TEXELS_ACROSS = 1024
+_WRAPS: dict[str, Any] = {"REPEAT": "repeat", "MIRROR": "mirror"}
+_LINEAR_SPACES = ("Non-Color", "Linear", "Linear Rec.709", "scene_linear")
+
+
+def export_color(
+    shader: Node, key: str, owner: str, ledger: Ledger, exponent: float = 1
+) -> tuple[Vector, Texture | None]:
+    """The input to the power of `exponent`. With a texture, the colour is white."""
+    source = shader.source(key)
+    if source and source.type in ("TEX_IMAGE", "TEX_ENVIRONMENT") and source.output == "Color":
+        rgb = _linear_pixels(source.node.image, owner, ledger)
+        if rgb is not None:
+            return WHITE, _texture(source, rgb**exponent, owner, ledger)
+    elif source:
+        ledger.warn(f'"{owner}": the node "{source.name}" is left out. A plain colour stands in.')
+    red, green, blue = (max(channel, 0) ** exponent for channel in shader.triple(key))
+    return (red, green, blue), None
+
+
+def _texture(source: Node, rgb: np.ndarray, owner: str, ledger: Ledger) -> Texture:
+    is_sky = source.type == "TEX_ENVIRONMENT"
+    mapping, is_exact = _mapping(source.source("Vector"), "Generated" if is_sky else "UV")
+    if is_sky:
+        turn = math.atan2(mapping[1, 0], mapping[0, 0])
+        rgb = np.roll(rgb, round(turn / math.tau * rgb.shape[1]), axis=1)
+        is_exact &= np.allclose(mapping, Matrix.Rotation(turn, 4, "Z"), atol=1e-5)
+    if not is_exact or source.node.projection not in ("FLAT", "EQUIRECTANGULAR"):
+        ledger.warn(f'"{owner}": the image of "{source.name}" is placed only approximately.')
+    file = ledger.store("texture", files.pack_arrays({"rgb": rgb.astype(np.float32)}))
+    if is_sky:
+        return Texture(file)
+    first, second = ((a, b, c) for a, b, c in mapping[:2, [0, 1, 3]].tolist())
+    return Texture(file, (first, second), _WRAPS.get(source.node.extension, "clamp"))
+
+
+def _mapping(source: Node | None, usual: str) -> tuple[np.ndarray, bool]:
+    """The matrix on the `usual` coordinates, and whether that is all that the nodes do."""
+    if source is None or (source.type == "TEX_COORD" and source.output == usual):
+        return np.eye(4), True
+    if source.type == "MAPPING" and source.node.vector_type == "POINT":
+        before, is_exact = _mapping(source.source("Vector"), usual)
+        keys = ("Location", "Rotation", "Scale")
+        location, rotation, scale = map(source.triple, keys)
+        matrix = np.array(Matrix.LocRotScale(location, Euler(rotation), scale))
+        return matrix @ before, is_exact and not any(map(source.source, keys))
+    return np.eye(4), source.type == "UVMAP" and not source.node.uv_map
+
+
+def _linear_pixels(image: Any, owner: str, ledger: Ledger) -> np.ndarray | None:
+    rgba = read_pixels(image.original) if image else None
+    if rgba is None:
+        name = f'the image "{image.name}"' if image else "an image"
+        ledger.warn(f'"{owner}": {name} is missing. A plain colour stands in.')
+        return None
+    rgb, space = np.maximum(rgba[..., :3], 0), image.colorspace_settings.name
+    # Blender has made floats linear already.
+    if not image.is_float and space not in _LINEAR_SPACES:
+        if space != "sRGB":
+            ledger.warn(f'"{owner}": the image "{image.name}" is read as sRGB, not as {space}.')
+        curve = [Color([level / 255] * 3).from_srgb_to_scene_linear().r for level in range(256)]
+        rgb = np.array(curve, np.float32)[np.round(rgb * 255).astype(np.uint8)]
+    for _ in range(2):
+        block = math.ceil(len(rgb) / _MOST_TEXELS_ACROSS)
+        rgb = rgb[: len(rgb) // block * block].reshape(-1, block, *rgb.shape[1:]).mean(axis=1)
+        # Mitsuba wants a few texels along each side.
+        rgb = np.repeat(rgb, math.ceil(4 / len(rgb)), axis=0).swapaxes(0, 1)
+    return np.asarray(rgb)

@@ -1,0 +1,1 @@
+"""Work in progress: from the scene to a worker, and back."""

@@ -1,0 +1,94 @@
+"""One bake: a trace job for each frame, one after the other."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...reslrb_core.job import ReslrbError, files
+from ...reslrb_core.job.launch import WorkerDied
+from ...reslrb_core.job.results import Progress, TraceReport
+from ..apply.bake import apply_bake
+from ..apply.light_lookup import MapPlaces
+from ..export.jobs import required, trace_job
+from .run import Outcome, Watched, new_folder, remove_folder, start_worker, user_folder
+
+
+class BakeRun:
+    def __init__(self, context: Any, animation: bool) -> None:
+        scene = context.scene
+        first, last = (
+            (scene.frame_start, scene.frame_end) if animation else [scene.frame_current] * 2
+        )
+        self._frames = range(first, last + 1)
+        self._receiver = Watched(*required(scene, "receiver"))
+        self._places: dict[int, MapPlaces] = {}
+        self._started, self._has_log_to_read = time.monotonic(), False
+        self.warnings: list[str] = []
+        self._maps = new_folder(_home_of_maps(is_sequence=first < last))
+        try:
+            self._start_next(context)
+        except BaseException:
+            remove_folder(self._maps)
+            raise
+
+    def progress(self) -> Progress:
+        done, count = len(self._places), len(self._frames)
+        left = (time.monotonic() - self._started) / done * (count - done) if done else None
+        stage = f"Baking frame {self._frames[min(done, count - 1)]}"
+        return Progress(stage, (done + self._worker.progress().fraction) / count, seconds_left=left)
+
+    def advance(self, context: Any) -> Outcome | None:
+        receiver = self._receiver.find()
+        if receiver is None or receiver != context.scene.reslrb.receiver:
+            raise ReslrbError(
+                f'"{self._receiver.name}" stopped being the receiver during the bake. Bake again.'
+            )
+        if self._worker.is_running():
+            return None
+        self._collect()
+        if len(self._places) < len(self._frames):
+            self._start_next(context)
+            return None
+        apply_bake(context, receiver, self._map_file(1), self._places)
+        if len(self._frames) > 1:
+            return Outcome(f"Baked frames {self._frames[0]} to {self._frames[-1]}", self._maps)
+        remove_folder(self._maps)
+        return Outcome(f'Baked the light on "{receiver.name}"')
+
+    def stop(self) -> None:
+        self._worker.stop()
+
+    def discard(self) -> None:
+        remove_folder(self._maps)
+        if not self._has_log_to_read:
+            remove_folder(self._worker.folder.path)
+
+    def _start_next(self, context: Any) -> None:
+        export = trace_job(context, self._frames[len(self._places)])
+        self.warnings += export.ledger.warnings
+        self._pose, self._worker = export.pose, start_worker(export)
+
+    def _collect(self) -> None:
+        try:
+            report = self._worker.wait()
+        except WorkerDied:
+            self._has_log_to_read = True
+            raise
+        assert isinstance(report, TraceReport)
+        self._places[self._frames[len(self._places)]] = MapPlaces.of(report, self._pose)
+        files.write(self._map_file(len(self._places)), files.read(self._worker.folder.light_file))
+        self.warnings += report.warnings
+        remove_folder(self._worker.folder.path)
+
+    def _map_file(self, number: int) -> Path:
+        return self._maps / f"light-{number:04}.exr"
+
+
+def _home_of_maps(is_sequence: bool) -> Path:
+    """Blender cannot pack a sequence, so one goes beside the .blend file, if there is one yet."""
+    if is_sequence and bpy.data.is_saved:
+        blend = Path(bpy.data.filepath)
+        return blend.with_name(f"{blend.stem}-bakes")
+    return user_folder("bakes")

@@ -1,0 +1,82 @@
+"""What the panel and the operators need of any run."""
+
+import shutil
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import bpy
+
+from ...reslrb_core.job import files
+from ...reslrb_core.job.folder import JobFolder
+from ...reslrb_core.job.launch import Worker
+from ...reslrb_core.job.results import Progress
+from ..export.jobs import Export
+
+EXTENSION = __name__.rsplit(".", 3)[0]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    folder: Path | None = None
+
+
+class Run(Protocol):
+    warnings: list[str]
+
+    def progress(self) -> Progress: ...
+
+    def advance(self, context: Any) -> Outcome | None:
+        """Never waits. Once the work is done, puts the result in the scene and says what it was."""
+
+    def stop(self) -> None:
+        """End the work, and leave the scene as it is."""
+
+    def discard(self) -> None:
+        """Once stopped: remove the files."""
+
+
+class Watched:
+    """An object that a run will change. A plain reference would not survive an undo."""
+
+    def __init__(self, each: Any) -> None:
+        self.name, self._id = each.name, each.session_uid
+
+    def find(self) -> Any:
+        """None once it is deleted. A setting that points at it keeps it in the file, unlinked."""
+        return next(
+            (o for o in bpy.data.objects if o.session_uid == self._id and o.users_scene), None
+        )
+
+
+def start_worker(export: Export) -> Worker:
+    folder = JobFolder(new_folder(user_folder("jobs")))
+    try:
+        folder.create(export.job, export.ledger.inputs)
+        return Worker(folder, worker_environment())
+    except BaseException:
+        remove_folder(folder.path)
+        raise
+
+
+def worker_environment() -> dict[str, str]:
+    return {"DRJIT_CACHE_DIR": str(user_folder("kernels"))}
+
+
+def user_folder(name: str) -> Path:
+    return Path(bpy.utils.extension_path_user(EXTENSION, path=name))
+
+
+def new_folder(parent: Path) -> Path:
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=parent))
+    except OSError as error:
+        raise files.cannot_write(parent, error) from None
+
+
+def remove_folder(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)

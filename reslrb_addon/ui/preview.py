@@ -1,0 +1,42 @@
+"""The target and the caustic so far, as icons. Unlike images, they stay out of the file."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import bpy.utils.previews
+import numpy as np
+
+from ...reslrb_core.job import ReslrbError, files
+
+_NAMES = ("target", "caustic")
+
+
+class Preview:
+    def __init__(self) -> None:
+        self._icons: Any = None
+        self._loaded_at = 0
+
+    def icon_ids(self) -> dict[str, int]:
+        return {name: self._icons[name].icon_id for name in _NAMES} if self._icons else {}
+
+    def load(self, path: Path) -> None:
+        with suppress(OSError, ReslrbError):
+            written_at = path.stat().st_mtime_ns
+            if written_at != self._loaded_at:
+                pictures, self._loaded_at = files.read_arrays(path, *_NAMES), written_at
+                for name, grey in pictures.items():
+                    self._show(name, grey)
+
+    def clear(self) -> None:
+        if self._icons is not None:
+            bpy.utils.previews.remove(self._icons)
+        self._icons, self._loaded_at = None, 0
+
+    def _show(self, name: str, grey: np.ndarray) -> None:
+        if self._icons is None:
+            self._icons = bpy.utils.previews.new()
+        icon = self._icons.get(name) or self._icons.new(name)
+        rgba = np.stack([grey[::-1]] * 3 + [np.full_like(grey, 255)], axis=-1)
+        icon.image_size = grey.shape[::-1]
+        icon.image_pixels.foreach_set(rgba.view(np.int32).ravel())

@@ -1,0 +1,222 @@
+"""The operators that start, await and stop a worker."""
+
+# mypy: disable-error-code="valid-type"
+
+import time
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty
+
+from ...reslrb_core.job import ReslrbError
+from ..runs.bake import BakeRun
+from ..runs.design import DesignRun
+from ..runs.run import Outcome, Run
+from .state import state
+
+_POLL_SECONDS = 0.2
+
+
+class _Awaiting(bpy.types.Operator):
+    """Takes the run in `state` to its end."""
+
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    def _block(self, context: Any) -> set[Any]:
+        try:
+            while (result := self._advance(context)) is None:
+                time.sleep(_POLL_SECONDS)
+        finally:
+            state.stop()
+        return result
+
+    def _advance(self, context: Any) -> set[Any] | None:
+        """The operator's result, once there is one."""
+        assert state.run
+        try:
+            outcome = state.run.advance(context)
+        except ReslrbError as error:
+            state.stop()
+            return fail(self, error)
+        state.refresh()
+        if outcome is None:
+            return None
+        state.run, state.outcome = None, outcome
+        for warning in state.warnings:
+            self.report({"WARNING"}, warning)
+        self.report({"INFO"}, outcome.text)
+        return {"FINISHED"}
+
+
+class _Starting(_Awaiting):
+    wait: BoolProperty(
+        description="In a script, return only once the result is in the scene",
+        default=True,
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
+
+    def new_run(self, context: Any) -> Run:
+        raise NotImplementedError
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return state.run is None
+
+    def execute(self, context: Any) -> set[Any]:
+        """Blocks, as a script expects."""
+        if not self._start(context):
+            return {"CANCELLED"}
+        return self._block(context) if self.wait else {"FINISHED"}
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        """Leaves Blender responsive, as the button should."""
+        if bpy.app.background:
+            return self.execute(context)
+        has_started = self._start(context)
+        redraw(context)
+        if not has_started:
+            return {"CANCELLED"}
+        self._run = state.run
+        self._timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[Any]:
+        if state.run is not self._run or (event.type, event.value) == ("ESC", "PRESS"):
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        try:
+            result = self._advance(context)
+        except BaseException:
+            self.cancel(context)
+            raise
+        redraw(context)
+        if result is None:
+            return {"PASS_THROUGH"}
+        context.window_manager.event_timer_remove(self._timer)
+        if "FINISHED" in result and isinstance(self._run, BakeRun):
+            _show_materials(context)
+        return result
+
+    def cancel(self, context: Any) -> None:
+        context.window_manager.event_timer_remove(self._timer)
+        if state.run is self._run:
+            state.stop()
+        redraw(context)
+
+    def _start(self, context: Any) -> bool:
+        state.reset()
+        try:
+            state.run = self.new_run(context)
+        except ReslrbError as error:
+            fail(self, error)
+        state.refresh()
+        return state.run is not None
+
+
+class RESLRB_OT_optimize(_Starting):
+    bl_idname = "reslrb.optimize"
+    bl_label = "Optimize caustic"
+    bl_description = "Shape the glass so that its light paints the target on the receiver"
+
+    def new_run(self, context: Any) -> Run:
+        return DesignRun(context, refine=False)
+
+
+class RESLRB_OT_refine(_Starting):
+    bl_idname = "reslrb.refine"
+    bl_label = "Refine"
+    bl_description = "Go on from the present shape, at the chosen quality"
+
+    def new_run(self, context: Any) -> Run:
+        return DesignRun(context, refine=True)
+
+
+class RESLRB_OT_bake(_Starting):
+    bl_idname = "reslrb.bake"
+    bl_label = "Bake caustic"
+    bl_description = "Trace the scene as it stands, and put the light on the receiver"
+
+    animation: BoolProperty(
+        name="Animation",
+        description="Bake every frame of the scene's range",
+        options={"SKIP_SAVE"},
+    )
+
+    def new_run(self, context: Any) -> Run:
+        return BakeRun(context, self.animation)
+
+
+class RESLRB_OT_wait(_Awaiting):
+    bl_idname = "reslrb.wait"
+    bl_label = "Finish caustic"
+    bl_description = "Wait for a run that a script started with wait=False, and take its result"
+    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return state.run is not None
+
+    def execute(self, context: Any) -> set[Any]:
+        return self._block(context)
+
+
+class RESLRB_OT_cancel(bpy.types.Operator):
+    bl_idname = "reslrb.cancel"
+    bl_label = "Cancel"
+    bl_description = "Stop, and leave the scene as it is"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return state.run is not None
+
+    def execute(self, context: Any) -> set[Any]:
+        state.stop()
+        return {"FINISHED"}
+
+
+class RESLRB_OT_keep_best(bpy.types.Operator):
+    bl_idname = "reslrb.keep_best"
+    bl_label = "Keep best so far"
+    bl_description = "Give the shaper the best shape that the stopped run had found"
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return state.offer is not None
+
+    def execute(self, context: Any) -> set[Any]:
+        assert state.offer
+        try:
+            state.offer.run.keep_best()
+        except ReslrbError as error:
+            return fail(self, error)
+        state.offer.run.discard()
+        state.outcome = Outcome(f"Kept a shape of about {state.offer.score_db:.1f} dB")
+        state.offer, state.error = None, ""
+        return {"FINISHED"}
+
+
+def fail(operator: bpy.types.Operator, error: ReslrbError) -> set[Any]:
+    state.error = str(error)
+    operator.report({"ERROR"}, state.error)
+    return {"CANCELLED"}
+
+
+def redraw(context: Any) -> None:
+    for area in _areas(context):
+        if area.type in ("VIEW_3D", "PREFERENCES"):
+            area.tag_redraw()
+
+
+def _show_materials(context: Any) -> None:
+    """Solid shading would hide the bake that was just asked for."""
+    for area in _areas(context):
+        if area.type == "VIEW_3D" and area.spaces.active.shading.type == "SOLID":
+            area.spaces.active.shading.type = "MATERIAL"
+
+
+def _areas(context: Any) -> list[Any]:
+    return [area for window in context.window_manager.windows for area in window.screen.areas]

@@ -1,0 +1,61 @@
+"""What a running worker shows in its folder: progress, a preview, and the best shape so far."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .errors import ReslrbError
+from .job import files
+from .job.folder import JobFolder, write_relief
+from .job.results import Progress, Status
+from .picture.color import to_bytes
+
+if TYPE_CHECKING:
+    from .design.fit import Glimpse
+
+_STATUS_SECONDS = 0.25
+_GLIMPSE_SECONDS = 1.0
+
+
+class Publisher:
+    """A lost update is no reason to lose the fit, so nothing here raises."""
+
+    def __init__(self, folder: JobFolder) -> None:
+        self._folder, self._status = folder, Status()
+        self._status_due = self._glimpse_due = 0.0
+
+    def publish(self, progress: Progress, glimpse: Glimpse | None = None) -> None:
+        now = time.monotonic()
+        self._status = replace(self._status, progress=progress)
+        if glimpse and now >= self._glimpse_due:
+            self._glimpse_due = now + _GLIMPSE_SECONDS
+            self.show(glimpse.picture, glimpse.caustic)
+            best = self._status.best_score_db
+            if best is None or (progress.score_db or 0) > best:
+                with suppress(ReslrbError):
+                    write_relief(self._folder.best_file, glimpse.relief())
+                    self._status = replace(self._status, best_score_db=progress.score_db)
+        if now >= self._status_due or not glimpse:
+            self._status_due = now + _STATUS_SECONDS
+            self._write(self._status)
+
+    def show(self, picture: np.ndarray, caustic: np.ndarray) -> None:
+        preview = {"target": to_bytes(picture), "caustic": to_bytes(caustic)}
+        with suppress(ReslrbError):
+            files.write(self._folder.preview_file, files.pack_arrays(preview))
+
+    def fail(self, error: ReslrbError) -> bool:
+        """Returns whether the error could be written."""
+        return self._write(replace(self._status, error=str(error)))
+
+    def _write(self, status: Status) -> bool:
+        try:
+            self._folder.write_status(status)
+        except ReslrbError:
+            return False
+        return True

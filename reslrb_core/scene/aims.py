@@ -1,0 +1,130 @@
+"""Light paths spent on one box. Mitsuba's own lights spread theirs over the whole scene."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import drjit as dr
+import mitsuba as mi
+import numpy as np
+
+from ..tracer.randomness import EmissionSample, PathSampler
+from .boxes import Box
+from .emitters import Emitter
+from .values import number, transform, vector
+
+_PROBES = 128**2
+_LEAST_SHARE = 1e-3
+
+
+@dataclass(frozen=True)
+class Gate:
+    """One light's way through one face of a box."""
+
+    emitter: Emitter
+    axis: int
+    is_high: bool
+    way: int
+    """The sign of the light's travel along the axis."""
+    power: float = 0
+
+    def face(self, box: Box) -> list[mi.Vector3f]:
+        """A corner, the two sides from it, and the area times the normal along the light."""
+        u, v = (axis for axis in range(3) if axis != self.axis)
+        corner = np.where(np.arange(3) == self.axis, box.high if self.is_high else box.low, box.low)
+        sides = box.sides()[:, None] * box.axes
+        area = box.sides()[u] * box.sides()[v] * self.way * box.axes[self.axis]
+        return [vector(each) for each in (corner @ box.axes, sides[u], sides[v], area)]
+
+
+def find_gates(emitter: Emitter, box: Box) -> list[Gate]:
+    """Faces that between them pass all the light that meets the box, each ray once."""
+    ways_in, ways_out = (
+        [
+            _measured(Gate(emitter, axis, is_high, -way if is_high else way), box)
+            for axis, is_high in product(range(3), (False, True))
+        ]
+        for way in (1, -1)
+    )
+    # Light from inside the box never enters it.
+    gates = ways_out if power_of(ways_out) > 1.05 * power_of(ways_in) else ways_in
+    return [gate for gate in gates if gate.power > _LEAST_SHARE * power_of(gates)]
+
+
+def power_of(gates: Sequence[Gate]) -> float:
+    return sum(gate.power for gate in gates)
+
+
+def _measured(gate: Gate, box: Box) -> Gate:
+    sample = PathSampler(_PROBES, 0).emission()
+    corner, u, v, area = gate.face(box)
+    point = mi.Point3f(corner + u * sample.primary.x + v * sample.primary.y)
+    light = gate.emitter.towards(point, sample.secondary)
+    power = dr.sum(light.irradiance) * dr.maximum(dr.dot(light.direction, area), 0)
+    return replace(gate, power=float(np.nan_to_num(power.numpy(), posinf=0).mean()))
+
+
+class Aim:
+    """A source of the rays that pass through `box`, by its `gates`, and through no box in `spared`.
+
+    `bounds` holds all that could stand in their way. `is_sharp` shrinks each light to its middle.
+    """
+
+    def __init__(
+        self,
+        gates: Sequence[Gate],
+        box: Box,
+        bounds: Box,
+        spared: Sequence[Box] = (),
+        is_sharp: bool = False,
+    ) -> None:
+        shares = np.array([gate.power for gate in gates]) / power_of(gates)
+        self._emitters = list(dict.fromkeys(gate.emitter for gate in gates))
+        self._gates = [
+            [*gate.face(box), number(end - share), number(share), self._index_of(gate)]
+            for gate, share, end in zip(gates, shares, np.cumsum(shares), strict=True)
+        ]
+        self._bounds = _Crossing(Box.around(np.concatenate([bounds.corners(), box.corners()])))
+        self._spared = [_Crossing(each) for each in spared]
+        self._clearance = number(0.01 * box.sides().max())
+        self._is_sharp = is_sharp
+
+    def emit(self, sample: EmissionSample) -> tuple[mi.Ray3f, mi.Spectrum]:
+        chosen = self._gates[0]
+        for gate in self._gates[1:]:
+            chosen = dr.select(sample.primary.y >= gate[4], gate, chosen)
+        corner, u, v, area, start, share, emitter_index = chosen
+        point = mi.Point3f(corner + u * sample.primary.x + v * ((sample.primary.y - start) / share))
+        on_light = mi.Point2f(0.5) if self._is_sharp else sample.secondary
+        light = self._emitters[0].towards(point, on_light)
+        for index, emitter in enumerate(self._emitters[1:], 1):
+            light = dr.select(emitter_index == index, emitter.towards(point, on_light), light)
+        flux = light.irradiance * dr.maximum(dr.dot(light.direction, area), 0) / share
+
+        # No further back than needed, since a long flight costs precision.
+        _, _, free_flight = self._bounds.of(mi.Ray3f(point, -light.direction))
+        back = dr.minimum(light.distance, dr.maximum(free_flight, 0) * 1.01 + self._clearance)
+        ray = mi.Ray3f(point - back * light.direction, light.direction)
+        is_ours = (dr.sum(flux) > 0) & dr.isfinite(dr.sum(flux))
+        for box in self._spared:
+            meets, _, leaves = box.of(ray)
+            is_ours &= ~(meets & (leaves > 0))
+        ray.maxt = dr.select(is_ours, dr.largest(mi.Float), 0)
+        return ray, dr.select(is_ours, mi.Spectrum(flux), 0)
+
+    def _index_of(self, gate: Gate) -> mi.UInt32:
+        return mi.UInt32(self._emitters.index(gate.emitter))
+
+
+class _Crossing:
+    def __init__(self, box: Box) -> None:
+        turn = np.eye(4)
+        turn[:3, :3] = box.axes
+        self._turn = transform(turn)
+        self._bounds = mi.BoundingBox3f(mi.Point3f(vector(box.low)), mi.Point3f(vector(box.high)))
+
+    def of(self, ray: mi.Ray3f) -> tuple[mi.Bool, mi.Float, mi.Float]:
+        """Whether the ray's line meets the box, and where it enters and leaves."""
+        return self._bounds.ray_intersect(self._turn @ ray)

@@ -1,0 +1,51 @@
+"""Boxes in any pose: what lights aim at, and what a slab is recognised by."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from ..fabricate.mesh import Mesh, normalized
+
+
+@dataclass(frozen=True)
+class Box:
+    axes: np.ndarray
+    """Orthonormal rows."""
+    low: np.ndarray
+    high: np.ndarray
+    """The bounds along the axes."""
+
+    @classmethod
+    def around(cls, points: np.ndarray, axes: np.ndarray | None = None) -> "Box":
+        axes = np.eye(3) if axes is None else axes
+        local = points @ axes.T
+        return cls(axes, local.min(axis=0), local.max(axis=0))
+
+    @classmethod
+    def fitted_to(cls, mesh: Mesh) -> "Box":
+        """Square to the mesh's largest face, and to the largest face across that one."""
+        areas = mesh.area_vectors()
+        first = _longest(areas, np.eye(3)[0])
+        sideways = normalized(np.cross(first, np.eye(3)[np.argmin(np.abs(first))]))
+        across = areas - np.outer(areas @ first, first)
+        is_flat = np.abs(across).max() <= 1e-6 * np.abs(areas).max()
+        second = sideways if is_flat else _longest(across, sideways)
+        is_used = np.zeros(len(mesh.vertices), bool)
+        is_used[mesh.faces] = True
+        axes = np.array([first, second, np.cross(first, second)])
+        return cls.around(mesh.vertices[is_used], axes)
+
+    def sides(self) -> np.ndarray:
+        return np.asarray(self.high - self.low)
+
+    def centre(self) -> np.ndarray:
+        return np.asarray((self.low + self.high) / 2 @ self.axes)
+
+    def corners(self) -> np.ndarray:
+        return np.array(list(product(*zip(self.low, self.high, strict=True)))) @ self.axes
+
+
+def _longest(vectors: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(vectors, axis=1)
+    return normalized(vectors[np.argmax(lengths)]) if lengths.any() else otherwise

@@ -1,0 +1,133 @@
+"""A job's objects as a Mitsuba scene, and its lights as emitters, in coordinates of our choice."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+import mitsuba as mi
+import numpy as np
+
+from ..errors import ReslrbError
+from ..fabricate.mesh import Mesh
+from ..job.description import SceneJob, SceneObject
+from ..job.folder import JobFolder
+from ..job.geometry import Geometry, joined
+from ..job.lights import AreaLight, Glow, Lamp, Light, Sky, Sun
+from ..job.materials import Material, casts_caustics
+from . import emitters
+from .boxes import Box
+from .materials import to_bsdf, to_texture
+
+
+@dataclass(frozen=True)
+class Part:
+    """The faces that share a material, in one object that is kept apart or in all the others."""
+
+    owner: str | None
+    shape: mi.Mesh
+    casts_caustics: bool
+    bounds: Box
+
+
+class Scenery:
+    def __init__(
+        self,
+        job: SceneJob,
+        folder: JobFolder,
+        from_job: np.ndarray,
+        *,
+        apart: Collection[str],
+        left_out: Collection[str] = (),
+        glass_reflects: bool,
+    ) -> None:
+        # Every shape costs each kernel a little, so thousands of objects become a few shapes.
+        groups: dict[tuple[str | None, Material, bool, bool], list[Geometry]] = defaultdict(list)
+        for each in job.objects:
+            if each.name not in left_out:
+                owner = each.name if each.name in apart else None
+                for material, faces in _split(each, folder):
+                    uvs = faces.uvs if material.texture else None
+                    key = (owner, material, faces.normals is None, uvs is None)
+                    groups[key].append(replace(faces, uvs=uvs).placed(from_job))
+
+        self.parts = []
+        for (owner, material, *_), members in groups.items():
+            geometry = joined(members)
+            shape = _to_shape(geometry, to_bsdf(material, folder, glass_reflects))
+            bounds = Box.around(geometry.vertices)
+            self.parts.append(Part(owner, shape, casts_caustics(material), bounds))
+        self.bounds = Box.around(np.concatenate([part.bounds.corners() for part in self.parts]))
+        self.scene = scene_of([part.shape for part in self.parts])
+
+    def shapes_of(self, name: str) -> tuple[mi.Mesh, ...]:
+        return tuple(part.shape for part in self.parts if part.owner == name)
+
+
+def emitter_of(
+    light: Light, job: SceneJob, folder: JobFolder, from_job: np.ndarray
+) -> emitters.Emitter:
+    match light:
+        case Sun():
+            return emitters.SunEmitter(light, from_job)
+        case Lamp():
+            return emitters.LampEmitter(light, from_job)
+        case AreaLight():
+            return emitters.AreaEmitter(light, from_job)
+        case Glow():
+            owner = job.object_named(light.object)
+            faces = folder.read_geometry(owner.mesh).with_material(
+                light.material, len(owner.materials)
+            )
+            placed = replace(faces, normals=None).placed(from_job)
+            if not placed.mesh().area_vectors().any():
+                raise ReslrbError(
+                    f'"{owner.name}" has no faces for the light "{light.name}". Remove that light.'
+                )
+            texture = to_texture(light.texture, folder) if light.texture else None
+            shape = _to_shape(placed, mi.load_dict({"type": "diffuse"}))
+            return emitters.GlowEmitter(light, shape, texture)
+        case Sky():
+            image = folder.read_grid(light.texture.file, "rgb") if light.texture else None
+            return emitters.SkyEmitter(light, from_job, image)
+
+
+def scene_of(shapes: Collection[mi.Shape]) -> mi.Scene:
+    content = {f"shape{i}": shape for i, shape in enumerate(shapes)}
+    # Merging shapes would lose their identities.
+    return mi.load_dict({"type": "scene"} | content, optimize=False)
+
+
+def _split(each: SceneObject, folder: JobFolder) -> Iterator[tuple[Material, Geometry]]:
+    geometry = folder.read_geometry(each.mesh)
+    for index, material in enumerate(each.materials):
+        faces = geometry.with_material(index, len(each.materials))
+        if faces.faces.size:
+            yield material, faces
+
+
+def _to_shape(geometry: Geometry, bsdf: mi.BSDF) -> mi.Mesh:
+    corners = {"vertex_normals": geometry.normals, "vertex_texcoords": geometry.uvs}
+    carried = {key: values for key, values in corners.items() if values is not None}
+    mesh = Mesh(geometry.vertices, geometry.faces)
+    if carried:
+        # Mitsuba holds these by vertex, so each corner becomes one.
+        mesh = Mesh(mesh.vertices[mesh.faces.ravel()], np.arange(mesh.faces.size).reshape(-1, 3))
+    properties = mi.Properties()
+    properties["bsdf"] = bsdf
+    shape = mi.Mesh(
+        "mesh",
+        len(mesh.vertices),
+        len(mesh.faces),
+        props=properties,
+        has_vertex_normals="vertex_normals" in carried,
+        has_vertex_texcoords="vertex_texcoords" in carried,
+    )
+    params = mi.traverse(shape)
+    params["vertex_positions"] = mesh.vertices.astype(np.float32).ravel()
+    params["faces"] = mesh.faces.astype(np.uint32).ravel()
+    params.update()
+    # Afterwards, since new positions make Mitsuba compute normals of its own.
+    params.update({key: values.astype(np.float32).ravel() for key, values in carried.items()})
+    return shape

@@ -1,0 +1,22 @@
+"""What the add-on's tests do inside Blender: `python in_blender ANSWER MODULE.FUNCTION ARGUMENTS`.
+
+Each function returns plain data for a test to judge.
+"""
+
+import json
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import bpy
+
+answer, name, *arguments = sys.argv[1:]
+module, function = name.split(".")
+if function != "install":
+    bpy.ops.wm.read_userpref()
+result = getattr(import_module(module), function)(*arguments)
+Path(answer).write_text(json.dumps(result, default=lambda array: array.tolist()))
+sys.stdout.flush()
+# The bpy module can hang or crash while Python shuts down.
+os._exit(0)

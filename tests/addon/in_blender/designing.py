@@ -1,0 +1,95 @@
+"""Whole designs."""
+
+import math
+import runpy
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import bpy
+import numpy as np
+from mathutils import Euler, Matrix
+
+import studio
+
+EXAMPLE = Path(__file__).parents[3] / "examples/design_in_blender.py"
+
+
+def example(pictures, out):
+    """Run the example on a folder, then look at the one file that it saved."""
+    failures = runpy.run_path(str(EXAMPLE))["main"](pictures, out, "draft")
+    jobs = studio.module("reslrb_addon.runs.run").user_folder("jobs")
+    shutil.copy(max(jobs.glob("*/caustic.png")), out)
+    (blend,) = Path(out).glob("*.blend")
+    bpy.ops.wm.open_mainfile(filepath=str(blend))
+    slab = bpy.context.scene.reslrb.shaper
+    np.savez(f"{out}/solid.npz", **studio.solid_of(slab))
+    evaluated = slab.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    materials = [material.name for material in evaluated.materials]
+    at_wall = Matrix.LocRotScale((0, 0.3, 0), Euler(studio.UPRIGHT), None)
+    np.save(f"{out}/render.npy", studio.photograph(at_wall, 0.1, pixels=256, samples=16))
+    export = studio.exported_design()
+    exported = studio.exported_arrays(export, export.job.object_named("Slab").mesh)
+
+    bpy.ops.reslrb.restore()
+    return {
+        "failures": failures,
+        "materials": materials,
+        "vertices_exported_again": len(exported["vertices"]),
+        "vertices_restored": len(studio.solid_of(slab)["vertices"]),
+        "left": [len(bpy.data.objects), len(bpy.data.materials), len(bpy.data.node_groups)],
+        "loaded": sorted({"mitsuba", "drjit"} & set(sys.modules)),
+    }
+
+
+def move_all(pose):
+    for each in bpy.context.scene.objects:
+        each.matrix_basis = pose @ each.matrix_basis
+    bpy.context.view_layer.update()
+
+
+def cancel_and_refine(picture, out):
+    """A 10 mm slab, oblique and 50 m out, with a frame that is moved, shrunk and turned."""
+    settings = studio.new_setup()
+    settings.target = bpy.data.images.load(picture)
+    bpy.ops.reslrb.add_frame()
+    frame = settings.frame
+    frame.location.x += 0.01
+    frame.scale, frame.rotation_euler.y = (0.8, 0.8, 0.8), math.pi / 2
+    pose = Matrix.LocRotScale((30, -40, 2), Euler((0.5, 0.3, 2)), (0.1, 0.1, 0.1))
+    move_all(pose)
+
+    before = studio.census()
+    bpy.ops.reslrb.optimize(wait=False)
+    run = studio.state().run
+    while run.progress().stage != "Adding detail":
+        assert run._worker.is_running()
+        time.sleep(0.1)
+    studio.state().refresh()
+    previews = list(studio.state().preview.icon_ids())
+    bpy.ops.reslrb.cancel()
+    answer = {"untouched": studio.census() == before}
+    answer["kept_db"] = studio.state().offer.score_db
+    bpy.ops.reslrb.keep_best()
+    answer["kept_vertices"] = len(studio.solid_of(settings.shaper)["vertices"])
+
+    bpy.ops.reslrb.refine()
+    answer["refined_db"] = float(studio.state().outcome.text.split()[0])
+    answer["modifiers"] = len(settings.shaper.modifiers)
+    settings.shaper.matrix_basis = Matrix()
+    bpy.context.view_layer.update()
+    np.savez(f"{out}/solid.npz", **studio.solid_of(settings.shaper))
+    return answer | {"previews": previews, "shows_target": frame.data == settings.target}
+
+
+def apply_twice():
+    slab = studio.new_setup().shaper
+    relief = studio.module("reslrb_core.fabricate.relief").Relief
+    counts = []
+    for side in (3, 5):
+        face = relief((2, 2), np.ones((side, side)), np.eye(4))
+        studio.module("reslrb_addon.apply.shape").apply_shape(slab, face, np.eye(4))
+        assert len(studio.solid_of(slab)["vertices"]) == len(face.solid().vertices)
+        counts.append([len(names) for names in studio.census()[0]] + studio.census()[1])
+    return counts

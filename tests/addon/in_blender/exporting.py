@@ -1,0 +1,129 @@
+"""Exports, with no worker."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+import studio
+
+OPS = bpy.ops
+
+
+def busy_scene():
+    settings = studio.new_setup()
+    bpy.context.scene.unit_settings.scale_length = 0.1
+    finer = settings.shaper.modifiers.new("Subdivide", "SUBSURF")
+    finer.subdivision_type, finer.levels, finer.render_levels = "SIMPLE", 0, 1
+    OPS.object.text_add(location=(5, 5, 5))
+    OPS.mesh.primitive_cone_add()
+    bpy.context.object.hide_render = True
+    OPS.mesh.primitive_cube_add(location=(0, 0, 9))
+    bpy.context.object.name, bpy.context.object.hide_viewport = 'Только "render"', True
+
+    OPS.mesh.primitive_ico_sphere_add(subdivisions=1)
+    ball = bpy.context.object
+    group = bpy.data.collections.new("Balls")
+    group.objects.link(ball)
+    bpy.context.collection.objects.unlink(ball)
+    for x in (10, 20, 30):
+        OPS.object.collection_instance_add(collection=group.name, location=(x, 0, 0))
+
+    before = studio.census()
+    export = studio.exported_design()
+    arrays = {o.name: studio.exported_arrays(export, o.mesh) for o in export.job.objects}
+    slab = arrays["Slab"]
+    return {
+        "objects": sorted(arrays),
+        "slab": [
+            len(slab["vertices"]),
+            *np.ptp(slab["vertices"] @ slab["poses"][0, :3, :3].T, axis=0),
+        ],
+        "balls": sorted(arrays["Icosphere"]["poses"][:, 0, 3]),
+        "warnings": export.ledger.warnings,
+        "untouched": studio.census() == before
+        and bpy.context.scene.render.engine != "RESLRB_EXPORT",
+    }
+
+
+def material_behind_groups():
+    wall = studio.new_setup().receiver
+    group = bpy.data.node_groups.new("Metal", "ShaderNodeTree")
+    group.interface.new_socket("Tint", socket_type="NodeSocketColor")
+    group.interface.new_socket("Shader", in_out="OUTPUT", socket_type="NodeSocketShader")
+    metal, output = group.nodes.new("ShaderNodeBsdfPrincipled"), group.nodes.new("NodeGroupOutput")
+    metal.inputs["Metallic"].default_value = 1
+    group.links.new(metal.outputs[0], output.inputs[0])
+    studio.feed(studio.feed(metal, "Base Color", "NodeReroute"), 0, "NodeGroupInput")
+    surface = studio.paint(wall, "ShaderNodeBsdfDiffuse").id_data.get_output_node("ALL")
+    inverted = studio.feed(
+        studio.feed(surface, "Surface", "ShaderNodeGroup", node_tree=group), 0, "ShaderNodeInvert"
+    )
+    studio.feed(inverted, "Color", "ShaderNodeRGB").outputs[0].default_value = (1, 0.5, 0.25, 1)
+    inverted.mute = True
+    export = studio.exported_design()
+    return asdict(export.job.object_named("Wall").materials[0]), export.ledger.warnings
+
+
+def warnings():
+    def noisy(settings):
+        shader = studio.paint(settings.receiver, "ShaderNodeBsdfDiffuse")
+        studio.feed(shader, "Color", "ShaderNodeTexNoise", name="Plaster")
+        twin = bpy.data.objects.new("Twin", settings.receiver.data.copy())
+        bpy.context.collection.objects.link(twin)
+
+    def lost_texture(settings):
+        image = bpy.data.images.new("Bricks", 1, 1)
+        image.source, image.filepath = "FILE", "//gone.png"
+        shader = studio.paint(settings.receiver, "ShaderNodeBsdfDiffuse")
+        studio.feed(shader, "Color", "ShaderNodeTexImage", image=image)
+
+    def fog(settings):
+        output = studio.paint(settings.receiver, "ShaderNodeBsdfDiffuse").id_data.get_output_node(
+            "ALL"
+        )
+        studio.feed(output, "Volume", "ShaderNodeVolumeScatter", name="Fog")
+
+    def rough(settings):
+        settings.shaper.data.materials.clear()
+        studio.paint(settings.shaper, "ShaderNodeBsdfGlass", Roughness=0.5)
+
+    changes = {
+        "Plaster": noisy,
+        "Bricks": lost_texture,
+        "Fog": fog,
+        "Slab": rough,
+        "Coat": lambda s: studio.paint(s.receiver, "ShaderNodeBsdfPrincipled", Coat_Weight=1),
+        "Translucent": lambda s: studio.paint(s.receiver, "ShaderNodeBsdfTranslucent"),
+        "Wall": lambda s: setattr(s.receiver, "visible_shadow", False),
+        "Volume": lambda s: OPS.object.volume_add(),
+        "Sun": lambda s: setattr(bpy.data.lights["Sun"], "energy", -1),
+    }
+    answers = {}
+    for name, change in changes.items():
+        change(studio.new_setup())
+        answers[name] = studio.exported_design().ledger.warnings
+    return answers
+
+
+def pictures(picture):
+    """Whether the job holds the file's own bytes: from disk, packed, and once painted on."""
+    settings = studio.new_setup()
+    image = settings.target = bpy.data.images.load(picture)
+    answers = []
+    for change in (lambda: None, image.pack, lambda: image.pixels.__setitem__(0, 0.5)):
+        change()
+        export = studio.exported_design()
+        content = export.ledger.inputs[export.job.targets[0].picture.file]
+        answers.append(content == Path(picture).read_bytes())
+    Path(picture).with_suffix(".npz").write_bytes(content)
+    return answers
+
+
+def setup_beside_the_default_cube():
+    OPS.wm.read_homefile()
+    bpy.context.scene.unit_settings.scale_length = 0.5
+    OPS.reslrb.add_setup()
+    slab = bpy.context.scene.reslrb.shaper
+    return {"size": slab.dimensions[:], "height": slab.location.z}

@@ -1,0 +1,128 @@
+"""Bad input, and things that go wrong during a run."""
+
+import os
+import resource
+import signal
+import time
+
+import bpy
+
+import studio
+
+OPS = bpy.ops
+
+
+def attempt(operator):
+    before = studio.census()
+    try:
+        operator()
+    except RuntimeError as error:
+        raised = str(error).strip()
+    else:
+        raised = None
+    return {"raised": raised, "panel": studio.state().error, "untouched": studio.census() == before}
+
+
+def refusals(folder):
+    def missing_file(settings):
+        settings.target.source, settings.target.filepath = "FILE", f"{folder}/gone.png"
+
+    def curve(settings):
+        OPS.curve.primitive_bezier_circle_add()
+        bpy.context.object.name, settings.shaper = "Ring", bpy.context.object
+
+    def open_box(settings):
+        points = [vertex.co[:] for vertex in settings.shaper.data.vertices]
+        faces = [face.vertices[:] for face in settings.shaper.data.polygons][1:]
+        settings.shaper.data.clear_geometry()
+        settings.shaper.data.from_pydata(points, [], faces)
+
+    def stray_frame(settings):
+        OPS.reslrb.add_frame()
+        settings.frame.location.x = 0.3
+
+    faults = {
+        "no shaper": lambda s: setattr(s, "shaper", None),
+        "no receiver": lambda s: setattr(s, "receiver", None),
+        "no target": lambda s: setattr(s, "target", None),
+        "one object": lambda s: setattr(s, "receiver", s.shaper),
+        "missing file": missing_file,
+        "black": lambda s: setattr(s.target, "generated_color", (0, 0, 0, 1)),
+        "no sun": lambda s: bpy.data.objects.remove(bpy.data.objects["Sun"]),
+        "wall in front": lambda s: setattr(s.receiver, "location", (0, -0.1, 0)),
+        "wall aside": lambda s: setattr(s.receiver, "location", (2, 0.3, 0)),
+        "not glass": lambda s: s.shaper.data.materials.clear(),
+        "flattened": lambda s: setattr(s.shaper, "scale", (1, 0, 1)),
+        "hidden": lambda s: setattr(s.shaper, "hide_render", True),
+        "curve": curve,
+        "open": open_box,
+        "stray frame": stray_frame,
+    }
+    answers = {}
+    for name, spoil in faults.items():
+        spoil(studio.new_setup())
+        answers[name] = attempt(OPS.reslrb.optimize)
+    studio.new_setup()
+    answers["nothing to refine"] = attempt(OPS.reslrb.refine)
+    bpy.data.objects.remove(bpy.data.objects["Sun"])
+    answers["dark bake"] = attempt(OPS.reslrb.bake)
+    return answers
+
+
+def mishaps():
+    def delete(settings):
+        bpy.context.collection.objects.unlink(settings.shaper)
+
+    events = {
+        "killed": lambda s: os.kill(worker_id(), signal.SIGKILL),
+        "deleted": delete,
+        "edited": lambda s: setattr(s.shaper.data.vertices[0].co, "x", -0.06),
+        "scaled": lambda s: setattr(s.shaper, "scale", (2, 1, 1)),
+    }
+    answers = {}
+    for name, happen in events.items():
+        settings = studio.new_setup()
+        OPS.reslrb.optimize(wait=False)
+        process = studio.state().run._worker._process
+        happen(settings)
+        answers[name] = attempt(OPS.reslrb.wait) | {"ended": process.poll() is not None}
+
+    studio.new_setup()
+    OPS.reslrb.optimize(wait=False)
+    process = studio.state().run._worker._process
+    OPS.wm.read_homefile(use_empty=True)
+    answers["other file"] = {"panel": studio.state().error, "ended": process.poll() is not None}
+    return answers
+
+
+def storage_faults(folder):
+    """A limit on the size of files stands in for a full disk, and a file for a read-only folder."""
+    answers = {}
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    _, unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
+    for name, limit, operator in (
+        ("full at once", 100, OPS.reslrb.optimize),
+        ("full later", 50_000, OPS.reslrb.bake),
+    ):
+        studio.new_setup()
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, unlimited))
+        answers[name] = attempt(operator)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (unlimited, unlimited))
+
+    OPS.wm.save_as_mainfile(filepath=f"{folder}/wall.blend")
+    open(f"{folder}/wall-bakes", "w").close()
+    answers["read-only"] = attempt(lambda: OPS.reslrb.bake(animation=True))
+    return answers
+
+
+def leave_a_worker_running():
+    studio.new_setup()
+    OPS.reslrb.optimize(wait=False)
+    while studio.state().run.progress().score_db is None:
+        assert studio.state().run._worker.is_running()
+        time.sleep(0.1)
+    return worker_id()
+
+
+def worker_id():
+    return studio.state().run._worker._process.pid

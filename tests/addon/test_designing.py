@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+import trimesh
+from PIL import Image
+
+from pictures import binned, cast_through_facets, correlation, letter_f, save
+from reslrb_core.picture.color import to_linear
+from reslrb_core.picture.score import score_db
+
+# From the slab, looking along +Y at the wall, right is +X and up is +Z.
+ONWARD = np.array([0, 1.0, 0])
+
+
+@pytest.fixture(scope="module")
+def example(blender, tmp_path_factory):
+    pictures, out = tmp_path_factory.mktemp("pictures"), tmp_path_factory.mktemp("out")
+    save(pictures / "Ф 'f'.png", letter_f())
+    save(pictures / "night.png", np.zeros((8, 8), np.uint8))
+    (pictures / "notes.txt").write_text("no picture")
+    return out, blender("designing.example", pictures, out)
+
+
+def light_within(solid_file, top_left, right, down):
+    solid = trimesh.Trimesh(**np.load(solid_file), process=False)
+    assert solid.is_volume
+    assert solid.bounds[0] == pytest.approx([-50, -5, -50], abs=1e-2)
+    points, weights = cast_through_facets(solid.triangles, ONWARD, 1.49, top_left, ONWARD)
+    return binned(points, weights, np.array(top_left), right, down, 64)
+
+
+def test_the_example_designs_an_upright_caustic(example):
+    light = light_within(example[0] / "solid.npz", [-50, 305, 50], [100, 0, 0], [0, 0, -100])
+    assert correlation(light, letter_f()) > 0.995
+
+
+def test_the_example_goes_on_past_a_bad_picture(example):
+    (failure,) = example[1]["failures"]
+    assert "night.png" in failure and "all black" in failure
+    assert [path.name for path in example[0].glob("*.blend")] == ["Ф 'f'.png.blend"]
+
+
+def test_mitsuba_never_loads_in_blender(example):
+    assert example[1]["loaded"] == []
+
+
+def test_cycles_renders_the_baked_wall_as_predicted(example):
+    predicted = to_linear(np.asarray(Image.open(example[0] / "caustic.png")) / 255)
+    rendered = np.load(example[0] / "render.npy").mean(axis=2)
+    assert score_db(rendered, predicted) > 30
+    # A sun of strength 1, through two faces of acrylic, on a wall that reflects 0.8.
+    assert rendered.mean() == pytest.approx(0.924 * 0.8 / np.pi, rel=0.02)
+
+
+def test_the_artists_own_data_comes_back_after_reopening(example):
+    result = example[1]
+    assert result["materials"] == ["Acrylic"]
+    assert result["vertices_exported_again"] == result["vertices_restored"] == 8
+    assert result["left"] == [4, 1, 0]
+
+
+def test_a_cancelled_design_is_kept_and_refined_within_its_frame(blender, tmp_path):
+    result = blender("designing.cancel_and_refine", save(tmp_path / "f.png", letter_f()), tmp_path)
+    assert result["untouched"] and result["shows_target"]
+    assert result["previews"] == ["target", "caustic"]
+    assert result["kept_vertices"] > 256**2
+    assert result["refined_db"] > result["kept_db"] + 3
+    assert result["modifiers"] == 1
+    # The frame is 80 mm wide, 10 mm to the right, and turned a quarter clockwise.
+    light = light_within(tmp_path / "solid.npz", [50, 305, 40], [0, 0, -80], [-80, 0, 0])
+    assert correlation(light, letter_f()) > 0.99
+
+
+def test_a_second_result_replaces_the_first(blender):
+    first, second = blender("designing.apply_twice")
+    assert first == second

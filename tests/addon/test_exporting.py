@@ -1,0 +1,39 @@
+import pytest
+
+from pictures import letter_f, save
+from reslrb_core.picture.color import to_srgb
+from reslrb_core.picture.files import read_luminance
+
+
+def test_the_export_is_what_a_render_would_see(blender):
+    export = blender("exporting.busy_scene")
+    assert export["objects"] == ["Icosphere", "Slab", "Text", "Wall", 'Только "render"']
+    assert export["slab"] == pytest.approx([26, 10, 1, 10])
+    assert export["balls"] == pytest.approx([1000, 2000, 3000])
+    assert export["warnings"] == [] and export["untouched"]
+
+
+def test_shaders_are_found_through_groups_reroutes_and_muted_nodes(blender):
+    material, warnings = blender("exporting.material_behind_groups")
+    assert (material["kind"], material["color"], warnings) == ("metal", [1, 0.5, 0.25], [])
+
+
+def test_each_thing_left_out_gets_one_warning_that_names_it(blender):
+    for name, warnings in blender("exporting.warnings").items():
+        assert len(warnings) == 1 and name in warnings[0], (name, warnings)
+
+
+def test_a_picture_travels_as_its_file_until_it_is_painted_on(blender, tmp_path):
+    assert blender("exporting.pictures", save(tmp_path / "f.png", letter_f())) == [
+        True,
+        True,
+        False,
+    ]
+    painted = to_srgb(read_luminance(tmp_path / "f.npz", "f"))
+    assert painted[:-1] == pytest.approx(letter_f()[:-1] / 255, abs=1e-3)
+
+
+def test_the_setup_has_its_true_size_and_stands_clear_of_the_default_cube(blender):
+    setup = blender("exporting.setup_beside_the_default_cube")
+    assert setup["size"] == pytest.approx([0.2, 0.02, 0.2])
+    assert setup["height"] == pytest.approx(1.4)

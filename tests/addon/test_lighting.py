@@ -1,0 +1,42 @@
+"""The export and the bake against Cycles, on a wall of 6 x 6 regions."""
+
+import numpy as np
+import pytest
+
+LIGHTS = (
+    *("sun", "wide sun", "point", "soft point", "sphere", "spot", "wide spot"),
+    *("area", "spread", "beam", "world", "environment", "emission", "units", "per area"),
+)
+GLASS = ("glass", "principled glass", "refraction", "smooth ball")
+
+
+def assert_alike(lit, baked, total=0.02, region=0.05):
+    lit, baked = (np.reshape(each, (6, 8, 6, 8, 3)).mean(axis=(1, 3)) for each in (lit, baked))
+    assert lit.mean() > 0.01
+    assert baked.sum(axis=(0, 1)) == pytest.approx(lit.sum(axis=(0, 1)), rel=total)
+    # A region that a light only grazes holds too little to take a share of.
+    assert (abs(baked - lit) <= region * np.maximum(lit, 0.2 * lit.mean(axis=(0, 1)))).all()
+
+
+@pytest.mark.parametrize("scene", LIGHTS + GLASS)
+def test_the_wall_gets_the_light_that_cycles_gives_it(blender, scene):
+    result = blender("lighting.lit_and_baked", scene)
+    if result is None:
+        pytest.skip("this Blender has no such light")
+    assert result["warnings"] == []
+    assert_alike(result["lit"], result["baked"])
+
+
+def test_light_bounces_off_mirrors_and_textured_plastic(blender):
+    result = blender("lighting.lit_and_baked", "bounce")
+    # Mitsuba's rough plastic is only close to the Principled BSDF.
+    assert_alike(result["lit"], result["baked"], total=0.03, region=0.08)
+
+
+def test_an_animation_is_baked_frame_by_frame_and_moves_with_its_file(blender, tmp_path):
+    (tmp_path / "made").mkdir()
+    result = blender("lighting.animation", tmp_path)
+    assert result["frame"] == 9
+    assert not np.allclose(*result["lit"], rtol=0.2)
+    for lit, baked in zip(result["lit"], result["baked"], strict=True):
+        assert_alike(lit, baked)

@@ -1,0 +1,176 @@
+"""Uses the panel as an artist does, with simulated clicks. Runs in a Blender that has a window."""
+
+import json
+import os
+import shutil
+import sys
+import time
+import traceback
+from importlib import import_module
+from pathlib import Path
+
+import bpy
+from mathutils import Euler
+
+FOLDER = Path(sys.argv[-1])
+SIDEBAR_WIDTH = 280
+seen = {}
+
+
+def state():
+    return import_module("bl_ext.user_default.reslrb.reslrb_addon.ui.state").state
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def view():
+    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
+
+
+def sidebar():
+    return next(region for region in view().regions if region.type == "UI")
+
+
+def hover(x, y):
+    window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+    yield 0.02
+
+
+def press(key, x=600, y=300, **modifiers):
+    yield from hover(x, y)
+    for value in ("PRESS", "RELEASE"):
+        window().event_simulate(key, value, x=x, y=y, **modifiers)
+        yield 0.02
+
+
+def click(operator, across=0.5):
+    """Blender tells no one where its buttons are, but Ctrl-C over one copies its operator."""
+    x = sidebar().x + int(across * SIDEBAR_WIDTH)
+    top = sidebar().y + sidebar().height
+    for y in range(top - 40, top - 420, -14):
+        bpy.context.window_manager.clipboard = ""
+        yield from press("C", x, y, ctrl=True)
+        if bpy.context.window_manager.clipboard.startswith(f"bpy.ops.reslrb.{operator}("):
+            yield from press("LEFTMOUSE", x, y)
+            yield 0.3
+            return
+    raise AssertionError(f"the panel has no button for {operator}")
+
+
+def until(condition):
+    deadline = time.monotonic() + 600
+    while not condition():
+        assert time.monotonic() < deadline, state()
+        yield 0.1
+
+
+def screenshot(name, settle=1.5):
+    yield from hover(300, 8)
+    view().tag_redraw()
+    yield settle
+    shutil.copy(FOLDER / "Xvfb_screen0", FOLDER / f"{name}.xwd")
+
+
+def modifiers(name):
+    return [each.name for each in bpy.data.objects[name].modifiers]
+
+
+def has_detail():
+    assert state().run, state()
+    return state().run.progress().stage == "Adding detail" and state().preview.icon_ids()
+
+
+def session():
+    bpy.data.batch_remove(list(bpy.data.objects))
+    view().spaces.active.show_region_ui = True
+    view().spaces.active.region_3d.view_rotation = Euler((1.3, 0, 0.9)).to_quaternion()
+    yield 1
+    sidebar().active_panel_category = "Caustic"
+    view().tag_redraw()
+    yield 1
+
+    yield from click("optimize")
+    seen["error"] = state().error
+    yield from press("ESC")
+    yield from click("add_setup")
+    settings = bpy.context.scene.reslrb
+    settings.target, settings.quality = bpy.data.images.load(str(FOLDER / "camera.png")), "DRAFT"
+    yield from click("add_frame", across=0.85)
+    yield from screenshot("setup")
+
+    yield from click("optimize")
+    yield from until(has_detail)
+    seen["progress"] = str(state().run.progress())
+    worker, started = state().run._worker, time.monotonic()
+    yield from press("ESC")
+    yield from until(lambda: not worker.is_running() and state().offer)
+    seen["seconds_to_stop"] = time.monotonic() - started
+    seen["after_escape"] = modifiers("Slab")
+    yield 0.5
+    yield from click("keep_best")
+    seen["after_keep"] = modifiers("Slab")
+    yield from press("Z", ctrl=True)
+    yield 1
+
+    yield from click("optimize")
+    yield from click("cancel")
+    seen["after_cancel"] = [state().run is None, modifiers("Slab")]
+
+    yield from click("optimize")
+    yield from until(lambda: has_detail() and state().run.progress().fraction > 0.6)
+    yield from screenshot("running", settle=0.5)
+    yield from until(lambda: not state().run)
+    seen["outcome"], seen["after_run"] = state().outcome.text, modifiers("Slab")
+    yield 2
+    yield from press("Z", ctrl=True)
+    yield 2
+    seen["after_undo"] = modifiers("Slab")
+    yield from press("Z", ctrl=True, shift=True)
+    yield 2
+    seen["after_redo"] = modifiers("Slab")
+
+    bpy.context.scene.reslrb.frame.hide_set(True)
+    yield from click("bake", across=0.3)
+    yield from until(lambda: not state().run)
+    seen["after_bake"] = modifiers("Wall")
+    yield 15
+    yield from screenshot("baked", settle=15)
+    for engine in ("CYCLES", "BLENDER_EEVEE" + "_NEXT" * (bpy.app.version < (5,))):
+        render(engine)
+
+    area = view()
+    area.type = "PREFERENCES"
+    bpy.context.preferences.active_section = "ADDONS"
+    bpy.context.window_manager.addon_search = "ResLRB"
+    bpy.ops.preferences.addon_expand(module="bl_ext.user_default.reslrb")
+    device = import_module("bl_ext.user_default.reslrb.reslrb_addon.ui.preferences").device
+    yield from until(lambda: device.answer)
+    seen["device"] = device.answer
+    yield 2
+    shutil.copy(FOLDER / "Xvfb_screen0", FOLDER / "preferences.xwd")
+
+
+def render(engine):
+    scene = bpy.context.scene
+    scene.render.engine, scene.render.filepath = engine, str(FOLDER / f"{engine[:7].lower()}.png")
+    scene.render.resolution_x, scene.render.resolution_y = 960, 540
+    scene.cycles.samples, scene.cycles.use_denoising, scene.eevee.taa_render_samples = 32, False, 1
+    bpy.ops.render.render(write_still=True)
+
+
+def tick():
+    try:
+        return next(steps)
+    except StopIteration:
+        pass
+    except Exception:
+        seen["failure"] = traceback.format_exc()
+        shutil.copy(FOLDER / "Xvfb_screen0", FOLDER / "failure.xwd")
+    (FOLDER / "seen.json").write_text(json.dumps(seen))
+    os._exit(0)
+
+
+steps = session()
+bpy.app.timers.register(tick, first_interval=2, persistent=True)
