@@ -41,7 +41,7 @@ boundaries: $(ENV)
 extension: $(ENV)
 	$(BIN)/python tools/build_extension.py --python $(PYTHON_VERSION) $(if $(PLATFORM),--platform $(PLATFORM))
 
-bench: llvm
+bench: llvm $(BLENDER_ENV)
 	$(BIN)/python -m benchmarks
 
 llvm: $(ENV)

@@ -87,11 +87,29 @@ def design():
         )
 
 
+def export():
+    python = ROOT / ".venv-blender/bin/python"
+    if sys.platform != "linux" or not python.exists():
+        print("Export: not measured, since that needs Linux and bpy")
+        return
+    figures = []
+    for triangles in (100_000, 1_000_000):
+        printed = subprocess.check_output([python, ROOT / "benchmarks/export.py", str(triangles)])
+        figures.append(json.loads(next(x for x in printed.splitlines() if x.startswith(b"{"))))
+        print(
+            f"Export of {triangles:,} triangles:", *(f"{k} {v:.2f}" for k, v in figures[-1].items())
+        )
+    print(
+        "Ten times the triangles:",
+        *(f"{k} {figures[1][k] / v:.1f} x" for k, v in figures[0].items()),
+    )
+
+
 def children_seconds():
     return os.times().children_user + os.times().children_system
 
 
-SECTIONS = {section.__name__: section for section in (speed, memory, variance, design)}
+SECTIONS = {section.__name__: section for section in (speed, memory, variance, design, export)}
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)

@@ -28,6 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ReslrbError as error:
         print(f"reslrb: {error}", file=sys.stderr)
         return 1
+    except BrokenPipeError:  # as in "reslrb ... | head -1"; the results are on disk
+        return 0
     except KeyboardInterrupt:
         print('reslrb: Stopped. "reslrb run" on the same folder starts again.', file=sys.stderr)
         return _INTERRUPTED

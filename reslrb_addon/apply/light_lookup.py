@@ -55,7 +55,11 @@ def light_lookup(image: Any, places: Mapping[int, MapPlaces]) -> Any:
     is_close = wiring.math("LESS_THAN", wiring.vector_math("DISTANCE", *uvs), 1e-6)
     light = wiring.node("ShaderNodeMixRGB", {0: is_close, 1: lights[0], 2: lights[1]}).outputs[0]
 
-    turn = {"vector_type": "NORMAL", "convert_from": "OBJECT", "convert_to": "WORLD"}
+    turn: dict[str, Any] = {
+        "vector_type": "NORMAL",
+        "convert_from": "OBJECT",
+        "convert_to": "WORLD",
+    }
     axis = wiring.node("ShaderNodeVectorTransform", **turn)
     normal = wiring.node("ShaderNodeNewGeometry").outputs["True Normal"]
     facing = wiring.vector_math(
@@ -75,10 +79,11 @@ def light_lookup(image: Any, places: Mapping[int, MapPlaces]) -> Any:
 
 def _affine(wiring: Wiring, xyz: Any) -> tuple[Any, list[Any]]:
     """A matrix times the point, and the sockets that hold the matrix's four columns."""
-    total, nodes = (0, 0, 0), []
+    total: Any = (0, 0, 0)
+    nodes = []
     for coordinate in xyz:
         total = wiring.vector_math("MULTIPLY_ADD", coordinate, (0, 0, 0), total)
-        nodes.append(total.node)  # type: ignore[attr-defined]
+        nodes.append(total.node)
     return total, [*(node.inputs[1] for node in nodes), nodes[0].inputs[2]]
 
 

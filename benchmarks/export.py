@@ -1,0 +1,45 @@
+"""Time and memory of exporting a smooth mesh: `python benchmarks/export.py TRIANGLES`.
+
+Runs on Blender's Python module, so it shares no code with the other benchmarks.
+"""
+
+import json
+import math
+import os
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+
+import bpy
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def megabytes(field):
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1e3
+
+
+def main(triangles):
+    sys.path.insert(0, str(ROOT.parent))
+    import_module(ROOT.name).register()
+    export = import_module(f"{ROOT.name}.reslrb_addon.export.jobs")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.reslrb.add_setup()
+    side = round(math.sqrt(triangles / 2))
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=side, y_subdivisions=side, location=(0, 0, -1))
+    bpy.ops.object.shade_smooth()
+
+    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak that building left
+    before, started = megabytes("VmRSS"), time.process_time()
+    inputs = export.trace_job(bpy.context, 1).ledger.inputs
+    return {
+        "seconds": time.process_time() - started,
+        "peak_mb": megabytes("VmHWM") - before,
+        "job_mb": sum(map(len, inputs.values())) / 1e6,
+    }
+
+
+print(json.dumps(main(int(sys.argv[1]))), flush=True)
+os._exit(0)  # the bpy module can hang while Python shuts down
