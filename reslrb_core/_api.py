@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import cast
 
 from . import backend
-from .errors import ReslrbError
 from .job import setups
 from .job.description import Quality
 from .job.folder import JobFolder
@@ -22,28 +21,32 @@ def design_caustic(
     setup: str = "window",
     size: float = 100,
     thickness: float = 10,
-    throw: float = 300,
-    ior: float = 1.49,
+    throw: float | None = None,
+    ior: float | None = None,
+    sun_angle: float | None = None,
+    lamp_distance: float | None = None,
+    lamp_size: float | None = None,
     quality: Quality = "standard",
     seed: int = 0,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Design a slab whose caustic paints `picture`, in the new or empty folder `out`.
 
-    Lengths are millimetres. Leaves shape.stl, caustic.png and report.json in `out`.
+    Lengths are millimetres, and None is the setup's own value.
+    Leaves shape.stl, caustic.png and report.json in `out`.
     Raises `ReslrbError` for bad input, and then leaves `out` free for another try.
     """
-    if setup not in setups.SETUPS:
-        raise ReslrbError(f"The setup is {setup!r}. Use {', '.join(setups.SETUPS)}.")
-    job, inputs = setups.window(
-        Path(picture),
-        size=float(size),
-        thickness=float(thickness),
-        throw=float(throw),
-        ior=float(ior),
-        quality=quality,
-        seed=seed,
+    measures = setups.setup_named(
+        setup,
+        size=size,
+        thickness=thickness,
+        throw=throw,
+        ior=ior,
+        sun_angle=sun_angle,
+        lamp_distance=lamp_distance,
+        lamp_size=lamp_size,
     )
+    job, inputs = setups.design_job(Path(picture), setup, measures, quality, seed)
     folder = JobFolder(Path(out))
     folder.create(job, inputs)
     try:

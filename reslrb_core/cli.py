@@ -106,14 +106,26 @@ def _parser() -> argparse.ArgumentParser:
     defaults = inspect.signature(design_caustic).parameters
 
     def setting(name: str, meaning: str, **details: Any) -> None:
-        text = f"{meaning} (default: %(default)s)"
-        design.add_argument(f"--{name}", default=defaults[name].default, help=text, **details)
+        default = defaults[name].default
+        by_setup = (getattr(each, name, None) for each in SETUPS.values())
+        shown = next(v for v in (default, *by_setup) if v is not None)
+        text = f"{meaning} (default: {shown})"
+        design.add_argument(f"--{name.replace('_', '-')}", default=default, help=text, **details)
 
-    setting("setup", "the light; a window's is parallel", choices=SETUPS)
-    setting("size", "width of the slab and of the picture", type=float, metavar="MM")
+    setting(
+        "setup",
+        "parallel light, the sun's disc or a lamp through glass, or a mirror",
+        choices=SETUPS,
+    )
+    setting("size", "width of the slab", type=float, metavar="MM")
     setting("thickness", "least thickness of the slab", type=float, metavar="MM")
-    setting("throw", "from the unshaped slab to the wall", type=float, metavar="MM")
+    setting(
+        "throw", "from the unshaped slab to the wall; 200 for a mirror", type=float, metavar="MM"
+    )
     setting("ior", "index of refraction", type=float)
+    setting("sun_angle", "the width of the sun's disc", type=float, metavar="DEGREES")
+    setting("lamp_distance", "from the torch to the slab", type=float, metavar="MM")
+    setting("lamp_size", "the width of the torch's lamp", type=float, metavar="MM")
     setting("quality", "better ones take longer", choices=QUALITIES)
     setting("seed", "another seed gives another design of the same picture", type=int, metavar="N")
 

@@ -7,16 +7,16 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from .errors import ReslrbError
 from .job import files
-from .job.folder import JobFolder, write_relief
+from .job.fitted import write_fitted
+from .job.folder import JobFolder
 from .job.results import Progress, Status
 from .picture.color import to_bytes
 
 if TYPE_CHECKING:
-    from .design.fit import Glimpse
+    from .design.caustic import Glimpse
+    from .design.goal import Verdict
 
 _STATUS_SECONDS = 0.25
 _GLIMPSE_SECONDS = 1.0
@@ -28,24 +28,27 @@ class Publisher:
     def __init__(self, folder: JobFolder) -> None:
         self._folder, self._status = folder, Status()
         self._status_due = self._glimpse_due = 0.0
+        self._channels = 0
 
     def publish(self, progress: Progress, glimpse: Glimpse | None = None) -> None:
         now = time.monotonic()
         self._status = replace(self._status, progress=progress)
         if glimpse and now >= self._glimpse_due:
             self._glimpse_due = now + _GLIMPSE_SECONDS
-            self.show(glimpse.picture, glimpse.caustic)
-            best = self._status.best_score_db
-            if best is None or (progress.score_db or 0) > best:
+            self.show(glimpse.verdict)
+            # Scores in grey and in colour cannot be compared.
+            channels, best = glimpse.verdict.picture.shape[2], self._status.best_score_db
+            if best is None or channels != self._channels or (progress.score_db or 0) > best:
+                self._channels = channels
                 with suppress(ReslrbError):
-                    write_relief(self._folder.best_file, glimpse.relief())
+                    write_fitted(self._folder.best_file, glimpse.fitted())
                     self._status = replace(self._status, best_score_db=progress.score_db)
         if now >= self._status_due or not glimpse:
             self._status_due = now + _STATUS_SECONDS
             self._write(self._status)
 
-    def show(self, picture: np.ndarray, caustic: np.ndarray) -> None:
-        preview = {"target": to_bytes(picture), "caustic": to_bytes(caustic)}
+    def show(self, verdict: Verdict) -> None:
+        preview = {"target": to_bytes(verdict.picture), "caustic": to_bytes(verdict.caustic)}
         with suppress(ReslrbError):
             files.write(self._folder.preview_file, files.pack_arrays(preview))
 

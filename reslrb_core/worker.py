@@ -13,7 +13,8 @@ from .errors import ReslrbError
 from .fabricate.stl import write_stl
 from .job import files
 from .job.description import DesignJob, TraceJob
-from .job.folder import JobFolder, write_relief
+from .job.fitted import Coloring, write_fitted
+from .job.folder import CAUSTIC, COLOR, SHAPE, JobFolder
 from .job.launch import CANNOT_WRITE
 from .job.results import Report, TraceReport
 from .memory import peak_memory_mb
@@ -44,15 +45,25 @@ def _design(job: DesignJob, folder: JobFolder, publisher: Publisher) -> dict[str
     from .design.caustic import design
 
     result = design(job, folder, publisher.publish)
-    write_relief(folder.relief_file, result.relief)
-    with files.writing(folder.shape_file) as stream:
-        write_stl(result.relief.solid(), stream)
-    write_png(folder.caustic_file, result.caustic)
-    publisher.show(result.picture, result.caustic)
+    write_fitted(folder.fitted_file, result.fitted)
+    shapes = [each for each in result.fitted if not isinstance(each, Coloring)]
+    for shape, path in zip(shapes, folder.numbered(SHAPE, len(shapes)), strict=True):
+        with files.writing(path) as stream:
+            write_stl(shape.solid(), stream)
+    pictures = {
+        COLOR: [each.rgb for each in result.fitted if isinstance(each, Coloring)],
+        CAUSTIC: [verdict.caustic for verdict in result.verdicts],
+    }
+    for name, images in pictures.items():
+        for image, path in zip(images, folder.numbered(name, len(images)), strict=True):
+            write_png(path, image)
+    publisher.show(result.verdicts[0])
+    scores = tuple(round(verdict.score_db, 2) for verdict in result.verdicts)
     return {
-        "score_db": round(result.score_db, 2),
-        "efficiency": round(result.efficiency, 3),
-        "relief_mm": round(result.relief.depth(), 4),
+        "score_db": min(scores),
+        "scores_db": scores,
+        "efficiency": round(min(result.efficiencies), 3),
+        "relief_mm": round(max((shape.depth() for shape in shapes), default=0.0), 4),
         "warnings": result.warnings,
     }
 

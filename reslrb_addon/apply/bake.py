@@ -11,7 +11,7 @@ from ..export.ledger import Ledger
 from ..export.material import export_material
 from . import results
 from .light_lookup import MapPlaces, light_lookup
-from .wiring import Wiring
+from .wiring import Wiring, editable_copy
 
 _COLOR_INPUTS = {"BSDF_PRINCIPLED": "Base Color", "BSDF_DIFFUSE": "Color"}
 
@@ -56,15 +56,9 @@ def _load(path: Path, name: str, is_sequence: bool) -> Any:
 
 def _baked(original: Any, receiver_name: str, lookup: Any) -> Any:
     albedo = export_material(original, Ledger()).material.color
-    material: Any = original.copy() if original else bpy.data.materials.new("")
-    material.name = f"{original.name if original else receiver_name} baked"
-    if bpy.app.version < (5,) and not material.use_nodes:
-        material.use_nodes, original = True, None
-    if original is None:
-        material.node_tree.nodes.clear()
-        wiring = Wiring(material.node_tree)
-        plain = wiring.node("ShaderNodeBsdfDiffuse", {"Color": (*albedo, 1)})
-        wiring.node("ShaderNodeOutputMaterial", {"Surface": plain.outputs[0]})
+    material = editable_copy(
+        original, f"{original.name if original else receiver_name} baked", albedo
+    )
     if hasattr(material, "cycles"):
         # It only hands on light that the scene has, so it is no lamp worth sampling.
         material.cycles.emission_sampling = "NONE"

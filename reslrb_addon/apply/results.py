@@ -9,6 +9,7 @@ import bpy
 # Properties that mark our node groups in stored .blend files, whatever they are renamed to.
 # Each holds the data that the result is made of, by name.
 SHAPE = "reslrb_shape"
+COLOR = "reslrb_color"
 BAKE = "reslrb_bake"
 
 

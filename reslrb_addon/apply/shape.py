@@ -5,35 +5,48 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...reslrb_core.fabricate.mesh import Mesh
+from ...reslrb_core.fabricate.carving import Shape
+from ...reslrb_core.fabricate.mesh import Mesh, moved
 from ...reslrb_core.fabricate.relief import Relief
 from ...reslrb_core.job import ReslrbError
-from ..export.mesh import read_points
 from . import results
 from .wiring import Wiring
 
 
-def apply_shape(shaper: Any, relief: Relief, from_job: np.ndarray) -> None:
-    """It replaces any earlier result."""
-    mesh = _to_blender(relief.solid().transformed(from_job), f"{shaper.name} caustic")
+def apply_shape(shaper: Any, shape: Shape, to_job: np.ndarray) -> None:
+    """It replaces any earlier one."""
+    from_job = np.linalg.inv(to_job)
+    mesh = _to_blender(shape.solid().transformed(from_job), f"{shaper.name} caustic")
     holder = bpy.data.objects.new(mesh.name, mesh)
     mesh.materials.append(_face_material(shaper))
-    rows, columns = relief.heights.shape
-    parts = {"holder": holder, "mesh": mesh, "rows": rows, "columns": columns}
+    faces = {
+        str(index): {
+            "size": relief.size,
+            "columns": relief.heights.shape[1],
+            "heights": relief.heights.astype("<f4").tobytes(),
+            "to_object": (from_job @ relief.to_world).ravel().tolist(),
+        }
+        for index, relief in enumerate(shape.reliefs)
+    }
+    parts = {"holder": holder, "mesh": mesh, "faces": faces}
     wiring = Wiring(results.add(shaper, results.SHAPE, "ResLRB caustic", parts))
     source = wiring.node("GeometryNodeObjectInfo", {"Object": holder})
     wiring.node("NodeGroupOutput", {0: source.outputs["Geometry"]})
+    for color in results.find(shaper, results.COLOR):
+        shaper.modifiers.move(shaper.modifiers.find(color.name), len(shaper.modifiers) - 1)
 
 
-def present_face(shaper: Any) -> np.ndarray:
-    """The points of the shaped face by row and column, in the shaper's own coordinates."""
+def present_faces(shaper: Any) -> list[np.ndarray]:
+    """The points of each shaped face by row and column, in the shaper's own coordinates."""
     for modifier in results.find(shaper, results.SHAPE):
-        parts = modifier.node_group[results.SHAPE]
-        count = parts["rows"] * parts["columns"]
-        if parts.get("mesh") and len(parts["mesh"].vertices) > count:
-            points = read_points(parts["mesh"])[:count].astype(float)
-            return points.reshape(parts["rows"], parts["columns"], 3)
+        if faces := modifier.node_group[results.SHAPE]["faces"].to_dict():
+            return [_points(**faces[index]) for index in sorted(faces)]
     raise ReslrbError(f'"{shaper.name}" has no shape to refine. Press Optimize caustic first.')
+
+
+def _points(size: Any, columns: int, heights: bytes, to_object: Any) -> np.ndarray:
+    relief = Relief(size, np.frombuffer(heights, "<f4").reshape(-1, columns), np.eye(4))
+    return moved(relief.points(), np.reshape(to_object, (4, 4)))
 
 
 def _face_material(shaper: Any) -> Any:

@@ -37,3 +37,17 @@ class Wiring:
     def vector_math(self, operation: str, *operands: Any) -> Any:
         node = self.node("ShaderNodeVectorMath", dict(enumerate(operands)), operation=operation)
         return node.outputs["Value" if operation in ("DOT_PRODUCT", "DISTANCE") else "Vector"]
+
+
+def editable_copy(original: Any, name: str, color: tuple[float, float, float]) -> Any:
+    """Of a material. Where there is none, or it has no nodes, a diffuse one of this colour."""
+    material: Any = original.copy() if original else bpy.data.materials.new("")
+    material.name = name
+    if bpy.app.version < (5,) and not material.use_nodes:
+        material.use_nodes, original = True, None
+    if original is None:
+        material.node_tree.nodes.clear()
+        wiring = Wiring(material.node_tree)
+        plain = wiring.node("ShaderNodeBsdfDiffuse", {"Color": (*color, 1)})
+        wiring.node("ShaderNodeOutputMaterial", {"Surface": plain.outputs[0]})
+    return material

@@ -6,16 +6,16 @@ import bpy
 from mathutils import Matrix, Vector
 
 from ...reslrb_core.job import ReslrbError
-from ..export.jobs import required
+from ..export.settings import required
 
 _LEVEL = 0.9998
 # In sizes of the frame. Enough that the receiver does not hide it.
 _LIFT = 0.002
 
 
-def add_frame(context: Any) -> Any:
+def add_frame(context: Any, entry: Any) -> Any:
     """Upright on the receiver, as large as the shaper, where light passes straight through that."""
-    shaper, receiver = required(context.scene, "shaper", "receiver")
+    shaper, receiver = required(context.scene.reslrb, "shaper"), required(entry, "receiver")
     context.view_layer.update()
     centre = shaper.matrix_world @ (sum(map(Vector, shaper.bound_box), Vector()) / 8)
     point, normal = _landing(context, centre, receiver)
@@ -26,10 +26,12 @@ def add_frame(context: Any) -> Any:
 
     frame: Any = bpy.data.objects.new("Frame", None)
     frame.empty_display_size = sorted(map(abs, shaper.dimensions))[1]
+    # The lift alone is lost in the viewport's depth, from afar.
+    frame.empty_image_depth = "FRONT"
     location = point + normal * _LIFT * frame.empty_display_size
     frame.matrix_world = Matrix.LocRotScale(location, turn, None)
     context.collection.objects.link(frame)
-    context.scene.reslrb.frame = frame
+    entry.frame = frame
     return frame
 
 

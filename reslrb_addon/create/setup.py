@@ -12,7 +12,7 @@ from ..units import millimetres_per_unit
 
 # In millimetres.
 _SIZE, _THICKNESS, _THROW, _WALL = 100, 10, 300, 400
-_SUN_AT, _CAMERA_AT, _CAMERA_SEES = (0, -150, 0), (330, -250, 110), (0, 190, 0)
+_SUN_AT, _CAMERA_AT, _CAMERA_SEES = (0, -150, 0), (330, -380, 130), (0, 130, 0)
 _UPRIGHT = (math.pi / 2, 0, 0)
 _CUBE_FACES = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3))
 
@@ -40,7 +40,8 @@ def add_setup(context: Any) -> list[Any]:
     square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * _WALL / 2
     wall = _mesh("Wall", square * unit, [(0, 1, 2, 3)])
     scene.reslrb.receiver = place("Wall", wall, (0, _THICKNESS / 2 + _THROW, 0))
-    scene.reslrb.frame = None
+    for name in ("frame", "camera", "light", "vertex_group", "more_shapers", "more_targets"):
+        scene.reslrb.property_unset(name)
 
     lens: Any = bpy.data.cameras.new("Caustic camera")
     lens.display_size, lens.clip_start, lens.clip_end = 50 * unit, 10 * unit, 1e5 * unit

@@ -1,114 +1,137 @@
 """The panel's settings as jobs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ...reslrb_core.fabricate.mesh import moved
 from ...reslrb_core.job import ReslrbError, files
 from ...reslrb_core.job.description import (
+    FACE_ARRAYS,
     DesignJob,
+    FreeColor,
     FreeShape,
     Job,
-    OnReceiver,
-    Placement,
     SceneObject,
     Target,
     TraceJob,
+    VertexGroup,
 )
 from ...reslrb_core.job.materials import Glass, Metal
 from ..apply import results
-from ..apply.shape import present_face
+from ..apply.shape import present_faces
 from .ledger import Ledger
 from .mesh import read_points
 from .picture import export_picture
 from .scene import SceneExport
+from .settings import changeable, optional, required, shaper_entries, target_entries
+from .views import export_view
 
 _POLISHED = 0.02
 # Beyond this many sizes from its origin, single precision spoils a mesh's slopes.
 _FAR_ORIGIN = 4
-_SETTINGS = {"shaper": "the glass object", "receiver": "the wall", "target": "an image"}
+# Colours are fitted to light that has bounced about a room, too.
+_DEPTH_FOR_COLORS = 32
 
 
 @dataclass(frozen=True)
 class Export:
     job: Job
     ledger: Ledger
-    pose: np.ndarray
-    """From the coordinates of the object that gets the result to the job's."""
+    poses: dict[str, np.ndarray]
+    """From the coordinates of each object that gets a result to the job's."""
 
 
 def design_job(context: Any, refine: bool) -> Export:
     settings, ledger = context.scene.reslrb, Ledger()
-    shaper, receiver, image = required(context.scene, "shaper", "receiver", "target")
-    picture, content = export_picture(image)
-    ledger.inputs[picture.file] = content
-    _check_shaper(shaper, ledger)
+    pieces, targets = shaper_entries(context.scene), target_entries(context.scene)
+    shapers = [changeable(entry, "shaper") for entry in pieces]
+    receivers = [(optional if entry.camera else required)(entry, "receiver") for entry in targets]
+    pictures = [export_picture(required(e, "target"), n, ledger) for n, e in enumerate(targets)]
+    if not settings.free:
+        raise ReslrbError("Nothing is to be fitted. Choose Shape, Color or both beside Fit.")
+    shaped = pieces if "SHAPE" in settings.free else []
+    for entry in shaped:
+        _check_shaper(entry, ledger)
+
+    named = list(dict.fromkeys(filter(None, shapers + receivers)))
+    groups = {entry.shaper.name_full: entry.vertex_group for entry in shaped if entry.vertex_group}
     with (
         results.hidden(context.scene.objects, results.BAKE),
-        results.hidden([shaper], results.SHAPE),
+        results.hidden([entry.shaper for entry in shaped], results.SHAPE),
     ):
-        scene = SceneExport(context, context.scene.frame_current, [shaper, receiver], ledger)
-    pose = _pose_of(shaper, scene)
-    _pose_of(receiver, scene)
+        scene = SceneExport(context, context.scene.frame_current, named, ledger, groups)
+    poses = {each.name_full: _pose_of(each, scene) for each in named}
+    context.view_layer.update()
 
-    start = None
-    if refine:
-        points = present_face(shaper) @ pose[:3, :3].T + pose[:3, 3]
-        start = ledger.store("start", files.pack_arrays({"points": points}))
-    placement = _placement(context, scene.to_job, ledger) if settings.frame else None
-    lights = tuple(light.name for light in scene.lights)
+    free: list[FreeShape | FreeColor] = [_free_shape(e, scene, ledger, refine) for e in shaped]
+    free += [FreeColor(each.name_full) for each in shapers if "COLOR" in settings.free]
     job = DesignJob(
         quality=settings.quality.lower(),
-        objects=tuple(_polished(each, shaper, ledger, is_fit=True) for each in scene.objects),
+        objects=tuple(_polished(each, shapers, ledger, bool(shaped)) for each in scene.objects),
         lights=tuple(scene.lights),
-        free=(FreeShape(shaper.name_full, start),),
-        targets=(Target(picture, OnReceiver(receiver.name_full, placement), lights),),
+        free=tuple(free),
+        targets=tuple(
+            Target(
+                picture,
+                export_view(entry, scene.to_job, ledger),
+                _lights(entry, scene),
+                exposure=1.0 if entry.match_exposure else None,
+            )
+            for entry, picture in zip(targets, pictures, strict=True)
+        ),
     )
-    return Export(job, ledger, pose)
+    return Export(job if shaped else replace(job, max_depth=_DEPTH_FOR_COLORS), ledger, poses)
 
 
 def trace_job(context: Any, frame: int) -> Export:
     settings, ledger = context.scene.reslrb, Ledger()
-    (receiver,) = required(context.scene, "receiver")
-    shaper = settings.shaper if settings.shaper != receiver else None
+    receiver = changeable(settings, "receiver")
+    entries = shaper_entries(context.scene)
+    shapers = [entry.shaper for entry in entries if entry.shaper not in (None, receiver)]
     with results.hidden(context.scene.objects, results.BAKE):
-        scene = SceneExport(context, frame, [each for each in (shaper, receiver) if each], ledger)
-    pose = _pose_of(receiver, scene)
+        scene = SceneExport(context, frame, [*shapers, receiver], ledger)
+    poses = {receiver.name_full: _pose_of(receiver, scene)}
     job = TraceJob(
         quality=settings.quality.lower(),
-        objects=tuple(_polished(each, shaper, ledger, is_fit=False) for each in scene.objects),
+        objects=tuple(_polished(each, shapers, ledger, is_shaped=False) for each in scene.objects),
         lights=tuple(scene.lights),
         receiver=receiver.name_full,
-        shaper=shaper.name_full if shaper and shaper.name_full in scene.poses else None,
+        shaper=next((each.name_full for each in shapers if each.name_full in scene.poses), None),
     )
-    return Export(job, ledger, pose)
+    return Export(job, ledger, poses)
 
 
-def required(scene: Any, *names: str) -> list[Any]:
-    """These settings, each of which is set and can be worked on."""
-    values = [getattr(scene.reslrb, name) for name in names]
-    for name, value in zip(names, values, strict=True):
-        if value is None:
-            raise ReslrbError(
-                f"The {name} is not set. Choose {_SETTINGS[name]} under Optimize caustic."
-            )
-        if name == "target":
-            continue
-        if value not in scene.objects[:]:
-            raise ReslrbError(f'"{value.name}" is no longer in the scene. Choose another object.')
-        if value.type != "MESH":
-            raise ReslrbError(
-                f'"{value.name}" is not a mesh. Convert it, or choose another {name}.'
-            )
-        if values.count(value) > 1:
-            raise ReslrbError(f'"{value.name}" is both shaper and receiver. Choose two objects.')
-    if values[0].library:
-        raise ReslrbError(f'"{values[0].name}" belongs to another file. Make it local.')
-    return values
+def _free_shape(entry: Any, scene: SceneExport, ledger: Ledger, refine: bool) -> FreeShape:
+    name, start, group = entry.shaper.name_full, None, None
+    if refine:
+        faces = (moved(points, scene.poses[name]) for points in present_faces(entry.shaper))
+        start = ledger.store(
+            "start", files.pack_arrays(dict(zip(FACE_ARRAYS, faces, strict=False)))
+        )
+    if entry.vertex_group:
+        weights = files.pack_arrays({"weights": scene.weights[name]})
+        group = VertexGroup(entry.vertex_group, ledger.store("group", weights))
+    return FreeShape(name, start, entry.side.lower(), group)
 
 
-def _check_shaper(shaper: Any, ledger: Ledger) -> None:
+def _lights(entry: Any, scene: SceneExport) -> tuple[str, ...]:
+    names = tuple(light.name for light in scene.lights)
+    if (light := optional(entry, "light")) is None:
+        return names
+    if light.name_full not in names:
+        raise ReslrbError(f'"{light.name}" gives no light. Enable it in renders, and turn it up.')
+    return (light.name_full,)
+
+
+def _check_shaper(entry: Any, ledger: Ledger) -> None:
+    shaper = entry.shaper
+    if entry.vertex_group and entry.vertex_group not in shaper.vertex_groups:
+        raise ReslrbError(
+            f'"{shaper.name}" has no vertex group "{entry.vertex_group}". Choose one, or clear it.'
+        )
     points = read_points(shaper.data) * np.array(shaper.scale)
     if len(points) and np.abs(points).max() > _FAR_ORIGIN * np.ptp(points, axis=0).max():
         ledger.warn(
@@ -128,9 +151,11 @@ def _pose_of(each: Any, scene: SceneExport) -> np.ndarray:
     return pose
 
 
-def _polished(each: SceneObject, shaper: Any, ledger: Ledger, is_fit: bool) -> SceneObject:
-    """The shaper stands for a part that gets polished, whatever Blender's default roughness."""
-    if shaper is None or each.name != shaper.name_full:
+def _polished(
+    each: SceneObject, shapers: Sequence[Any], ledger: Ledger, is_shaped: bool
+) -> SceneObject:
+    """A shaper stands for a part that gets polished, whatever Blender's default roughness."""
+    if each.name not in [shaper.name_full for shaper in shapers]:
         return each
     materials = []
     for material in each.materials:
@@ -138,26 +163,7 @@ def _polished(each: SceneObject, shaper: Any, ledger: Ledger, is_fit: bool) -> S
             if material.roughness > _POLISHED:
                 ledger.warn(f'"{each.name}" is traced as polished: its roughness is left out.')
             material = replace(material, roughness=0.0)
-        if is_fit and isinstance(material, Glass):
+        if is_shaped and isinstance(material, Glass):
             material = replace(material, fresnel="physical")
         materials.append(material)
     return replace(each, materials=tuple(materials))
-
-
-def _placement(context: Any, to_job: np.ndarray, ledger: Ledger) -> Placement:
-    """Where an image Empty shows the target: its longer side is the Empty's size."""
-    frame, (width, height) = context.scene.reslrb.frame, context.scene.reslrb.target.size
-    if frame.type != "EMPTY":
-        raise ReslrbError(f'The frame "{frame.name}" is not an Empty. Choose one, or clear it.')
-    context.view_layer.update()
-    sides = np.array([width, height]) / max(width, height) if width and height else np.ones(2)
-    right, up, _, origin = (to_job @ np.array(frame.matrix_world))[:3].T
-    right, up = np.array([right, up]) * frame.empty_display_size
-    centre = origin + (np.array(frame.empty_image_offset) + 0.5) * sides @ [right, up]
-    across, upward = np.linalg.norm([right, up], axis=1)
-    if not across * upward > 0:
-        raise ReslrbError(f'The frame "{frame.name}" has a scale of zero. Give it a size.')
-    if abs(across / upward - 1) > 0.01:
-        ledger.warn(f'"{frame.name}" is scaled unevenly. The picture keeps its proportions in it.')
-    right = right * sides[0] * min(1, upward / across)
-    return Placement(*(tuple(each.tolist()) for each in (centre, right, up)))

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 @dataclass
 class Ledger:
     inputs: dict[str, bytes] = field(default_factory=dict)
+    uv_maps: dict[str, str] = field(default_factory=dict)
+    """By a texture's file. Empty for a mesh's usual one."""
     warnings: list[str] = field(default_factory=list)
 
     def store(self, kind: str, content: bytes) -> str:

@@ -24,12 +24,24 @@ def export_mesh(mesh: Any) -> Geometry | None:
     return Geometry(read_points(mesh), faces, material_indices=indices, normals=normals)
 
 
-def export_uvs(mesh: Any) -> np.ndarray | None:
-    layer = next((each for each in mesh.uv_layers if each.active_render), None)
+def export_uvs(mesh: Any, name: str) -> np.ndarray | None:
+    layer = next((m for m in mesh.uv_layers if (m.name == name if name else m.active_render)), None)
     if layer is None:
         return None
     corners = _read(mesh.loop_triangles, "loops", 3, np.int32)
     return np.asarray(np.nan_to_num(_read(layer.uv, "vector", 2))[corners])
+
+
+def export_weights(evaluated: Any, group_name: str) -> np.ndarray:
+    group = evaluated.vertex_groups.find(group_name)
+    return np.array(
+        [sum(g.weight for g in each.groups if g.group == group) for each in evaluated.data.vertices]
+    )
+
+
+def read_corners(mesh: Any) -> np.ndarray:
+    """The position of each corner of each face."""
+    return np.asarray(read_points(mesh)[_read(mesh.loops, "vertex_index", 1, np.int32)[:, 0]])
 
 
 def read_points(mesh: Any) -> np.ndarray:

@@ -9,20 +9,22 @@ import numpy as np
 from ...reslrb_core.job import ReslrbError, files
 from ...reslrb_core.job.description import Picture
 from ...reslrb_core.job.setups import picture_file_name
+from .ledger import Ledger
 
 # Formats that only Blender decodes.
 _BLENDER_FORMATS = (".exr", ".hdr", ".dpx", ".cin", ".jp2", ".rgb", ".sgi", ".avif")
 
 
-def export_picture(image: bpy.types.Image) -> tuple[Picture, bytes]:
+def export_picture(image: bpy.types.Image, number: int, ledger: Ledger) -> Picture:
     path = Path(bpy.path.abspath(image.filepath, library=image.library))
     if image.source != "FILE" or image.is_dirty or path.suffix.lower() in _BLENDER_FORMATS:
-        return Picture("picture.npz", image.name), _pack_pixels(image)
+        return Picture(ledger.store("picture", _pack_pixels(image)), image.name)
     packed: Any = image.packed_file
     if not packed and not path.is_file():
         raise ReslrbError(f'The file of "{image.name}" is missing: "{path}". Open it again.')
-    content = bytes(packed.data) if packed else files.read(path)
-    return Picture(picture_file_name(path), image.name), content
+    file = picture_file_name(path, number)
+    ledger.inputs[file] = bytes(packed.data) if packed else files.read(path)
+    return Picture(file, image.name)
 
 
 def read_pixels(image: Any) -> np.ndarray | None:

@@ -1,6 +1,6 @@
 """All that a render of the scene sees, in millimetres around the first object that is named."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..units import millimetres_per_unit
 from .ledger import Ledger
 from .light import export_light, export_world
 from .material import Surface, export_material
-from .mesh import export_mesh, export_uvs
+from .mesh import export_mesh, export_uvs, export_weights
 from .render_graph import read_as_rendered
 
 # Curves, texts and metaballs are not among them: the graph lists their surfaces again as meshes.
@@ -31,9 +31,21 @@ class _Copies:
 
 
 class SceneExport:
-    """The objects that are `named` keep their names in the job, and have an entry in `poses`."""
+    """The objects that are `named` keep their names in the job, and have an entry in `poses`.
 
-    def __init__(self, context: Any, frame: int, named: Sequence[Any], ledger: Ledger) -> None:
+    Those for which `groups` names a vertex group have one in `weights` too.
+    """
+
+    def __init__(
+        self,
+        context: Any,
+        frame: int,
+        named: Sequence[Any],
+        ledger: Ledger,
+        groups: Mapping[str, str] | None = None,
+    ) -> None:
+        self.weights: dict[str, np.ndarray] = {}
+        self._groups = groups or {}
         self.objects: list[SceneObject] = []
         self.lights: list[Light] = []
         self.poses: dict[str, np.ndarray] = {}
@@ -80,6 +92,8 @@ class SceneExport:
             copies.poses.append(self.to_job @ to_world)
             if is_named:
                 self.poses[copies.name] = copies.poses[0]
+            if is_named and copies.name in self._groups:
+                self.weights[copies.name] = export_weights(evaluated, self._groups[copies.name])
 
     def _read_mesh(self, name: str, mesh: Any, materials: Sequence[Any]) -> _Copies | None:
         geometry = export_mesh(mesh)
@@ -92,8 +106,11 @@ class SceneExport:
         used, indices = np.unique(np.clip(indices, 0, len(materials) - 1), return_inverse=True)
         surfaces = [self._surface(materials[index]) for index in used]
         geometry = replace(geometry, material_indices=indices if len(used) > 1 else None)
-        if any(s.material.texture or (s.emission and s.emission.texture) for s in surfaces):
-            geometry = replace(geometry, uvs=export_uvs(mesh))
+        textures = (each.texture for s in surfaces for each in (s.material, s.emission) if each)
+        if maps := sorted({self._ledger.uv_maps.get(each.file, "") for each in textures if each}):
+            geometry = replace(geometry, uvs=export_uvs(mesh, maps[-1]))
+            if len(maps) > 1:
+                self._ledger.warn(f'"{name}" is traced with one UV map, "{maps[-1]}".')
             if geometry.uvs is None:
                 self._ledger.warn(f'"{name}" has an image texture but no UVs. Unwrap it.')
         return _Copies(name, geometry, surfaces)

@@ -34,7 +34,7 @@ def export_color(
 
 def _texture(source: Node, rgb: np.ndarray, owner: str, ledger: Ledger) -> Texture:
     is_sky = source.type == "TEX_ENVIRONMENT"
-    mapping, is_exact = _mapping(source.source("Vector"), "Generated" if is_sky else "UV")
+    mapping, is_exact, uv_map = _mapping(source.source("Vector"), "Generated" if is_sky else "UV")
     if is_sky:
         turn = math.atan2(mapping[1, 0], mapping[0, 0])
         rgb = np.roll(rgb, round(turn / math.tau * rgb.shape[1]), axis=1)
@@ -44,21 +44,22 @@ def _texture(source: Node, rgb: np.ndarray, owner: str, ledger: Ledger) -> Textu
     file = ledger.store("texture", files.pack_arrays({"rgb": rgb.astype(np.float32)}))
     if is_sky:
         return Texture(file)
+    ledger.uv_maps[file] = uv_map
     first, second = ((a, b, c) for a, b, c in mapping[:2, [0, 1, 3]].tolist())
     return Texture(file, (first, second), _WRAPS.get(source.node.extension, "clamp"))
 
 
-def _mapping(source: Node | None, usual: str) -> tuple[np.ndarray, bool]:
-    """The matrix on the `usual` coordinates, and whether that is all that the nodes do."""
+def _mapping(source: Node | None, usual: str) -> tuple[np.ndarray, bool, str]:
+    """The matrix on the `usual` coordinates, whether the nodes do no more, and any named UV map."""
     if source is None or (source.type == "TEX_COORD" and source.output == usual):
-        return np.eye(4), True
+        return np.eye(4), True, ""
     if source.type == "MAPPING" and source.node.vector_type == "POINT":
-        before, is_exact = _mapping(source.source("Vector"), usual)
+        before, is_exact, uv_map = _mapping(source.source("Vector"), usual)
         keys = ("Location", "Rotation", "Scale")
         location, rotation, scale = map(source.triple, keys)
         matrix = np.array(Matrix.LocRotScale(location, Euler(rotation), scale))
-        return matrix @ before, is_exact and not any(map(source.source, keys))
-    return np.eye(4), source.type == "UVMAP" and not source.node.uv_map
+        return matrix @ before, is_exact and not any(map(source.source, keys)), uv_map
+    return np.eye(4), source.type == "UVMAP", source.node.uv_map if source.type == "UVMAP" else ""
 
 
 def _linear_pixels(image: Any, owner: str, ledger: Ledger) -> np.ndarray | None:

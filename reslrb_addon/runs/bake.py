@@ -11,7 +11,8 @@ from ...reslrb_core.job.launch import WorkerDied
 from ...reslrb_core.job.results import Progress, TraceReport
 from ..apply.bake import apply_bake
 from ..apply.light_lookup import MapPlaces
-from ..export.jobs import required, trace_job
+from ..export.jobs import trace_job
+from ..export.settings import changeable
 from .run import Outcome, Watched, new_folder, remove_folder, start_worker, user_folder
 
 
@@ -22,7 +23,7 @@ class BakeRun:
             (scene.frame_start, scene.frame_end) if animation else [scene.frame_current] * 2
         )
         self._frames = range(first, last + 1)
-        self._receiver = Watched(*required(scene, "receiver"))
+        self._receiver = Watched(changeable(scene.reslrb, "receiver"))
         self._places: dict[int, MapPlaces] = {}
         self._started, self._has_log_to_read = time.monotonic(), False
         self.warnings: list[str] = []
@@ -68,7 +69,7 @@ class BakeRun:
     def _start_next(self, context: Any) -> None:
         export = trace_job(context, self._frames[len(self._places)])
         self.warnings += export.ledger.warnings
-        self._pose, self._worker = export.pose, start_worker(export)
+        (self._pose,), self._worker = export.poses.values(), start_worker(export)
 
     def _collect(self) -> None:
         try:

@@ -1,18 +1,22 @@
 """One optimisation."""
 
 import hashlib
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...reslrb_core.job import ReslrbError
-from ...reslrb_core.job.folder import read_relief
+from ...reslrb_core.job.description import DesignJob
+from ...reslrb_core.job.fitted import Coloring, read_fitted
 from ...reslrb_core.job.launch import WorkerDied
 from ...reslrb_core.job.results import Progress, Report
 from ..apply import results
+from ..apply.color import apply_color, remove_color
 from ..apply.shape import apply_shape
 from ..export.jobs import design_job
 from ..export.mesh import read_points
+from ..export.settings import shaper_entries
 from .run import Outcome, Watched, remove_folder, start_worker
 
 _NO_EDIT = ("is_active", "show_expanded", "show_viewport", "show_in_editmode", "name")
@@ -21,9 +25,10 @@ _NO_EDIT = ("is_active", "show_expanded", "show_viewport", "show_in_editmode", "
 class DesignRun:
     def __init__(self, context: Any, refine: bool) -> None:
         export = design_job(context, refine)
-        shaper = context.scene.reslrb.shaper
-        self._shaper, self._fingerprint = Watched(shaper), _fingerprint(shaper)
-        self._from_job = np.linalg.inv(export.pose)
+        assert isinstance(export.job, DesignJob)
+        shapers = [entry.shaper for entry in shaper_entries(context.scene)]
+        self._shapers = {each.name_full: (Watched(each), _fingerprint(each)) for each in shapers}
+        self._free, self._poses = export.job.free, export.poses
         self.warnings = export.ledger.warnings
         self._worker, self._has_log_to_read = start_worker(export), False
         self.folder = self._worker.folder
@@ -32,7 +37,7 @@ class DesignRun:
         return self._worker.progress()
 
     def advance(self, context: Any) -> Outcome | None:
-        shaper = self._unchanged_shaper()
+        self._unchanged_shapers()
         if self._worker.is_running():
             return None
         try:
@@ -41,7 +46,7 @@ class DesignRun:
             self._has_log_to_read = True
             raise
         assert isinstance(report, Report)
-        apply_shape(shaper, read_relief(self.folder.relief_file), self._from_job)
+        self._apply(self.folder.fitted_file)
         self.warnings += report.warnings
         return Outcome(str(report), self.folder.path)
 
@@ -56,8 +61,7 @@ class DesignRun:
 
     def keep_best(self) -> None:
         is_finished = self.folder.report_file.exists()
-        relief = read_relief(self.folder.relief_file if is_finished else self.folder.best_file)
-        apply_shape(self._unchanged_shaper(), relief, self._from_job)
+        self._apply(self.folder.fitted_file if is_finished else self.folder.best_file)
 
     def stop(self) -> None:
         self._worker.stop()
@@ -66,14 +70,27 @@ class DesignRun:
         if not self._has_log_to_read:
             remove_folder(self.folder.path)
 
-    def _unchanged_shaper(self) -> Any:
-        shaper = self._shaper.find()
-        if shaper is None or _fingerprint(shaper) != self._fingerprint:
-            raise ReslrbError(
-                f'"{self._shaper.name}" was {"edited" if shaper else "deleted"} during the run. '
-                "Undo that to keep the best shape so far, or optimize again."
-            )
-        return shaper
+    def _apply(self, path: Path) -> None:
+        shapers, entries = self._unchanged_shapers(), read_fitted(path)
+        # First, so that a new shape takes the artist's own material.
+        for free in (free for free in self._free if free.kind == "color"):
+            remove_color(shapers[free.object])
+        for free, fitted in zip(self._free, entries, strict=True):
+            if isinstance(fitted, Coloring):
+                apply_color(shapers[free.object], fitted, self._poses[free.object])
+            else:
+                apply_shape(shapers[free.object], fitted, self._poses[free.object])
+
+    def _unchanged_shapers(self) -> dict[str, Any]:
+        shapers = {}
+        for name, (watched, fingerprint) in self._shapers.items():
+            shaper = shapers[name] = watched.find()
+            if shaper is None or _fingerprint(shaper) != fingerprint:
+                raise ReslrbError(
+                    f'"{watched.name}" was {"edited" if shaper else "deleted"} during the run. '
+                    "Undo that to keep the best shape so far, or optimize again."
+                )
+        return shapers
 
 
 def _fingerprint(shaper: Any) -> bytes:

@@ -3,11 +3,13 @@
 import bpy
 
 from . import preferences, run_operators, scene_operators
-from .panel import RESLRB_PT_optimize
-from .properties import ReslrbSettings
+from .panel import RESLRB_PT_more, RESLRB_PT_optimize
+from .properties import ReslrbSettings, ReslrbShaper, ReslrbTarget
 from .state import state
 
 _CLASSES = (
+    ReslrbShaper,
+    ReslrbTarget,
     ReslrbSettings,
     run_operators.RESLRB_OT_optimize,
     run_operators.RESLRB_OT_refine,
@@ -18,9 +20,12 @@ _CLASSES = (
     scene_operators.RESLRB_OT_add_setup,
     scene_operators.RESLRB_OT_add_frame,
     scene_operators.RESLRB_OT_restore,
+    scene_operators.RESLRB_OT_add_entry,
+    scene_operators.RESLRB_OT_remove_entry,
     preferences.RESLRB_OT_check_device,
     preferences.ReslrbPreferences,
     RESLRB_PT_optimize,
+    RESLRB_PT_more,
 )
 
 

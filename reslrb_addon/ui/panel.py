@@ -30,19 +30,77 @@ class RESLRB_PT_optimize(bpy.types.Panel):
         _messages(layout, context)
 
 
+class RESLRB_PT_more(bpy.types.Panel):
+    bl_label = "More settings"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Caustic"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: Any) -> None:
+        settings, layout = context.scene.reslrb, self.layout
+        form: Any = layout.column()
+        form.enabled = state.run is None
+        _what_moves(form, settings, settings.free)
+        _how_it_is_seen(form, settings, settings.free)
+        for index, entry in enumerate(settings.more_shapers):
+            box = _removable(form, "more_shapers", f"Shaper {index + 2}", index)
+            box.prop(entry, "shaper")
+            _what_moves(box, entry, settings.free)
+        for index, entry in enumerate(settings.more_targets):
+            box = _removable(form, "more_targets", f"Target {index + 2}", index)
+            _target(box, entry, index + 1)
+            _how_it_is_seen(box, entry, settings.free)
+        form.separator()
+        row = form.row()
+        row.operator("reslrb.add_entry", text="Shaper", icon="ADD").collection = "more_shapers"
+        row.operator("reslrb.add_entry", text="Target", icon="ADD").collection = "more_targets"
+
+
 def _settings(form: Any, settings: Any) -> None:
     form.enabled = state.run is None
     form.operator("reslrb.add_setup", icon="ADD")
     form.separator()
     form.prop(settings, "shaper")
-    form.prop(settings, "receiver")
-    row = form.row(align=True)
-    row.prop(settings, "frame")
-    if not settings.frame:
-        row.operator("reslrb.add_frame", text="", icon="ADD")
+    _target(form, settings, 0)
     form.prop(settings, "quality")
+    row = form.split(factor=0.24)
+    row.label(text="Fit:")
+    row.row().prop(settings, "free")
+
+
+def _target(form: Any, entry: Any, index: int) -> None:
+    form.prop(entry, "receiver")
+    row = form.row(align=True)
+    row.active = not entry.camera
+    row.prop(entry, "frame")
+    if not entry.frame:
+        row.operator("reslrb.add_frame", text="", icon="ADD").index = index
     form.label(text="Target:")
-    form.template_ID(settings, "target", open="image.open")
+    form.template_ID(entry, "target", open="image.open")
+
+
+def _what_moves(form: Any, entry: Any, free: set[str]) -> None:
+    if "SHAPE" in free:
+        form.prop(entry, "side")
+        if entry.shaper:
+            form.prop_search(entry, "vertex_group", entry.shaper, "vertex_groups")
+
+
+def _how_it_is_seen(form: Any, entry: Any, free: set[str]) -> None:
+    form.prop(entry, "camera")
+    form.prop(entry, "light")
+    if "COLOR" in free:
+        form.prop(entry, "match_exposure")
+
+
+def _removable(form: Any, collection: str, title: str, index: int) -> Any:
+    box = form.box().column()
+    header = box.row()
+    header.label(text=title)
+    button = header.operator("reslrb.remove_entry", text="", icon="X", emboss=False)
+    button.collection, button.index = collection, index
+    return box
 
 
 def _actions(layout: Any, settings: Any) -> None:
@@ -54,6 +112,8 @@ def _actions(layout: Any, settings: Any) -> None:
         row = layout.row(align=True)
         row.operator("reslrb.refine", icon="MOD_SMOOTH")
         row.operator("reslrb.restore", text="", icon="X").what = {"SHAPE"}
+    if results.find(settings.shaper, results.COLOR):
+        layout.operator("reslrb.restore", text="Restore color", icon="X").what = {"COLOR"}
     row = layout.row(align=True)
     row.operator("reslrb.bake", icon="RENDER_STILL")
     row.operator("reslrb.bake", text="", icon="RENDER_ANIMATION").animation = True

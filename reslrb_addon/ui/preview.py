@@ -25,18 +25,19 @@ class Preview:
             written_at = path.stat().st_mtime_ns
             if written_at != self._loaded_at:
                 pictures, self._loaded_at = files.read_arrays(path, *_NAMES), written_at
-                for name, grey in pictures.items():
-                    self._show(name, grey)
+                for name, pixels in pictures.items():
+                    self._show(name, pixels)
 
     def clear(self) -> None:
         if self._icons is not None:
             bpy.utils.previews.remove(self._icons)
         self._icons, self._loaded_at = None, 0
 
-    def _show(self, name: str, grey: np.ndarray) -> None:
+    def _show(self, name: str, pixels: np.ndarray) -> None:
         if self._icons is None:
             self._icons = bpy.utils.previews.new()
         icon = self._icons.get(name) or self._icons.new(name)
-        rgba = np.stack([grey[::-1]] * 3 + [np.full_like(grey, 255)], axis=-1)
-        icon.image_size = grey.shape[::-1]
+        rgba = np.full((*pixels.shape[:2], 4), 255, np.uint8)
+        rgba[..., :3] = pixels[::-1]
+        icon.image_size = pixels.shape[1::-1]
         icon.image_pixels.foreach_set(rgba.view(np.int32).ravel())

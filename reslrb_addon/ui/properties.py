@@ -2,46 +2,89 @@
 
 # mypy: disable-error-code="valid-type"
 
+from typing import Any
+
 import bpy
-from bpy.props import EnumProperty, PointerProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from ..create.frame import show_target
 
 
-def _is_empty(_: object, candidate: bpy.types.Object) -> bool:
-    return candidate.type == "EMPTY"
-
-
-def _is_mesh(_: object, candidate: bpy.types.Object) -> bool:
-    return candidate.type == "MESH"
-
-
-class ReslrbSettings(bpy.types.PropertyGroup):
-    shaper: PointerProperty(
-        name="Shaper",
-        description="The slab of glass or metal to shape",
+def _object(kind: str, name: str, description: str, **more: Any) -> Any:
+    return PointerProperty(
+        name=name,
+        description=description,
         type=bpy.types.Object,
-        poll=_is_mesh,
+        poll=lambda _, candidate: candidate.type == kind,
+        **more,
     )
-    receiver: PointerProperty(
-        name="Receiver",
-        description="The wall that the picture falls on",
-        type=bpy.types.Object,
-        poll=_is_mesh,
+
+
+class _Shaper:
+    shaper: _object("MESH", "Shaper", "The piece of glass or metal to shape, or the one to colour")
+    side: EnumProperty(
+        name="Side",
+        items=(
+            ("AUTO", "Automatic", "Where light leaves glass, or falls on a mirror", 0),
+            ("ENTRY", "Entry", "Where light enters the glass", 1),
+            ("BOTH", "Both", "Where light enters the glass, and where it leaves", 2),
+        ),
     )
+    vertex_group: StringProperty(
+        name="Group", description="The vertex group that may move. Without one, all may"
+    )
+
+
+class _Target:
+    receiver: _object("MESH", "Receiver", "The wall that the picture falls on")
     target: PointerProperty(
         name="Target",
         description="The picture to paint with light",
         type=bpy.types.Image,
         update=show_target,
     )
-    frame: PointerProperty(
-        name="Frame",
-        description="An Empty that places the picture. Without one, it fills the slab's light",
-        type=bpy.types.Object,
-        poll=_is_empty,
+    frame: _object(
+        "EMPTY",
+        "Frame",
+        "An Empty that places the picture. Without one, it fills the shaper's light",
         update=show_target,
     )
+    camera: _object("CAMERA", "Camera", "The picture fills this camera's view, and not a frame")
+    light: _object("LIGHT", "Light", "The one light that paints this picture. Without it, all do")
+    match_exposure: BoolProperty(
+        name="Match exposure",
+        description="Fit colours to the picture's own brightness, not to the brightest possible",
+    )
+
+
+class ReslrbShaper(_Shaper, bpy.types.PropertyGroup):
+    pass
+
+
+class ReslrbTarget(_Target, bpy.types.PropertyGroup):
+    pass
+
+
+class ReslrbSettings(_Shaper, _Target, bpy.types.PropertyGroup):
+    """It is itself the first shaper and the first target."""
+
+    free: EnumProperty(
+        name="Fit",
+        items=(
+            ("SHAPE", "Shape", "Fit the surface, which moves light", 1),
+            ("COLOR", "Color", "Fit a texture, which tints light", 2),
+        ),
+        default={"SHAPE"},
+        options={"ENUM_FLAG"},
+    )
+    more_shapers: CollectionProperty(type=ReslrbShaper)
+    more_targets: CollectionProperty(type=ReslrbTarget)
     quality: EnumProperty(
         name="Quality",
         items=(

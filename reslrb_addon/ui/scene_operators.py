@@ -5,12 +5,14 @@
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty
+from bpy.props import EnumProperty, IntProperty
 
 from ...reslrb_core.job import ReslrbError
 from ..apply import results
+from ..apply.color import remove_color
 from ..create.frame import add_frame
 from ..create.setup import add_setup
+from ..export.settings import shaper_entries, target_entries
 from .run_operators import fail
 from .state import state
 
@@ -32,11 +34,12 @@ class RESLRB_OT_add_setup(_Editing):
         state.reset()
         *parts, _ = add_setup(context)
         _select(context, parts)
-        if context.area and context.area.type == "VIEW_3D" and context.mode == "OBJECT":
+        if context.area and context.area.type == "VIEW_3D":
             # The setup is tiny beside Blender's usual view.
-            view = next(region for region in context.area.regions if region.type == "WINDOW")
-            with context.temp_override(region=view):
-                bpy.ops.view3d.view_selected()
+            slab, wall = context.scene.reslrb.shaper, context.scene.reslrb.receiver
+            view = context.area.spaces.active.region_3d
+            view.view_location = slab.location.lerp(wall.location, 0.7)
+            view.view_distance = 3 * (wall.location - slab.location).length
         return {"FINISHED"}
 
 
@@ -45,9 +48,13 @@ class RESLRB_OT_add_frame(_Editing):
     bl_label = "Add frame"
     bl_description = "Add an Empty that places, turns and sizes the picture on the receiver"
 
+    index: IntProperty(description="Which target", min=0, options={"HIDDEN", "SKIP_SAVE"})
+
     def execute(self, context: Any) -> set[Any]:
         try:
-            _select(context, [add_frame(context)])
+            _select(
+                context, [add_frame(context, target_entries(context.scene)[: self.index + 1][-1])]
+            )
         except ReslrbError as error:
             return fail(self, error)
         return {"FINISHED"}
@@ -62,18 +69,52 @@ class RESLRB_OT_restore(_Editing):
         items=(
             ("SHAPE", "Shape", "The shaper's mesh", 1),
             ("BAKE", "Bake", "The receiver's materials", 2),
+            ("COLOR", "Color", "The shaper's materials", 4),
         ),
-        default={"SHAPE", "BAKE"},
+        default={"SHAPE", "BAKE", "COLOR"},
         options={"ENUM_FLAG", "SKIP_SAVE"},
     )
 
     def execute(self, context: Any) -> set[Any]:
         settings = context.scene.reslrb
-        if "SHAPE" in self.what:
-            results.remove(settings.shaper, results.SHAPE)
+        for entry in shaper_entries(context.scene):
+            if "SHAPE" in self.what:
+                results.remove(entry.shaper, results.SHAPE)
+            if "COLOR" in self.what:
+                remove_color(entry.shaper)
         if "BAKE" in self.what:
             results.remove(settings.receiver, results.BAKE)
         state.reset()
+        return {"FINISHED"}
+
+
+class _Listing(_Editing):
+    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
+
+    collection: EnumProperty(
+        items=(("more_shapers", "Shapers", ""), ("more_targets", "Targets", ""))
+    )
+
+
+class RESLRB_OT_add_entry(_Listing):
+    bl_idname = "reslrb.add_entry"
+    bl_label = "Add"
+    bl_description = "Fit one more piece, or one more picture, in the same run"
+
+    def execute(self, context: Any) -> set[Any]:
+        getattr(context.scene.reslrb, self.collection).add()
+        return {"FINISHED"}
+
+
+class RESLRB_OT_remove_entry(_Listing):
+    bl_idname = "reslrb.remove_entry"
+    bl_label = "Remove"
+    bl_description = "Leave this out of the fit"
+
+    index: IntProperty(min=0)
+
+    def execute(self, context: Any) -> set[Any]:
+        getattr(context.scene.reslrb, self.collection).remove(self.index)
         return {"FINISHED"}
 
 

@@ -1,130 +1,178 @@
-"""The picture in its place on the receiver, with a black margin to catch stray light."""
+"""The picture in its place, on a receiver or in a camera, with a black margin for stray light."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import drjit as dr
 import mitsuba as mi
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.mesh import normalized
-from ..job.description import Placement
-from ..picture.files import resized
+from ..fabricate.mesh import moved, normalized
+from ..job.description import InCamera, OnReceiver, Placement
 from ..scene.boxes import Box
 from ..scene.landings import Landings, upright_axes
 from ..scene.rig import Rig
 from ..scene.scenery import scene_of
 from ..scene.values import transform, vector
 from ..tracer.detectors import Frame
+from ..tracer.pinhole import Pinhole
 from ..tracer.pixels import Pixels
+from .unrolling import unrolling
 
 PIXELS = 256
 """Along the picture's longer side."""
+MARGIN = 32
 
-_MARGIN = 32
-_WIDEST_MARGIN = 512
 _LEAST_FACING = 0.1
+_SPOTS_ACROSS = 16
 
 
 @dataclass(frozen=True)
 class Canvas:
-    detector: Frame
-    picture: np.ndarray
-    margins: tuple[tuple[int, int], tuple[int, int]]
-    """Pixels above and below, left and right."""
+    detector: Frame | Pinhole
+    spots: np.ndarray
+    """Points of the receiver, spread over the picture."""
     pixel_mm: float
+    unit: float
+    """The detector's value for one unit of irradiance on a receiver, or of radiance in a camera."""
 
-    def target(self) -> np.ndarray:
-        return np.pad(self.picture, self.margins)
+    def counting(self, channels: int, reach: int = 0) -> Frame | Pinhole:
+        pixels = replace(self.detector.pixels, channels=channels, reach=reach)
+        return replace(self.detector, pixels=pixels)
 
-    def in_frame(self, image: np.ndarray) -> np.ndarray:
-        (top, bottom), (left, right) = self.margins
-        return image[top:-bottom, left:-right]
+    def pixels_of(self, points: np.ndarray) -> np.ndarray:
+        """From the picture's top left corner."""
+        return np.array(self.detector.position_of(mi.Point3f(points.T))).T - MARGIN
+
+    def overhang(self, points: np.ndarray) -> np.ndarray:
+        """How many pixels each point lies outside the picture."""
+        pixels, at = self.detector.pixels, self.pixels_of(points)
+        size = np.array([pixels.width, pixels.height]) - 2 * MARGIN
+        return np.asarray(np.maximum(np.maximum(-at, at - size), 0).max(axis=1))
+
+
+def with_margin(picture: np.ndarray) -> np.ndarray:
+    return np.pad(picture, ((MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)))
+
+
+def without_margin(image: np.ndarray) -> np.ndarray:
+    return image[MARGIN:-MARGIN, MARGIN:-MARGIN]
 
 
 def lay_out(
     rig: Rig,
     flat: Landings,
-    picture: np.ndarray,
-    placement: Placement | None,
+    shape: tuple[int, ...],
+    view: OnReceiver | InCamera,
     warn: Callable[[str], None],
 ) -> Canvas:
-    patch, lit_side = flat.patch(), normalized(flat.normals[flat.is_direct].mean(axis=0))
-    aspect = picture.shape[0] / picture.shape[1]
-    if placement is None:
-        centre, right, up = _fill_patch(patch, upright_axes(lit_side, rig.from_world), aspect)
+    """For a picture of this `shape`, in rows and columns."""
+    rows, columns = shape[:2]
+    pixels = Pixels(columns + 2 * MARGIN, rows + 2 * MARGIN, channels=1)
+    if isinstance(view, InCamera):
+        return _in_camera(rig, view, pixels)
+
+    lit_side = normalized(flat.normals[flat.is_direct].mean(axis=0))
+    if view.placement is None:
+        box = Box.around(flat.core(), upright_axes(lit_side, rig.work.from_job))
+        width = min(box.sides()[0], box.sides()[1] * columns / rows)
+        centre, right, up = box.centre(), box.axes[0] * width, box.axes[1]
     else:
-        centre, right, up = _place(rig, placement, lit_side, warn)
-    width = float(np.linalg.norm(right))
+        centre, right, up = _in_rig(rig, view.placement)
+        if np.cross(right, up) @ lit_side < 0:
+            warn(
+                f'The frame shows its back to the lit side of "{rig.receiver_name}". '
+                "The picture is turned over, so that it is not mirrored."
+            )
+            right = -right
     normal = normalized(np.cross(right, up))
     if normal @ lit_side < _LEAST_FACING:
         raise ReslrbError(
             f'The picture\'s frame does not lie on "{rig.receiver_name}", or has no size. '
             "Turn it parallel to the surface."
         )
-    if placement is not None:
-        _check_it_is_on_the_receiver(rig, centre, right, np.cross(normal, right) * aspect, warn)
 
-    columns, rows = (max(1, round(PIXELS * side / max(1, aspect))) for side in (1, aspect))
-    pixel_mm = width / columns
-    across, down = right / width, np.cross(right / width, normal)
-    to_pixels = np.eye(4)
-    to_pixels[:3, :3] = [across / pixel_mm, down * rows / (aspect * width), -normal]
-    to_pixels[:3, 3] = np.array([columns / 2, rows / 2, 0]) - to_pixels[:3, :3] @ centre
+    to_pixels, receiver = _to_pixels(centre, right, normal, pixels), scene_of(rig.receiver)
+    # From no further out than the piece, which in a room is still inside it.
+    standoff = max(float(-centre @ normal), float(np.linalg.norm(right)) / 2) * 0.9
 
-    # Light outside the pixels gets no gradient, so they must hold all that the flat piece casts.
-    landed = (patch @ to_pixels[:3, :3].T + to_pixels[:3, 3])[:, :2]
-    overhang = np.round([-landed.min(axis=0), landed.max(axis=0) - (columns, rows)])
-    (left, top), (beyond, bottom) = (
-        np.clip(overhang, 0, _WIDEST_MARGIN).astype(int) + _MARGIN
-    ).tolist()
-    to_pixels[:2, 3] += (left, top)
+    def cast(places: np.ndarray) -> np.ndarray:
+        """From pixel coordinates to the receiver, square to the frame."""
+        origins = moved(np.pad(places, ((0, 0), (0, 1))), np.linalg.inv(to_pixels))
+        return _hits(receiver, origins + normal * standoff, -normal[None])
 
-    pixels = Pixels(left + columns + beyond, top + rows + bottom, channels=1)
+    spots = cast(_spread(pixels))
+    if view.placement is not None:
+        _check_it_is_on_the_receiver(rig, np.isfinite(spots[:, 0]).mean(), warn)
+    pixel_mm = float(np.linalg.norm(right)) / columns
+    unrolled = unrolling(pixels, lambda places: cast(places) @ normal / pixel_mm)
     # Light that lands without passing the piece is not the design's to shape.
-    detector = Frame(rig.receiver, transform(to_pixels), pixels, least_depth=2)
-    margins = ((top, bottom), (left, beyond))
-    return Canvas(detector, resized(picture, columns, rows), margins, pixel_mm)
+    detector = Frame(rig.receiver, transform(to_pixels), pixels, 2, unrolled)
+    return Canvas(detector, spots[np.isfinite(spots[:, 0])], pixel_mm, unit=pixel_mm**2)
 
 
-def _fill_patch(
-    patch: np.ndarray, axes: np.ndarray, aspect: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Centre, width vector and up of the largest picture along `axes` within the patch's bounds."""
-    box = Box.around(patch, axes)
-    return box.centre(), axes[0] * min(box.sides()[0], box.sides()[1] / aspect), axes[1]
-
-
-def _place(
-    rig: Rig, placement: Placement, lit_side: np.ndarray, warn: Callable[[str], None]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    centre = (rig.from_world @ (*placement.centre, 1))[:3]
-    right, up = (rig.from_world[:3, :3] @ each for each in (placement.right, placement.up))
-    if np.cross(right, up) @ lit_side < 0:
-        warn(
-            f'The frame shows its back to the lit side of "{rig.receiver_name}". '
-            "The picture is turned over, so that it is not mirrored."
-        )
-        right = -right
-    return centre, right, up
-
-
-def _check_it_is_on_the_receiver(
-    rig: Rig, centre: np.ndarray, right: np.ndarray, up: np.ndarray, warn: Callable[[str], None]
-) -> None:
-    u, v = (each.reshape(-1, 1) for each in np.meshgrid(*[np.linspace(-0.49, 0.49, 16)] * 2))
+def _in_camera(rig: Rig, view: InCamera, pixels: Pixels) -> Canvas:
+    eye = moved(np.array(view.position), rig.work.from_job)
+    centre, right, up = _in_rig(rig, view.placement)
     normal = normalized(np.cross(right, up))
-    points, alone = (
-        centre + u * right + v * up + normal * np.linalg.norm(right),
-        scene_of(rig.receiver),
+    distance = float((eye - centre) @ normal)
+    if not distance > 1e-4 * np.linalg.norm(right):
+        raise ReslrbError('A camera must look at the front of its "placement". Turn or move it.')
+    on_window = _to_pixels(centre, right, normal, pixels)
+    # Scaled about the eye's own pixel by the depth, which is 1 on the window.
+    x, y, _ = moved(eye, on_window)
+    perspective = np.eye(4)
+    perspective[:3, 2] = np.array([x, y, 1]) / distance
+    perspective[2, 3] = 1
+
+    through = moved(np.pad(_spread(pixels), ((0, 0), (0, 1))), np.linalg.inv(on_window))
+    spots = _hits(scene_of(rig.receiver), eye[None], normalized(through - eye))
+    spots = spots[np.isfinite(spots[:, 0])]
+    if not len(spots):
+        raise ReslrbError(f'The camera does not see "{rig.receiver_name}". Turn it.')
+    depth = np.median((eye - spots) @ normal) / distance
+    pixel_mm = float(depth * np.linalg.norm(right)) / (pixels.width - 2 * MARGIN)
+    to_pixels, least_depth = transform(perspective @ on_window), 1 if rig.is_photograph else 2
+    detector = Pinhole(
+        rig.world, rig.receiver, mi.Point3f(vector(eye)), to_pixels, pixels, least_depth
     )
-    is_on = np.zeros(len(points), bool)
-    for way in (normal, -normal):
-        is_on |= alone.ray_test(mi.Ray3f(mi.Point3f(points.T), vector(way))).numpy()
+    return Canvas(detector, spots, pixel_mm, unit=1)
+
+
+def _in_rig(rig: Rig, placement: Placement) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    right, up = (rig.work.from_job[:3, :3] @ each for each in (placement.right, placement.up))
+    return moved(np.array(placement.centre), rig.work.from_job), right, up
+
+
+def _to_pixels(
+    centre: np.ndarray, right: np.ndarray, normal: np.ndarray, pixels: Pixels
+) -> np.ndarray:
+    across = right * (pixels.width - 2 * MARGIN) / (right @ right)
+    matrix = np.eye(4)
+    matrix[:3, :3] = [across, np.cross(across, normal), -normal]
+    matrix[:3, 3] = (pixels.width / 2, pixels.height / 2, 0) - matrix[:3, :3] @ centre
+    return matrix
+
+
+def _spread(pixels: Pixels) -> np.ndarray:
+    """Pixel coordinates all over the picture."""
+    shares = np.stack(np.meshgrid(*[np.linspace(0.01, 0.99, _SPOTS_ACROSS)] * 2), -1).reshape(-1, 2)
+    return np.asarray(MARGIN + shares * (pixels.width - 2 * MARGIN, pixels.height - 2 * MARGIN))
+
+
+def _hits(scene: mi.Scene, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """Not a number where a ray misses."""
+    ray = mi.Ray3f(mi.Point3f(origins.T), mi.Vector3f(directions.T))
+    distance = scene.ray_intersect_preliminary(ray).t
+    return np.array(ray(dr.select(dr.isfinite(distance), distance, dr.nan)), float).T
+
+
+def _check_it_is_on_the_receiver(rig: Rig, share: float, warn: Callable[[str], None]) -> None:
     remedy = f'the frame is off "{rig.receiver_name}". Move the frame, or enlarge the receiver.'
-    if is_on.mean() < 0.5:
+    if share < 0.5:
         raise ReslrbError(f"Most of {remedy}")
-    if not is_on.all():
+    if share < 1:
         warn(f"Part of {remedy}")

@@ -1,4 +1,4 @@
-"""From a gradient to the surface's next amplitudes. Steps are in pixels, so none needs tuning."""
+"""From a gradient to the next unknowns. A surface's steps are in pixels, so none needs tuning."""
 
 from __future__ import annotations
 
@@ -10,10 +10,11 @@ import mitsuba as mi
 from drjit.opt import Adam
 
 from .surface import Surface
+from .texels import DARKEST, Texels
 
 
 class Descent(Protocol):
-    def step(self, gradient: mi.TensorXf, progress: float) -> None:
+    def step(self, progress: float) -> None:
         """`progress` is the share of the stage that is done once this step is."""
 
 
@@ -30,10 +31,11 @@ class Flow:
         self._compliance = mi.TensorXf(surface.compliance())
         self._velocity = dr.zeros(mi.TensorXf, surface.amplitudes.shape)
 
-    def step(self, gradient: mi.TensorXf, progress: float) -> None:
+    def step(self, progress: float) -> None:
         cutoff = self._FIRST_CUTOFF * (self._LAST_CUTOFF / self._FIRST_CUTOFF) ** progress
         low_pass = dr.exp(self._squares * dr.opaque(mi.Float, -1 / cutoff**2))
-        self._velocity = self._MOMENTUM * self._velocity + gradient * self._compliance * low_pass
+        push = self._surface.gradient() * self._compliance * low_pass
+        self._velocity = self._MOMENTUM * self._velocity + push
         share = dr.opaque(mi.Float, self._SHARE * min(1, 0.1 + 3 * (1 - progress)))
         self._surface.amplitudes = self._surface.amplitudes - share * self._velocity
         dr.eval(self._velocity, self._surface.amplitudes)
@@ -53,9 +55,28 @@ class Polish:
         self._adam = Adam(lr=1, beta_2=0.99, epsilon=1e-15)
         self._adam["offset"] = dr.zeros(mi.TensorXf, squares.shape)
 
-    def step(self, gradient: mi.TensorXf, progress: float) -> None:
-        decay = (1 + math.cos(math.pi * progress)) / 2
-        self._adam.set_learning_rate(min(1, progress / self._WARM_UP) * decay)
-        dr.set_grad(self._adam["offset"], gradient)
+    def step(self, progress: float) -> None:
+        self._adam.set_learning_rate(min(1, progress / self._WARM_UP) * _decay(progress))
+        dr.set_grad(self._adam["offset"], self._surface.gradient())
         self._adam.step()
         self._surface.amplitudes = self._start + self._reach * dr.detach(self._adam["offset"])
+
+
+class Dye:
+    """Adam on each texel, with cosine decay."""
+
+    def __init__(self, texels: Texels, rate: float) -> None:
+        self._texels, self._rate = texels, rate
+        self._adam = Adam(lr=1, beta_1=0.5, beta_2=0.9, epsilon=1e-15)
+        self._adam["values"] = texels.values
+
+    def step(self, progress: float) -> None:
+        self._adam.set_learning_rate(self._rate * _decay(progress))
+        dr.set_grad(self._adam["values"], self._texels.gradient())
+        self._adam.step()
+        self._texels.values = dr.clip(dr.detach(self._adam["values"]), DARKEST, 1)
+        self._adam["values"] = self._texels.values
+
+
+def _decay(progress: float) -> float:
+    return (1 + math.cos(math.pi * progress)) / 2

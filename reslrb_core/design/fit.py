@@ -3,82 +3,80 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
-import drjit as dr
-import mitsuba as mi
 import numpy as np
 
-from ..fabricate.relief import Relief
 from ..job.results import Progress
-from ..picture.score import exposed_like, score_db
-from ..scene.rig import Rig
-from ..tracer.light_tracer import LightTracer
-from .canvas import Canvas
-from .losses import Loss
-from .stages import Stage
-from .surface import Surface
+from .critics import Critic
+from .descents import Descent, Dye
+from .goal import Goal, Verdict
+from .stages import ColorStage, Stage
+from .surface import Sculpture
+from .texels import Texels
 
 _SCORE_MEMORY = 0.9
 _COMPILING_STEPS = 2
 
 
-@dataclass(frozen=True)
-class Glimpse:
-    picture: np.ndarray
-    caustic: np.ndarray
-    relief: Callable[[], Relief]
-
-
 def fit(
-    rig: Rig, canvas: Canvas, surface: Surface, stages: Sequence[Stage], seed: int
-) -> Iterator[tuple[Progress, Glimpse]]:
-    """Shape `surface` in place, a step at a time."""
+    goals: Sequence[Goal],
+    sculptures: Sequence[Sculpture],
+    colors: Sequence[Texels],
+    stages: Sequence[Stage],
+    seed: int,
+) -> Iterator[tuple[Progress, Verdict]]:
+    """Changes the workpieces a step at a time. Yields how the first goal then looks."""
     seeds = np.random.default_rng(seed)
-    meter = _Meter(canvas, sum(stage.steps * stage.step_cost() for stage in stages))
+    meter = _Meter(sum(stage.steps * stage.step_cost() for stage in stages))
+    exposures: list[float | None] = [None] * len(goals)
     for stage in stages:
-        surface.refine(stage.cells_across, stage.wavenumber)
-        loss, descent = stage.loss(canvas.target()), stage.descent(surface)
+        moving: Sequence[Sculpture | Texels]
+        descents: list[Descent]
+        if isinstance(stage, ColorStage):
+            exposures = [e or goal.exposure(seed) for e, goal in zip(exposures, goals, strict=True)]
+            for texels in colors:
+                texels.refine(stage.across)
+            moving, descents = colors, [Dye(texels, stage.rate) for texels in colors]
+        else:
+            surfaces = [surface for each in sculptures for surface in each.surfaces]
+            for surface in surfaces:
+                surface.refine(stage.across, stage.wavenumber)
+            moving, descents = sculptures, list(map(stage.descent, surfaces))
+        critics = [Critic(g, stage.loss, e) for g, e in zip(goals, exposures, strict=True)]
+
         for step in range(stage.steps):
-            image, gradient = _trace(rig, canvas, surface, loss, stage.paths_across**2, seeds)
-            descent.step(gradient, (step + 1) / stage.steps)
-            progress = meter.after_step(stage, image)
-            caustic = exposed_like(meter.mean, canvas.picture)
-            yield progress, Glimpse(canvas.picture, caustic, surface.relief)
-
-
-def _trace(
-    rig: Rig, canvas: Canvas, surface: Surface, loss: Loss, paths: int, seeds: np.random.Generator
-) -> tuple[mi.TensorXf, mi.TensorXf]:
-    """The caustic, exposed like the picture, and the loss's gradient per unit of light."""
-    heights = surface.heights()
-    dr.enable_grad(heights)
-    tracer = LightTracer(rig.transport(heights), canvas.detector)
-    # Two seeds: noise that the image shared with its gradient would bias the step.
-    image_seed, gradient_seed = seeds.integers(2**32, size=2).tolist()
-    flux = tracer.render(paths, image_seed)[:, :, 0]
-    per_flux = dr.rcp(dr.maximum(dr.sum(flux.array), 1e-30))
-    image = flux * (per_flux * dr.opaque(mi.Float, float(canvas.picture.sum())))
-    tracer.backward(loss.adjoint(image) * per_flux, paths, gradient_seed)
-    return image, surface.amplitude_gradient(dr.grad(heights))
+            for each in moving:
+                each.install(is_attached=True)
+            images = [c.backward(stage.paths_across**2, 1 / len(critics), seeds) for c in critics]
+            for descent in descents:
+                descent.step((step + 1) / stage.steps)
+            yield meter.after_step(stage, images, [critic.wanted for critic in critics])
+        for each in moving:
+            each.install()
 
 
 class _Meter:
     """The score so far, from a running mean that quiets the noise, and the time left."""
 
-    def __init__(self, canvas: Canvas, total_cost: int) -> None:
-        self._canvas, self._total = canvas, total_cost
-        self.mean = np.zeros_like(canvas.picture)
+    def __init__(self, total_cost: int) -> None:
+        self._total = total_cost
+        self._means: dict[tuple[int, int], np.ndarray] = {}
         self._marks: list[tuple[float, int]] = [(time.monotonic(), 0)]
 
-    def after_step(self, stage: Stage, image: mi.TensorXf) -> Progress:
-        self.mean = _SCORE_MEMORY * self.mean + self._canvas.in_frame(image.numpy())
+    def after_step(
+        self, stage: Stage, images: list[np.ndarray], pictures: list[np.ndarray]
+    ) -> tuple[Progress, Verdict]:
+        verdicts = []
+        for index, (image, picture) in enumerate(zip(images, pictures, strict=True)):
+            key = index, image.shape[2]
+            self._means[key] = _SCORE_MEMORY * self._means.get(key, 0) + image
+            verdicts.append(Verdict.of(self._means[key], picture))
         now, done = time.monotonic(), self._marks[-1][1] + stage.step_cost()
         self._marks.append((now, done))
         seconds_left = None
         if len(self._marks) > 2 * _COMPILING_STEPS:
             then, done_then = self._marks[len(self._marks) // 2]
             seconds_left = (self._total - done) * (now - then) / (done - done_then)
-        score = score_db(self.mean, self._canvas.picture)
-        return Progress(stage.name, done / self._total, score, seconds_left)
+        score = min(verdict.score_db for verdict in verdicts)
+        return Progress(stage.name, done / self._total, score, seconds_left), verdicts[0]

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import ReslrbError
-from ..job.description import DesignJob, Target
+from ..job.description import DesignJob
 from ..job.folder import JobFolder
-from ..job.lights import Light, Sky
+from ..job.lights import Light, Sky, color_of
 from ..scene.aims import power_of
 from ..scene.rig import Rig
+from ..scene.workpieces import Workpieces
 from .survey import survey
 
 _NOTICEABLE = 0.02
+_SHARP = 0.1  # of the patch's radius
+_OTHER_COLOR = 0.4
 # Of the sky's light on the piece, little goes on to the picture.
 _NOTICEABLE_SKY = 1.0
 
@@ -24,6 +27,7 @@ _NOTICEABLE_SKY = 1.0
 class _Patch:
     points: np.ndarray
     flux: np.ndarray
+    blur: float
 
     def centre(self) -> np.ndarray:
         return np.asarray(np.average(self.points, axis=0, weights=self.flux))
@@ -39,51 +43,70 @@ class _Patch:
         return float(self.flux[np.linalg.norm(self.points - other.centre(), axis=1) < reach].sum())
 
 
-def lit_rig(
-    job: DesignJob, folder: JobFolder, piece: str, target: Target, warn: Callable[[str], None]
-) -> Rig:
-    """Lit by the light that casts the brightest patch, and by those that cast much the same."""
-    lights = [light for light in job.lights if light.name in target.lights]
-    lamps: list[Light] = [light for light in lights if not isinstance(light, Sky)]
-    if not lamps:
-        raise ReslrbError(f'No light reaches "{piece}". Add a sun or a lamp with some strength.')
-    rig, chosen = Rig(job, folder, piece, target.view.object, lamps[0]), lamps[:1]
-    if len(lamps) > 1:
-        chosen = _choose(rig, lamps, warn)
-        if chosen[0] is not lamps[0]:
-            rig = Rig(job, folder, piece, target.view.object, chosen[0])
+def lit_rigs(job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> Iterator[Rig]:
+    """One for each target, lit by the lights that can paint it."""
+    work = None
+    for target in job.targets:
+        lights = [light for light in job.lights if light.name in target.lights]
+        lamps: list[Light] = [light for light in lights if not isinstance(light, Sky)]
+        if not (lamps or (lights and not job.free_shapes())):
+            raise ReslrbError(
+                f'No light reaches "{job.free[0].object}". Add a sun or a lamp with some strength.'
+            )
+        rig = Rig(work or Workpieces(job, folder, (lamps or lights)[0]), target)
+        if not lamps or rig.is_photograph:
+            rig.light_by(lights)
+        else:
+            chosen = _choose(rig, lamps, warn) if len(lamps) > 1 else lamps
+            if work is None and chosen[0] is not lamps[0]:
+                rig = Rig(Workpieces(job, folder, chosen[0]), target)
+            _light(rig, chosen, [light for light in lights if isinstance(light, Sky)], warn)
+        work = rig.work
+        yield rig
 
-    rig.light_by(chosen)
-    power = power_of(rig.gates)
-    for sky in (light for light in lights if isinstance(light, Sky)):
-        rig.light_by([sky])
-        if power_of(rig.gates) > _NOTICEABLE_SKY * power:
+
+def differ_in_color(lights: Sequence[Light]) -> bool:
+    colors = np.array([color_of(light) for light in lights])
+    shares = colors / np.maximum(colors.sum(axis=1, keepdims=True), 1e-30)
+    return bool(np.ptp(shares, axis=0).max() > _OTHER_COLOR)
+
+
+def _light(rig: Rig, lamps: list[Light], skies: list[Sky], warn: Callable[[str], None]) -> None:
+    powers = []
+    for lights in (*([sky] for sky in skies), lamps):
+        rig.light_by(lights)
+        powers.append(power_of(rig.gates))
+    for sky, power in zip(skies, powers, strict=False):
+        if power > _NOTICEABLE_SKY * powers[-1]:
             warn(_left_out(sky))
-        rig.light_by(chosen)
-    return rig
 
 
 def _choose(rig: Rig, lamps: list[Light], warn: Callable[[str], None]) -> list[Light]:
-    """The key light comes first."""
+    """The one with the brightest patch, then the sharp ones that add to it or to its colour."""
     patches, errors = {}, []
     for lamp in lamps:
         rig.light_by([lamp])
         try:
-            landings = survey(rig, rig.blank.heights, is_sharp=False)
-            patches[lamp] = _Patch(landings.patch(), landings.flux[landings.is_direct])
+            sharp, soft = survey(rig), survey(rig, is_sharp=False)
         except ReslrbError as error:
             errors.append(error)
+            continue
+        both = sharp.is_direct & soft.is_direct
+        moves = np.linalg.norm(soft.points[both] - sharp.points[both], axis=1)
+        blur = float(np.median(moves)) if both.any() else np.inf
+        patches[lamp] = _Patch(soft.patch(), soft.flux[soft.is_direct], blur)
     if not patches:
         raise errors[0]
 
     key, *others = sorted(patches, key=lambda lamp: -patches[lamp].brightness())
-    chosen, centre = [key], patches[key].centre()
+    chosen, main = [key], patches[key]
     for lamp in others:
-        if patches[lamp].flux_within(patches[key]) < _NOTICEABLE * patches[key].flux.sum():
-            continue
-        if patches[lamp].radius_about(centre) < 1.1 * patches[key].radius_about(centre):
+        patch = patches[lamp]
+        overlaps = patch.flux_within(main) > _NOTICEABLE * main.flux.sum()
+        is_sharp = patch.blur <= max(2 * main.blur, _SHARP * main.radius_about(main.centre()))
+        if is_sharp and (overlaps or differ_in_color([key, lamp])):
             chosen.append(lamp)
-        else:
+        elif overlaps:
             warn(_left_out(lamp))
     return chosen
 

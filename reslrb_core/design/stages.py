@@ -7,48 +7,71 @@ import numpy as np
 
 from ..job.description import Quality
 from .descents import Descent, Flow, Polish
-from .losses import LongRange, Loss, Perceptual
+from .losses import LongRange, Loss, Perceptual, Pixelwise
 from .surface import Surface
 
 _STEP_OVERHEAD_PATHS = 100_000
 
 
 @dataclass(frozen=True)
-class Stage:
+class _Effort:
     name: str
-    loss: Callable[[np.ndarray], Loss]
-    descent: Callable[[Surface], Descent]
+    loss: Callable[[np.ndarray, float], Loss]
     steps: int
     paths_across: int
-    cells_across: int
-    wavenumber: int
+    across: int
+    """Cells of a face, or texels of a colour."""
 
     def step_cost(self) -> int:
         return self.paths_across**2 + _STEP_OVERHEAD_PATHS
 
 
-def _gather(steps: int, paths_across: int) -> Stage:
-    return Stage("Gathering light", LongRange, Flow, steps, paths_across, 256, wavenumber=128)
+@dataclass(frozen=True)
+class ShapeStage(_Effort):
+    descent: Callable[[Surface], Descent]
+    wavenumber: int
 
 
-def _detail(steps: int, cells_across: int, paths_per_cell_across: int = 1) -> Stage:
+@dataclass(frozen=True)
+class ColorStage(_Effort):
+    rate: float
+
+
+Stage = ShapeStage | ColorStage
+
+
+def _gather(steps: int, paths_across: int) -> ShapeStage:
+    return ShapeStage("Gathering light", LongRange, steps, paths_across, 256, Flow, wavenumber=128)
+
+
+def _detail(steps: int, cells: int, paths_per_cell_across: int = 1) -> ShapeStage:
     # A whole number of paths to a cell: under parallel light, each cell then gets its exact share.
-    paths_across = cells_across * paths_per_cell_across
+    paths_across = cells * paths_per_cell_across
     # Every mode that the grid can hold: a black gap needs a crease as sharp as one edge.
-    wavenumber = cells_across
-    return Stage("Adding detail", Perceptual, Polish, steps, paths_across, cells_across, wavenumber)
+    return ShapeStage("Adding detail", Perceptual, steps, paths_across, cells, Polish, cells)
+
+
+def _color(steps: int, paths_across: int, texels: int, rate: float) -> ColorStage:
+    return ColorStage("Colouring", Pixelwise, steps, paths_across, texels, rate)
 
 
 _STANDARD = (_gather(100, 362), _detail(200, 512), _detail(300, 1024))
 
-STAGES: dict[Quality, tuple[Stage, ...]] = {
+SHAPE_STAGES: dict[Quality, tuple[ShapeStage, ...]] = {
     "draft": (_gather(50, 256), _detail(50, 256), _detail(45, 724)),
     "standard": _STANDARD,
     "final": (*_STANDARD, _detail(250, 1024, 2)),
 }
 
 
-def stages_after(stages: tuple[Stage, ...], cells_across: int) -> tuple[Stage, ...]:
+def color_stages(quality: Quality, is_shaped: bool) -> tuple[ColorStage, ...]:
+    """A shaped face spreads small parts of itself over much of the picture, so it needs more."""
+    steps, paths = {"draft": (20, 512), "standard": (50, 1024), "final": (100, 1024)}[quality]
+    texels = paths // 2 if is_shaped else 256
+    return _color(25, 512, texels // 4, rate=0.15), _color(steps, paths, texels, rate=0.06)
+
+
+def stages_after(stages: tuple[ShapeStage, ...], cells: int) -> tuple[ShapeStage, ...]:
     """Those that can add to a design with this many cells: a coarser grid would lose its detail."""
-    finer = tuple(stage for stage in stages[1:] if stage.cells_across >= 0.99 * cells_across)
-    return finer or (_detail(stages[-1].steps, cells_across),)
+    finer = tuple(stage for stage in stages[1:] if stage.across >= 0.99 * cells)
+    return finer or (_detail(stages[-1].steps, cells),)

@@ -6,12 +6,13 @@ A mode of amplitude a and wavenumber k (half waves across the piece) moves light
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
 import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..fabricate.relief import Relief
+from ..scene.pieces import Piece
 from .cosines import Cosines, inverse_norms
 from .start import resampled
 
@@ -20,18 +21,14 @@ _SPAN = 1.125
 
 
 class Surface:
-    def __init__(self, blank: Relief, pixels_per_slope: float) -> None:
-        self._blank = blank
-        side = math.sqrt(math.prod(blank.size))
-        self._proportions = np.array(blank.size[::-1]) / side
+    def __init__(self, piece: Piece, index: int, pixels_per_slope: float) -> None:
+        self._piece, self._index = piece, index
+        side = math.sqrt(math.prod(piece.faces[index].size))
+        self._proportions = np.array(piece.faces[index].size[::-1]) / side
         self._unit_mm = dr.opaque(mi.Float, side / pixels_per_slope)
-        self._thickness = dr.opaque(mi.Float, float(blank.heights.min()))
         self.amplitudes = dr.zeros(mi.TensorXf, (1, 1))
-        self._base: mi.TensorXf | None = None
-
-    def start_from(self, heights: np.ndarray) -> None:
-        """The cosines are then added to these heights."""
-        self._base = mi.TensorXf(heights)
+        self.start: np.ndarray | None = None
+        """The heights that the cosines are added to, in place of the unshaped face's."""
 
     def refine(self, cells: int, wavenumber: int) -> None:
         """Go on with about cells^2 cells, and with the modes up to `wavenumber`."""
@@ -41,8 +38,10 @@ class Surface:
             for share in self._proportions
         )
         self._cosines = Cosines(y, x, (rows, columns))
-        if self._base is not None:
-            self._base = mi.TensorXf(resampled(self._base.numpy().astype(float), (len(y), len(x))))
+        shape, start = (len(y), len(x)), self.start
+        base = self._piece.start(self._index, shape) if start is None else resampled(start, shape)
+        self._base = mi.TensorXf(base)
+        self._floor = mi.Float(self._piece.floor(self._index, shape).ravel())
         kept = self.amplitudes.numpy()[:rows, :columns]
         padding = ((0, rows - kept.shape[0]), (0, columns - kept.shape[1]))
         self.amplitudes = mi.TensorXf(np.pad(kept, padding))
@@ -60,18 +59,33 @@ class Surface:
         squares[0, 0] = np.inf
         return np.asarray(inverse_norms(self.amplitudes.shape) / (squares * (np.pi * _SPAN) ** 2))
 
-    def heights(self) -> mi.TensorXf:
+    def heights(self, is_attached: bool) -> mi.TensorXf:
         """Lifted, so that the piece is nowhere thinner than its blank."""
         relief = self._cosines.synthesize(self.amplitudes)
-        z = relief.array * self._unit_mm + (0 if self._base is None else self._base.array)
+        z = dr.fma(relief.array, self._unit_mm, self._base.array)
         dr.eval(z)
-        lifted = z - dr.min(z) + self._thickness
-        dr.eval(lifted)
-        return mi.TensorXf(lifted, relief.shape)
+        self._heights = mi.TensorXf(z + dr.max(self._floor - z), relief.shape)
+        dr.eval(self._heights)
+        dr.set_grad_enabled(self._heights, is_attached)
+        return self._heights
 
-    def amplitude_gradient(self, height_gradient: mi.TensorXf) -> mi.TensorXf:
-        finite = dr.select(dr.isfinite(height_gradient), height_gradient, 0)
-        return self._cosines.correlate(finite * self._unit_mm)
+    def gradient(self) -> mi.TensorXf:
+        """By amplitude, of the latest heights."""
+        gradient = dr.grad(self._heights)
+        return self._cosines.correlate(
+            dr.select(dr.isfinite(gradient), gradient, 0) * self._unit_mm
+        )
 
-    def relief(self) -> Relief:
-        return Relief(self._blank.size, self.heights().numpy().copy(), self._blank.to_world)
+
+@dataclass(frozen=True)
+class Sculpture:
+    """A piece, and a surface for each of its free faces."""
+
+    piece: Piece
+    surfaces: list[Surface]
+
+    def start(self) -> list[mi.TensorXf] | None:
+        return [mi.TensorXf(each.start) for each in self.surfaces if each.start is not None] or None
+
+    def install(self, is_attached: bool = False) -> None:
+        self.piece.set_heights([surface.heights(is_attached) for surface in self.surfaces])

@@ -1,4 +1,4 @@
-"""Measuring the rig: where the piece's light lands, how far slopes move it, how sharp it is."""
+"""Measuring a rig: where the light lands, how far slopes move it, and how sharp it is."""
 
 from __future__ import annotations
 
@@ -7,18 +7,21 @@ import numpy as np
 
 from ..errors import ReslrbError
 from ..scene.landings import Landings, find_landings
+from ..scene.pieces import Piece
 from ..scene.rig import Rig
+from .canvas import Canvas
 
 _TEST_SLOPE = 1e-3
+_TEST_GRID = (257, 257)
 # In widths of the piece. With less, even the steepest face would hardly move the light.
 _LEAST_LEVERAGE = 0.1
 
 
-def survey(rig: Rig, heights: np.ndarray, is_sharp: bool = True) -> Landings:
-    """Where the piece sends its light. Raises if none gets to the receiver."""
+def survey(rig: Rig, is_sharp: bool = True) -> Landings:
+    """Where the workpieces, as they now are, send their light. Raises if none gets there."""
     if rig.gates:
-        transport = rig.transport(mi.TensorXf(heights), is_sharp)
-        landings = find_landings(transport, rig.receiver, [rig.slab.shape])
+        through = None if rig.is_photograph else rig.free_shapes
+        landings = find_landings(rig.transport(is_sharp), rig.receiver, through)
         if landings.is_direct.any():
             return landings
         if landings.received > 0:
@@ -31,29 +34,42 @@ def survey(rig: Rig, heights: np.ndarray, is_sharp: bool = True) -> Landings:
     )
 
 
-def leverage(rig: Rig, flat: Landings) -> float:
-    """How many millimetres a unit of slope moves the light, in the direction where it is most."""
-    moves = []
-    for ramp, length in zip(([[0, 1]], [[0], [1]]), rig.blank.size, strict=True):
+def leverage(rig: Rig, canvas: Canvas, piece: Piece, index: int) -> float:
+    """How many pixels a unit of slope of this face moves the light, in the way that moves most."""
+    face, starts = piece.faces[index], [piece.start(i, _TEST_GRID) for i in range(len(piece.faces))]
+    starts = [start + np.max(piece.floor(i, _TEST_GRID) - start) for i, start in enumerate(starts)]
+
+    def lowered(drop: np.ndarray | float) -> Landings:
+        piece.set_heights([mi.TensorXf(s - drop * (i == index)) for i, s in enumerate(starts)])
+        return survey(rig)
+
+    level, moves = lowered(0), []
+    for ramp, length in zip(
+        np.meshgrid(*[np.linspace(0, 1, _TEST_GRID[0])] * 2), face.size, strict=True
+    ):
         # Downwards and slight, so that the aim and with it each path's start stay the same.
-        slope = min(_TEST_SLOPE, 0.5 * rig.blank.heights.min() / length)
-        tilted = survey(rig, rig.blank.heights - np.array(ramp) * slope * length)
-        moves.append(_median_move(flat, tilted) / slope)
-    if max(moves) < _LEAST_LEVERAGE * min(rig.blank.size):
+        slope = min(_TEST_SLOPE, 0.5 * starts[index].max() / length)
+        moves.append(_median_move(canvas, level, lowered(ramp * slope * length)) / slope)
+    piece.set_heights(None)
+    if max(moves) * canvas.pixel_mm < _LEAST_LEVERAGE * min(face.size):
         raise ReslrbError(
-            f'"{rig.piece_name}" cannot move its light far enough on "{rig.receiver_name}" to '
+            f'"{piece.name}" cannot move its light far enough on "{rig.receiver_name}" to '
             "paint a picture. Use a longer throw, a smaller size or a higher index (ior)."
         )
     return max(moves)
 
 
-def blur(rig: Rig, flat: Landings) -> float:
-    """The width in millimetres of the spot that the lights' size makes of a point."""
+def blur(rig: Rig, canvas: Canvas, flat: Landings) -> float:
+    """The width in pixels of the spot that the lights' size makes of a point."""
     # Half of a disc lies within its radius over root two.
-    return 2 * 2**0.5 * _median_move(flat, survey(rig, rig.blank.heights, is_sharp=False))
+    return 2 * 2**0.5 * _median_move(canvas, flat, survey(rig, is_sharp=False))
 
 
-def _median_move(before: Landings, after: Landings) -> float:
+def _median_move(canvas: Canvas, before: Landings, after: Landings) -> float:
+    """Of the paths that move at all: a free face may get only a part of the light."""
     both = before.is_direct & after.is_direct
-    distances = np.linalg.norm(after.points[both] - before.points[both], axis=1)
-    return float(np.median(distances)) if both.any() else 0
+    if not both.any():
+        return 0
+    moves = canvas.pixels_of(after.points[both]) - canvas.pixels_of(before.points[both])
+    distances = np.linalg.norm(moves, axis=1)
+    return float(np.median(distances[distances > 0])) if distances.any() else 0

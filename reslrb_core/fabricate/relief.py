@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .mesh import Mesh
+from .topology import grid_facets, quads
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,21 @@ class Relief:
     def depth(self) -> float:
         return float(np.ptp(self.heights))
 
-    def solid(self) -> Mesh:
-        """The very facets that the tracer follows, closed by four sides and the flat face."""
+    @property
+    def reliefs(self) -> tuple["Relief", ...]:
+        return (self,)
+
+    def points(self) -> np.ndarray:
+        """By [y, x], in its own frame."""
         rows, columns = self.heights.shape
         x = np.linspace(-0.5, 0.5, columns) * self.size[0]
         y = np.linspace(-0.5, 0.5, rows) * self.size[1]
-        face = np.stack([*np.meshgrid(x, y), self.heights], axis=-1).reshape(-1, 3)
-        grid = np.arange(len(face), dtype=np.int32).reshape(rows, columns)
+        return np.stack([*np.meshgrid(x, y), self.heights], axis=-1)
+
+    def solid(self) -> Mesh:
+        """The very facets that the tracer follows, closed by four sides and the flat face."""
+        face = self.points().reshape(-1, 3)
+        grid = np.arange(len(face), dtype=np.int32).reshape(self.heights.shape)
         edges = [grid[0, :-1], grid[:-1, -1], grid[-1, :0:-1], grid[:0:-1, 0]]
         rim = np.concatenate(edges)
 
@@ -38,15 +47,11 @@ class Relief:
         lengths = [len(edge) for edge in edges]
         belt_ends = belt[np.cumsum(lengths) % len(belt)]
         faces = [
-            _quads(grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]),
-            _quads(belt, np.roll(belt, -1), np.roll(rim, -1), rim),
+            grid_facets(grid.shape),
+            quads(belt, np.roll(belt, -1), np.roll(rim, -1), rim),
             np.stack([np.repeat(corners, lengths), np.roll(belt, -1), belt], axis=-1),
             np.stack([corners, np.roll(corners, -1), belt_ends], axis=-1),
-            _quads(*corners[::-1]),
+            quads(*corners[::-1]),
         ]
         vertices = np.concatenate([face, belt_points, corner_points])
         return Mesh(vertices, np.concatenate(faces, dtype=np.int32)).transformed(self.to_world)
-
-
-def _quads(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
-    return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)

@@ -16,7 +16,13 @@ FORMAT = 1
 
 Quality = Literal["draft", "standard", "final"]
 QUALITIES: tuple[Quality, ...] = get_args(Quality)
+Side = Literal["auto", "entry", "both"]
+"""By itself, the side that light leaves by, unless a vertex group holds only the other."""
 
+FACE_ARRAYS = ("points", "back_points")
+"""In the file that a shape starts from: a grid for each of its free faces."""
+
+_GREATEST_DEPTH = 1024
 _GREATEST_IOR = 4.1  # germanium, the densest lens material in use
 
 
@@ -32,11 +38,26 @@ class SceneObject:
 
 
 @dataclass(frozen=True)
+class VertexGroup:
+    name: str
+    file: str
+    """Holds `weights`, one for each vertex of the mesh. Those above zero may move."""
+
+
+@dataclass(frozen=True)
 class FreeShape:
     object: str
     start: str | None = None
-    """A file with the shaped face to go on from. None starts from the object as it is."""
+    """A file with the shaped faces to go on from. None starts from the object as it is."""
+    side: Side = "auto"
+    group: VertexGroup | None = None
     kind: Literal["shape"] = "shape"
+
+
+@dataclass(frozen=True)
+class FreeColor:
+    object: str
+    kind: Literal["color"] = "color"
 
 
 @dataclass(frozen=True)
@@ -64,10 +85,27 @@ class OnReceiver:
 
 
 @dataclass(frozen=True)
+class InCamera:
+    """The picture as it is seen from `position`, through a window at `placement`."""
+
+    position: Vector
+    placement: Placement
+    object: str | None = None
+    """The receiver. None stands for every matte surface."""
+    kind: Literal["camera"] = "camera"
+
+
+@dataclass(frozen=True)
 class Target:
     picture: Picture
-    view: OnReceiver
+    view: OnReceiver | InCamera
     lights: tuple[str, ...]
+    exposure: float | None = None
+    """For free colours: the picture's value per unit of light. None is as bright as can be."""
+
+    def __post_init__(self) -> None:
+        if self.exposure is not None and not self.exposure > 0:
+            raise ReslrbError(f'The exposure of "{self.picture.name}" must be above zero.')
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,20 +142,38 @@ class SceneJob:
 
 @dataclass(frozen=True, kw_only=True)
 class DesignJob(SceneJob):
-    free: tuple[FreeShape, ...]
+    free: tuple[FreeShape | FreeColor, ...]
     targets: tuple[Target, ...]
+    max_depth: int = 9
     kind: Literal["design"] = "design"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._check_objects([f.object for f in self.free] + [t.view.object for t in self.targets])
+        if not (self.free and self.targets):
+            raise ReslrbError('List at least one entry under "free", and one under "targets".')
+        if not 3 <= self.max_depth <= _GREATEST_DEPTH:
+            raise ReslrbError(f'"max_depth" is {self.max_depth}. Use 3 to {_GREATEST_DEPTH}.')
+        self._check_objects([free.object for free in self.free] + self.receivers())
         self._check_lights(name for target in self.targets for name in target.lights)
-        for free in self.free:
+        for (name, kind), count in Counter((f.object, f.kind) for f in self.free).items():
+            if count > 1:
+                raise ReslrbError(f'The {kind} of "{name}" is free {count} times. List it once.')
+        for free in self.free_shapes():
             _check_index(self.object_named(free.object))
 
+    def free_shapes(self) -> list[FreeShape]:
+        return [free for free in self.free if isinstance(free, FreeShape)]
+
+    def free_colors(self) -> list[FreeColor]:
+        return [free for free in self.free if isinstance(free, FreeColor)]
+
+    def receivers(self) -> list[str]:
+        return [target.view.object for target in self.targets if target.view.object is not None]
+
     def input_files(self) -> list[str]:
-        starts = [free.start for free in self.free if free.start]
-        return super().input_files() + starts + [target.picture.file for target in self.targets]
+        names = [free.start for free in self.free_shapes() if free.start]
+        names += [free.group.file for free in self.free_shapes() if free.group]
+        return super().input_files() + names + [target.picture.file for target in self.targets]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.relief import Relief
 from . import codec, files
 from .description import FORMAT, DesignJob, Job
 from .geometry import Geometry
 from .results import Report, Status, TraceReport
+
+SHAPE, COLOR, CAUSTIC = "shape.stl", "color.png", "caustic.png"
 
 _REPORT_DIGEST = "job_sha256"
 
@@ -25,9 +26,7 @@ class JobFolder:
         self.log_file = path / "worker.log"
         self.preview_file = path / "preview.npz"
         self.best_file = path / "best.npz"
-        self.relief_file = path / "relief.npz"
-        self.shape_file = path / "shape.stl"
-        self.caustic_file = path / "caustic.png"
+        self.fitted_file = path / "fitted.npz"
         self.light_file = path / "light.exr"
         self.report_file = path / "report.json"
 
@@ -106,10 +105,22 @@ class JobFolder:
         """Written last: it marks the job as finished."""
         files.write(self.report_file, codec.to_json(report, **{_REPORT_DIGEST: job_digest}))
 
-    def result_files(self) -> tuple[Path, ...]:
-        if isinstance(self.read_job(), DesignJob):
-            return self.shape_file, self.caustic_file, self.relief_file, self.report_file
-        return self.light_file, self.report_file
+    def numbered(self, name: str, count: int) -> list[Path]:
+        """For "shape.stl": shape.stl, shape-2.stl and so on."""
+        first = self.path / name
+        return [first.with_stem(f"{first.stem}-{n + 1}") if n else first for n in range(count)]
+
+    def result_files(self) -> list[Path]:
+        job = self.read_job()
+        if not isinstance(job, DesignJob):
+            return [self.light_file, self.report_file]
+        return [
+            *self.numbered(SHAPE, len(job.free_shapes())),
+            *self.numbered(COLOR, len(job.free_colors())),
+            *self.numbered(CAUSTIC, len(job.targets)),
+            self.fitted_file,
+            self.report_file,
+        ]
 
     def finished_report(self) -> Report | TraceReport | None:
         """The report, if all results are there and belong to the job as it now reads."""
@@ -125,12 +136,3 @@ class JobFolder:
         for name in dict.fromkeys(self.read_job().input_files()):
             digest.update(files.read(self.input_file(name)))
         return digest.hexdigest()
-
-
-def write_relief(path: Path, relief: Relief) -> None:
-    files.write(path, files.pack_arrays({k: np.asarray(v) for k, v in vars(relief).items()}))
-
-
-def read_relief(path: Path) -> Relief:
-    size, heights, to_world = files.read_arrays(path, "size", "heights", "to_world").values()
-    return Relief((float(size[0]), float(size[1])), heights, to_world)

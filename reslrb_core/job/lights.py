@@ -95,6 +95,12 @@ class Sky:
 Light = Sun | Lamp | AreaLight | Glow | Sky
 
 
+def color_of(light: Light) -> Vector:
+    if isinstance(light, Sun):
+        return light.irradiance
+    return light.intensity if isinstance(light, Lamp) else light.radiance
+
+
 def _check(
     name: str,
     amounts: tuple[float, ...],

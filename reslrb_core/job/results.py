@@ -46,16 +46,17 @@ class Report(_Costs):
     """The figures of a finished design, as stored in report.json."""
 
     score_db: float
-    """PSNR of the predicted caustic against the picture, in sRGB."""
+    """PSNR of the predicted caustic against the picture, in sRGB. Of several, the lowest."""
     efficiency: float
-    """Light in the picture's frame over light that met the piece."""
+    """Light in the picture's frame over light that met the piece. Of several, the lowest."""
     relief_mm: float
+    scores_db: tuple[float, ...] = ()
+    """For each target."""
 
     def __str__(self) -> str:
-        return (
-            f"{self.score_db:.1f} dB, {self.efficiency:.0%} of the light used, "
-            f"{self.relief_mm:.3g} mm of relief"
-        )
+        scores = " and ".join(f"{score:.1f}" for score in self.scores_db or (self.score_db,))
+        relief = f", {self.relief_mm:.3g} mm of relief" if self.relief_mm else ""
+        return f"{scores} dB, {self.efficiency:.0%} of the light used{relief}"
 
 
 @dataclass(frozen=True)

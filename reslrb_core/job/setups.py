@@ -1,10 +1,12 @@
 """Ready-made scenes, for designing without Blender."""
 
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import ReslrbError
+from ..fabricate.mesh import normalized
 from ..fabricate.relief import Relief
 from . import files
 from .description import (
@@ -18,62 +20,106 @@ from .description import (
     Target,
 )
 from .geometry import Geometry
-from .lights import Sun
-from .materials import Diffuse, Glass
-
-SETUPS = ("window",)
+from .lights import Lamp, Light, Sun
+from .materials import Diffuse, Glass, Metal
 
 _LEAST_MM, _GREATEST_MM = 0.01, 1e6
 _WALL_WIDTHS = 40  # room for the tallest picture, and for light that strays during the fit
 
 
-def window(
-    picture: Path,
-    *,
-    size: float,
-    thickness: float,
-    throw: float,
-    ior: float,
-    quality: Quality,
-    seed: int,
-) -> tuple[DesignJob, dict[str, bytes]]:
-    """Parallel light along +z, through a square slab, onto a wall. The job, and its files."""
-    for name, length in (("size", size), ("thickness", thickness), ("throw", throw)):
-        if not _LEAST_MM <= length <= _GREATEST_MM:
+@dataclass(frozen=True)
+class Setup:
+    """A square slab in the plane z = 0, one light and a wall. None is what a setup lacks."""
+
+    size: float = 100
+    thickness: float = 10
+    throw: float = 300
+    ior: float | None = 1.49
+    sun_angle: float | None = None
+    lamp_distance: float | None = None
+    lamp_size: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("size", "thickness", "throw", "lamp_distance", "lamp_size"):
+            length, least = getattr(self, name), 0 if name == "lamp_size" else _LEAST_MM
+            if length is not None and not least <= length <= _GREATEST_MM:
+                raise ReslrbError(
+                    f"The {name.replace('_', ' ')} is {length:g} mm. "
+                    f"Use a length from {least} to {_GREATEST_MM:,.0f} mm."
+                )
+
+    def light(self, name: str) -> Light:
+        if self.lamp_distance is None:
+            direction = (0, 0, 1) if self.ior is not None else (0, 1, -1)
+            return Sun(name, direction, angle=self.sun_angle or 0.0)
+        red = green = blue = self.lamp_distance**2
+        radius = (self.lamp_size or 0) / 2
+        return Lamp(name, (0, 0, -self.lamp_distance), (red, green, blue), radius, "disc")
+
+    def placement(self) -> Placement:
+        distance = self.thickness + self.throw
+        if self.ior is None:
+            return Placement((0, self.throw, distance), (self.size, 0, 0), up=(0, 0, 1))
+        spread = self.throw / self.lamp_distance if self.lamp_distance else 0
+        return Placement((0, 0, distance), (-self.size * (1 + spread), 0, 0), up=(0, 1, 0))
+
+
+SETUPS = {
+    "window": Setup(),
+    "sun": Setup(sun_angle=0.53),
+    "torch": Setup(lamp_distance=300, lamp_size=1),
+    "mirror": Setup(throw=200, ior=None),
+}
+
+
+def setup_named(name: str, **changes: float | None) -> Setup:
+    if name not in SETUPS:
+        raise ReslrbError(f"The setup is {name!r}. Use {', '.join(SETUPS)}.")
+    given = {key: float(value) for key, value in changes.items() if value is not None}
+    for key in (each.name for each in fields(Setup) if each.name in given):
+        if getattr(SETUPS[name], key) is None:
+            others = ", ".join(n for n, each in SETUPS.items() if getattr(each, key) is not None)
             raise ReslrbError(
-                f"The {name} is {length:g} mm. "
-                f"Use a length from {_LEAST_MM} to {_GREATEST_MM:,.0f} mm."
+                f"The {name} setup has no {key.replace('_', ' ')}. Leave it out, or use: {others}."
             )
-    distance = thickness + throw
-    slab = Relief((size, size), np.full((2, 2), thickness), np.eye(4)).solid()
+    return replace(SETUPS[name], **given)
+
+
+def design_job(
+    picture: Path, name: str, setup: Setup, quality: Quality, seed: int
+) -> tuple[DesignJob, dict[str, bytes]]:
+    """The job, and its files."""
+    slab = Relief((setup.size, setup.size), np.full((2, 2), setup.thickness), np.eye(4)).solid()
+    placement = setup.placement()
     inputs = {
         "slab.npz": Geometry(slab.vertices, slab.faces).pack(),
-        "wall.npz": _square(_WALL_WIDTHS * size, distance).pack(),
+        "wall.npz": _wall(placement).pack(),
         (picture_file := picture_file_name(picture)): files.read(picture),
     }
-    placement = Placement(centre=(0, 0, distance), right=(-size, 0, 0), up=(0, 1, 0))
     job = DesignJob(
         quality=quality,
         seed=seed,
         objects=(
-            SceneObject("slab", "slab.npz", (Glass(ior),)),
+            SceneObject("slab", "slab.npz", (Metal() if setup.ior is None else Glass(setup.ior),)),
             SceneObject("wall", "wall.npz", (Diffuse(),)),
         ),
-        lights=(Sun("window", direction=(0, 0, 1)),),
+        lights=(setup.light(name),),
         free=(FreeShape("slab"),),
         targets=(
-            Target(Picture(picture_file, str(picture)), OnReceiver("wall", placement), ("window",)),
+            Target(Picture(picture_file, str(picture)), OnReceiver("wall", placement), (name,)),
         ),
     )
     return job, inputs
 
 
-def picture_file_name(original: Path) -> str:
+def picture_file_name(original: Path, number: int = 0) -> str:
     """The copy keeps its ending for the sake of file browsers. The worker goes by content."""
-    ending = original.suffix.lower()
-    return "picture" + (ending if ending[1:].isalnum() and ending.isascii() else "")
+    ending, stem = original.suffix.lower(), f"picture-{number + 1}" if number else "picture"
+    return stem + (ending if ending[1:].isalnum() and ending.isascii() else "")
 
 
-def _square(width: float, z: float) -> Geometry:
-    corners = [(x * width / 2, y * width / 2, z) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
-    return Geometry(np.array(corners), np.array([(0, 2, 1), (0, 3, 2)]))
+def _wall(placement: Placement) -> Geometry:
+    right = np.array(placement.right) * _WALL_WIDTHS / 2
+    up = normalized(np.array(placement.up)) * np.linalg.norm(right)
+    corners = placement.centre + np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) @ [right, up]
+    return Geometry(corners, np.array([(0, 1, 2), (0, 2, 3)]))

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,36 +10,43 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ..errors import ReslrbError
 from ..job import files
-from .color import LUMINANCE, to_bytes, to_linear
+from .color import to_bytes, to_linear
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "TGA")
 _ZIP_SIGNATURE = b"PK"
 
 
-def read_luminance(path: Path, name: str) -> np.ndarray:
-    """Linear luminance by [row, column], top row first, from 0 to 1. Transparent is no light."""
+def read_picture(path: Path, name: str, longest: int) -> np.ndarray:
+    """Linear RGB by [row, column], top row first, `longest` pixels along its longer side.
+
+    Transparent is no light.
+    """
     content = files.read(path)
     if content.startswith(_ZIP_SIGNATURE) and path.suffix == ".npz":
-        light = _from_pixels(path)
+        light = _fitted(_from_pixels(path).transpose(2, 0, 1), longest)
     else:
-        light = _decode(content, name)
+        light = _decode(content, name, longest)
     if not light.max() > 0:
         raise ReslrbError(
             f'The picture "{name}" is all black, so it asks for no light. '
             "Use one with bright parts, or invert it."
         )
-    return np.asarray(light / max(light.max(), 1), np.float32)
+    return light
 
 
 def resized(light: np.ndarray, width: int, height: int) -> np.ndarray:
     """Box filtered, so that each new pixel holds the light of the area that it covers."""
+    if light.ndim == 3:
+        return np.dstack([resized(band, width, height) for band in light.transpose(2, 0, 1)])
     image = Image.fromarray(light.astype(np.float32))
     return np.array(image.resize((width, height), Image.Resampling.BOX))
 
 
 def write_png(path: Path, light: np.ndarray) -> None:
     with files.writing(path) as stream:
-        Image.fromarray(to_bytes(light)).save(stream, "PNG")
+        Image.fromarray(to_bytes(light[..., 0] if light.shape[2] == 1 else light)).save(
+            stream, "PNG"
+        )
 
 
 def write_exr(path: Path, light: np.ndarray) -> None:
@@ -57,16 +65,24 @@ def _from_pixels(path: Path) -> np.ndarray:
         raise files.damaged(path)
     rgba = np.maximum(rgba, 0)
     colors = to_linear(rgba[..., :3]) if is_srgb else rgba[..., :3]
-    return np.asarray(colors @ LUMINANCE * rgba[..., 3])
+    return np.asarray(colors * rgba[..., 3:])
 
 
-def _decode(content: bytes, name: str) -> np.ndarray:
+def _fitted(bands: Iterable[np.ndarray], longest: int) -> np.ndarray:
+    def fitted(band: np.ndarray) -> np.ndarray:
+        rows, columns = (max(1, round(side * longest / max(band.shape))) for side in band.shape)
+        return resized(band, columns, rows)
+
+    return np.dstack(list(map(fitted, bands)))
+
+
+def _decode(content: bytes, name: str, longest: int) -> np.ndarray:
     try:
         with warnings.catch_warnings(action="ignore"):
             with Image.open(io.BytesIO(content), formats=_FORMATS) as check:
                 check.verify()
             with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
-                return _luminance(ImageOps.exif_transpose(image))
+                return _fitted(_bands(ImageOps.exif_transpose(image)), longest)
     except UnidentifiedImageError:
         problem = "is not a picture that can be read. Save it as PNG or JPEG"
     except Image.DecompressionBombError:
@@ -76,17 +92,13 @@ def _decode(content: bytes, name: str) -> np.ndarray:
     raise ReslrbError(f'The picture "{name}" {problem}.')
 
 
-def _luminance(image: Image.Image) -> np.ndarray:
+def _bands(image: Image.Image) -> Iterator[np.ndarray]:
+    """One at a time, so that a large photograph is never held as floats in colour."""
     if image.mode == "F":
-        return np.maximum(np.nan_to_num(np.asarray(image), posinf=0), 0)
-    if image.mode.startswith("I"):
-        return to_linear(np.clip(np.asarray(image, np.float32) / 65535, 0, 1))
-    # One band at a time, so that a large photograph is never held as floats in colour.
-    curve = to_linear(np.arange(256, dtype=np.float32) / 255)
-    *colors, alpha = image.convert("RGBA").split()
-    light = np.zeros((image.height, image.width), np.float32)
-    for band, weight in zip(colors, LUMINANCE, strict=True):
-        light += (weight * curve)[np.asarray(band)]
-    light *= np.asarray(alpha)
-    light /= 255
-    return light
+        yield from [np.maximum(np.nan_to_num(np.asarray(image), posinf=0), 0)] * 3
+    elif image.mode.startswith("I"):
+        yield from [to_linear(np.clip(np.asarray(image, np.float32) / 65535, 0, 1))] * 3
+    else:
+        curve = to_linear(np.arange(256, dtype=np.float32) / 255) / 255
+        *colors, alpha = image.convert("RGBA").split()
+        yield from (curve[np.asarray(band)] * np.asarray(alpha) for band in colors)

@@ -31,10 +31,8 @@ class Box:
         across = areas - np.outer(areas @ first, first)
         is_flat = np.abs(across).max() <= 1e-6 * np.abs(areas).max()
         second = sideways if is_flat else _longest(across, sideways)
-        is_used = np.zeros(len(mesh.vertices), bool)
-        is_used[mesh.faces] = True
         axes = np.array([first, second, np.cross(first, second)])
-        return cls.around(mesh.vertices[is_used], axes)
+        return cls.around(mesh.compacted().vertices, axes)
 
     def sides(self) -> np.ndarray:
         return np.asarray(self.high - self.low)

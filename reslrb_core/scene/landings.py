@@ -15,6 +15,7 @@ from ..tracer.walk import Step, Transport, Vertex, walk
 from ..tracer.world import is_on
 
 _PATHS = 512**2
+_SPRAY = 1.6
 _LEVEL = np.cos(np.radians(1))
 
 
@@ -43,6 +44,12 @@ class Landings:
 
     def patch(self) -> np.ndarray:
         return np.asarray(self.points[self.is_direct])
+
+    def core(self) -> np.ndarray:
+        """The patch without the thin spray that a steep rim throws around it."""
+        points = self.patch()
+        distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+        return np.asarray(points[distances <= _SPRAY * np.percentile(distances, 80)])
 
 
 def find_landings(

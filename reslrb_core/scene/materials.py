@@ -45,6 +45,10 @@ class _RefractingGlass(mi.BSDF):
             return result, dr.select(trapped, 0, passed)
         return result, dr.select(trapped, 1, passed * (1 - reflectance))
 
+    def traverse(self, callback: mi.TraversalCallback) -> None:
+        if self._tint:
+            callback.put("tint", self._tint, mi.ParamFlags.Differentiable)
+
     def eval(self, *_: object) -> mi.Spectrum:
         return mi.Spectrum(0)
 
@@ -52,15 +56,18 @@ class _RefractingGlass(mi.BSDF):
         return mi.Float(0)
 
 
-def to_bsdf(material: Material, folder: JobFolder, glass_reflects: bool) -> mi.BSDF:
-    tint = _color(material, folder)
+def to_bsdf(
+    material: Material, folder: JobFolder, glass_reflects: bool, free: mi.Texture | None = None
+) -> mi.BSDF:
+    """A `free` colour takes the place of the material's own."""
+    tint = free or _color(material, folder)
     match material:
         case Glass(ior, roughness=roughness):
             finish = _finish("dielectric", roughness)
             if "alpha" in finish or (glass_reflects and material.fresnel == "physical"):
                 indices = {"int_ior": _index(ior), "ext_ior": 1.0}
                 return mi.load_dict(finish | indices | {"specular_transmittance": tint})
-            is_clear = material.color == WHITE and not material.texture
+            is_clear = material.color == WHITE and not (material.texture or free)
             return _RefractingGlass(material, None if is_clear else tint)
         case Metal(roughness=roughness):
             front = _finish("conductor", roughness) | {"specular_reflectance": tint}

@@ -1,100 +1,86 @@
-"""The lights, the piece and the other objects of a design, in the piece's own coordinates."""
+"""The lights and the objects that one target is seen with, in the workpieces' coordinates."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-import drjit as dr
-import mitsuba as mi
 import numpy as np
 
 from ..errors import ReslrbError
-from ..job.description import DesignJob, SceneObject
-from ..job.folder import JobFolder
+from ..job.description import DesignJob, InCamera, Target
 from ..job.lights import Light
-from ..job.materials import Glass, Metal
-from ..tracer.slab import Slab
 from ..tracer.walk import Transport
 from ..tracer.world import World
 from .aims import Aim, Gate, find_gates
-from .blank import as_blank, find_box
 from .boxes import Box
-from .materials import to_bsdf
 from .scenery import Scenery, emitter_of
-from .values import vector
+from .workpieces import Workpieces
 
-_MAX_DEPTH = 9
 _ROULETTE_DEPTH = 7
 
 
 class Rig:
-    """The piece sits at the origin, where single precision is finest, with its face along +z.
+    """It holds no other target's receiver: two at two distances would hide each other."""
 
-    That face is the one by which `key`'s light leaves. The rig starts lit by that light alone.
-    """
-
-    def __init__(
-        self, job: DesignJob, folder: JobFolder, piece_name: str, receiver_name: str, key: Light
-    ) -> None:
-        self.piece_name, self.receiver_name = piece_name, receiver_name
-        if piece_name == receiver_name:
-            raise ReslrbError(f'"{piece_name}" is both shaper and receiver. Choose two objects.')
-        piece = job.object_named(piece_name)
-        material = _piece_material(piece)
-        box = find_box(piece_name, folder.read_geometry(piece.mesh).mesh())
-        incoming = emitter_of(key, job, folder, np.eye(4)).towards(
-            mi.Point3f(vector(box.centre())), mi.Point2f(0.5)
-        )
-        onward = np.nan_to_num(incoming.direction.numpy()[:, 0])
-        self.blank = as_blank(box, -onward if isinstance(material, Metal) else onward)
-        self.from_world = np.linalg.inv(self.blank.to_world)
-
-        self._job, self._folder = job, folder
+    def __init__(self, work: Workpieces, target: Target) -> None:
+        job, receiver = work.job, target.view.object
+        self.work, self.piece_name = work, work.names[0]
+        self.receiver_name = receiver or "what the camera sees"
+        self.is_photograph = work.is_matte and isinstance(target.view, InCamera)
+        """Whether all the scene's light counts, and not only that which meets the workpieces."""
+        if receiver in work.names and not self.is_photograph:
+            raise ReslrbError(f'"{receiver}" is both shaper and receiver. Choose two objects.')
         scenery = Scenery(
             job,
-            folder,
-            self.from_world,
-            apart=[receiver_name],
-            left_out=[piece_name],
+            work.folder,
+            work.from_job,
+            apart=[*work.tints, *job.receivers()],
+            left_out=_left_out(job, target, work),
             glass_reflects=False,
+            tints=work.tints,
         )
-        self.receiver, self._bounds = scenery.shapes_of(receiver_name), scenery.bounds
+        pieces = work.pieces.values()
+        slabs = tuple(slab for piece in pieces for slab in piece.slabs)
+        self.world = World(scenery.scene, slabs, tuple(m for piece in pieces for m in piece.loose))
+        self._bounds = scenery.bounds
+        self.free_shapes = tuple(shape for piece in pieces for shape in piece.shapes())
+        self.free_shapes += tuple(part.shape for part in scenery.parts if part.owner in work.tints)
+
+        matte = tuple(part.shape for part in scenery.parts if not part.casts_caustics)
+        is_one = receiver is not None and not self.is_photograph
+        self.receiver = scenery.shapes_of(receiver) if receiver is not None and is_one else matte
+        if not self.receiver:
+            raise ReslrbError(f'"{target.picture.name}" has no matte surface to fall on. Add one.')
+        self.is_straight = len(matte) == len(scenery.parts)
+        """Whether no other glass or mirror could turn the light on its way."""
         # Light that a matte surface scatters is too diffuse to shape, and would only add noise.
         self._absorbers = tuple(
-            part.shape for part in scenery.parts if part.owner or not part.casts_caustics
+            part.shape
+            for part in scenery.parts
+            if (part.shape in matte or part.shape in self.receiver)
+            and not (self.is_photograph or part.owner in work.tints)
         )
-        heights, bsdf = mi.TensorXf(self.blank.heights), to_bsdf(material, folder, False)
-        self.slab = Slab(self.blank.size, heights, bsdf, mi.ScalarTransform4f())
-        self._world = World(scenery.scene, (self.slab,))
-        self.light_by([key])
+        self.lights: Sequence[Light] = ()
+        self.gates: list[Gate] = []
 
     def light_by(self, lights: Sequence[Light]) -> None:
-        box = self._box(float(self.blank.heights.max()))
-        self.gates: list[Gate] = []
-        for light in lights:
-            emitter = emitter_of(light, self._job, self._folder, self.from_world)
-            self.gates += find_gates(emitter, box)
+        work, box = self.work, self._box()
+        emitters = (emitter_of(light, work.job, work.folder, work.from_job) for light in lights)
+        self.lights = lights
+        self.gates = [gate for emitter in emitters for gate in find_gates(emitter, box)]
 
-    def transport(self, heights: mi.TensorXf, is_sharp: bool = False) -> Transport:
-        """Give the piece these heights, and aim the lights at the solid that they make."""
-        self.slab.set_heights(heights)
-        box = self._box(dr.max(dr.detach(heights.array))[0])
-        aim = Aim(self.gates, box, self._bounds, is_sharp=is_sharp)
-        return Transport(self._world, aim, _MAX_DEPTH, _ROULETTE_DEPTH, self._absorbers)
+    def transport(self, is_sharp: bool = False) -> Transport:
+        """With the lights aimed at the workpieces as they now are."""
+        aim = Aim(self.gates, self._box(), self._bounds, is_sharp=is_sharp)
+        return Transport(self.world, aim, self.work.job.max_depth, _ROULETTE_DEPTH, self._absorbers)
 
-    def _box(self, top: float) -> Box:
-        x, y = np.array(self.blank.size) / 2
-        return Box.around(np.array([(-x, -y, 0), (x, y, top)]))
+    def _box(self) -> Box:
+        corners = self.work.corners()
+        if self.is_photograph:
+            corners = np.concatenate([corners, self._bounds.corners()])
+        return Box.around(corners)
 
 
-def _piece_material(piece: SceneObject) -> Glass | Metal:
-    """Polished, as the part that gets made is."""
-    material, *others = piece.materials
-    if not isinstance(material, Glass | Metal):
-        raise ReslrbError(
-            f'"{piece.name}" is neither glass nor a mirror. Give it a glass or a metal material.'
-        )
-    if others:
-        raise ReslrbError(f'"{piece.name}" has several materials. Give all its faces the same.')
-    return replace(material, roughness=0)
+def _left_out(job: DesignJob, target: Target, work: Workpieces) -> set[str]:
+    others = set(job.receivers()) - {target.view.object, *work.tints}
+    return {*work.pieces, *(others if target.view.object is not None else ())}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import mitsuba as mi
@@ -41,7 +41,9 @@ class Scenery:
         apart: Collection[str],
         left_out: Collection[str] = (),
         glass_reflects: bool,
+        tints: Mapping[str, mi.Texture] | None = None,
     ) -> None:
+        """`tints` replace the colours of objects that are kept `apart`."""
         # Every shape costs each kernel a little, so thousands of objects become a few shapes.
         groups: dict[tuple[str | None, Material, bool, bool], list[Geometry]] = defaultdict(list)
         for each in job.objects:
@@ -55,7 +57,8 @@ class Scenery:
         self.parts = []
         for (owner, material, *_), members in groups.items():
             geometry = joined(members)
-            shape = _to_shape(geometry, to_bsdf(material, folder, glass_reflects))
+            tint = tints.get(owner) if tints and owner is not None else None
+            shape = to_shape(geometry, to_bsdf(material, folder, glass_reflects, tint))
             bounds = Box.around(geometry.vertices)
             self.parts.append(Part(owner, shape, casts_caustics(material), bounds))
         self.bounds = Box.around(np.concatenate([part.bounds.corners() for part in self.parts]))
@@ -86,7 +89,7 @@ def emitter_of(
                     f'"{owner.name}" has no faces for the light "{light.name}". Remove that light.'
                 )
             texture = to_texture(light.texture, folder) if light.texture else None
-            shape = _to_shape(placed, mi.load_dict({"type": "diffuse"}))
+            shape = to_shape(placed)
             return emitters.GlowEmitter(light, shape, texture)
         case Sky():
             image = folder.read_grid(light.texture.file, "rgb") if light.texture else None
@@ -107,7 +110,7 @@ def _split(each: SceneObject, folder: JobFolder) -> Iterator[tuple[Material, Geo
             yield material, faces
 
 
-def _to_shape(geometry: Geometry, bsdf: mi.BSDF) -> mi.Mesh:
+def to_shape(geometry: Geometry, bsdf: mi.BSDF | None = None) -> mi.Mesh:
     corners = {"vertex_normals": geometry.normals, "vertex_texcoords": geometry.uvs}
     carried = {key: values for key, values in corners.items() if values is not None}
     mesh = Mesh(geometry.vertices, geometry.faces)
@@ -115,7 +118,7 @@ def _to_shape(geometry: Geometry, bsdf: mi.BSDF) -> mi.Mesh:
         # Mitsuba holds these by vertex, so each corner becomes one.
         mesh = Mesh(mesh.vertices[mesh.faces.ravel()], np.arange(mesh.faces.size).reshape(-1, 3))
     properties = mi.Properties()
-    properties["bsdf"] = bsdf
+    properties["bsdf"] = bsdf or mi.load_dict({"type": "diffuse"})
     shape = mi.Mesh(
         "mesh",
         len(mesh.vertices),

@@ -13,7 +13,7 @@ from .walk import Vertex
 from .world import World
 
 # A black surface gives no light but has a derivative, so its connections need a chance too.
-_LEAST_IMPORTANCE = 0.01
+LEAST_IMPORTANCE = 0.01
 
 
 class Camera:
@@ -38,7 +38,7 @@ class Camera:
         sample, weight = self.sensor.sample_direction(vertex.si, vertex.sample.aperture)
         weight *= self.pixels.width * self.pixels.height
         share = scattered_towards(vertex.si, sample.d, mi.Bool(True))
-        importance = dr.sum(weight * (dr.abs(share) + _LEAST_IMPORTANCE))
+        importance = dr.sum(weight * (dr.abs(share) + LEAST_IMPORTANCE))
         return Connection(sample.uv, weight * share, importance)
 
     def channels(self, value: mi.Spectrum, wavelengths: mi.Spectrum) -> list[mi.Float]:

@@ -55,6 +55,15 @@ class Frame:
     """World to pixel coordinates. Light is counted if it arrives along +z."""
     pixels: Pixels
     least_depth: int = 1
+    unrolling: mi.Texture2f | None = None
+    """Over the pixels: what to add to a position, so that lengths on a curved receiver hold."""
+
+    def position_of(self, point: mi.Point3f) -> mi.Point2f:
+        position = mi.Point2f((self.to_pixels @ point).xy)
+        if self.unrolling is None:
+            return position
+        size = mi.Point2f(self.pixels.width, self.pixels.height)
+        return position + mi.Vector2f(self.unrolling.eval(position / size))
 
     def accepts(self, vertex: Vertex) -> mi.Bool:
         arrival = vertex.arrival
@@ -62,8 +71,11 @@ class Frame:
         return is_on(arrival.hit, self.receiver) & from_front & (arrival.depth >= self.least_depth)
 
     def connect(self, vertex: Vertex) -> Connection:
-        position = mi.Point2f((self.to_pixels @ vertex.si.p).xy)
-        return Connection(position, mi.Spectrum(1), mi.Float(1))
+        return Connection(self.position_of(vertex.si.p), mi.Spectrum(1), mi.Float(1))
 
     def channels(self, value: mi.Spectrum, wavelengths: mi.Spectrum) -> list[mi.Float]:
-        return [mi.luminance(value)] if self.pixels.channels == 1 else list(value)
+        return rgb_channels(self.pixels, value)
+
+
+def rgb_channels(pixels: Pixels, value: mi.Spectrum) -> list[mi.Float]:
+    return [mi.luminance(value)] if pixels.channels == 1 else list(value)

@@ -26,7 +26,7 @@ class Freedom:
     def of(cls, world: World) -> Freedom:
         bending = [slab.shape for slab in world.slabs if dr.grad_enabled(slab.heights)]
         tinting, masked = [], []
-        for shape in [*world.scene.shapes(), *(slab.shape for slab in world.slabs)]:
+        for shape in [*world.scene.shapes(), *(body.shape for body in world.bodies)]:
             # An instance does not tell what it holds, so it may hold anything in the scene.
             is_instance = shape.class_name() == "Instance"
             params = mi.traverse(world.scene if is_instance else shape)

@@ -27,6 +27,12 @@ class Pixels:
     height: int
     channels: int
     filter: Filter | None = None
+    reach: int = 0
+    """Light that misses by no more than this counts in the nearest pixel, and has its slope."""
+
+    def catches(self, position: mi.Point2f) -> mi.Bool:
+        size = mi.Vector2f(self.width, self.height)
+        return dr.all((position > -self.reach) & (position < size + self.reach))
 
     def blank(self) -> mi.Float:
         return dr.zeros(mi.Float, self.width * self.height * self.channels)
@@ -60,6 +66,12 @@ class Pixels:
     def _taps(
         self, position: mi.Point2f, filter: Filter | None
     ) -> Iterator[tuple[mi.UInt32, mi.Float, mi.Bool]]:
+        if self.reach:
+            # Just inside the outermost centres, where the slope is taken towards the next pixel.
+            nearest = dr.clip(position, 0.51, mi.Point2f(self.width, self.height) - 0.51)
+            position = position + dr.detach(
+                dr.select(self.catches(position), nearest - position, 0)
+            )
         columns = _axis_taps(position.x, filter)
         for y, y_weight in _axis_taps(position.y, filter):
             for x, x_weight in columns:

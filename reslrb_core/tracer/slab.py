@@ -15,6 +15,7 @@ class Slab:
     """Spans +-size/2 in x and y of its own frame, and z from 0 up to the heights.
 
     Each cell of the grid is two flat facets, split from its (0, 0) corner to its (1, 1) corner.
+    With `inside` set, it is only that part of the face where those values are positive.
     """
 
     def __init__(
@@ -26,6 +27,7 @@ class Slab:
     ) -> None:
         # Never intersected: it gives hits on the slab an identity and a material, like any other.
         self.shape = mi.load_dict({"type": "sphere", "bsdf": bsdf})
+        self.inside: mi.Float | None = None
         self._size = size
         self._to_world = mi.Transform4f(to_world)
         self._to_local = mi.Transform4f(to_world.inverse())
@@ -46,6 +48,7 @@ class Slab:
         dr.make_opaque(self._stride, self._cells, self._density, self._top, self._steepest)
 
     def intersect(self, ray: mi.Ray3f, active: mi.Bool) -> mi.PreliminaryIntersection3f:
+        is_solid = self.inside is None
         origin, direction = self._to_local @ ray.o, self._to_local @ ray.d
         start = mi.Vector3f(*self._to_grid(origin), origin.z)
         speed = mi.Vector3f(*(direction.xy * self._density), direction.z)
@@ -58,8 +61,9 @@ class Slab:
         active = active & (begin < leave)
 
         distance, facet, inside = self._march(
-            dr.fma(speed, begin, start), speed, leave - begin, entry > 0, active
+            dr.fma(speed, begin, start), speed, leave - begin, (entry > 0) & is_solid, active
         )
+        inside &= is_solid
         enters, crosses = inside & (entry > 0), facet >= _FIRST_FACET
         wall = dr.select(
             enters, _plane(entries == entry, speed < 0), _plane(exits == leave, speed > 0)
@@ -78,7 +82,7 @@ class Slab:
         origin, direction = self._to_local @ ray.o, self._to_local @ ray.d
         on_face = hit.prim_index >= _FIRST_FACET
         cell, upper = (hit.prim_index - _FIRST_FACET) >> 1, (hit.prim_index & 1) == 1
-        height, slope = self._facet(cell, upper, on_face)
+        height, slope = self._facet(self.heights.array, cell, upper, on_face)
         row = mi.UInt32((mi.Float(cell) + 0.5) / mi.Float(self._stride))
         corner = (mi.Vector2f(cell - row * self._stride, row) - self._cells / 2) / self._density
 
@@ -107,11 +111,11 @@ class Slab:
         return dr.fma(mi.Vector2f(point.xy), self._density, self._cells / 2)
 
     def _facet(
-        self, cell: mi.UInt32, upper: mi.Bool, active: mi.Bool
+        self, grid: mi.Float, cell: mi.UInt32, upper: mi.Bool, active: mi.Bool
     ) -> tuple[mi.Float, mi.Vector2f]:
-        """A facet's height at its cell's first corner, and its rise per cell along x and y."""
+        """A facet's value at its cell's first corner, and its rise per cell along x and y."""
         first, middle, last = (
-            dr.gather(mi.Float, self.heights.array, cell + offset, active)
+            dr.gather(mi.Float, grid, cell + offset, active)
             for offset in (0, dr.select(upper, self._stride, 1), self._stride + 1)
         )
         rises = mi.Vector2f(middle - first, last - middle)
@@ -142,7 +146,7 @@ class Slab:
             within = point.xy - corner
             upper = within.y > within.x
             cell = mi.UInt32(mi.Int32(corner.y)) * self._stride + mi.UInt32(mi.Int32(corner.x))
-            height, slope = self._facet(cell, upper, active)
+            height, slope = self._facet(self.heights.array, cell, upper, active)
             gap = point.z - height - dr.dot(slope, within)
             below = dr.select(t == 0, gap < 0, below)
             side = dr.select(below, -1.0, 1.0)
@@ -157,6 +161,11 @@ class Slab:
             found = overshot | ((to_plane >= 0) & (to_plane <= dr.minimum(to_edge, length - t)))
             through_wall = below & from_outside
             found &= ~through_wall
+            if self.inside is not None:
+                value, rise = self._facet(self.inside, cell, upper, active & found)
+                crossing = dr.fma(speed.xy, dr.select(overshot, 0, to_plane), within)
+                is_cut_away = found & (value + dr.dot(rise, crossing) <= 0)
+                found, below = found & ~is_cut_away, below ^ is_cut_away
 
             closing = climb - side * speed.z
             clear = dr.select(closing > 0, side * gap / closing, dr.inf)

@@ -1,9 +1,9 @@
-"""What light can hit: a Mitsuba scene, and slabs that have an intersection of their own."""
+"""What light can hit: a Mitsuba scene, and bodies that change too often to be part of it."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import partial, reduce
 from typing import Protocol
 
 import drjit as dr
@@ -18,9 +18,27 @@ class Surface(Protocol):
         """A hit's geometry. Under AD the point slides along the ray as the shape moves."""
 
 
+class LooseMesh:
+    """A mesh with a BVH of its own, so that changing it rebuilds no other."""
+
+    def __init__(self, shape: mi.Mesh) -> None:
+        self.shape = shape
+        self._scene = mi.load_dict({"type": "scene", "mesh": shape}, optimize=False)
+        self._params = mi.traverse(self._scene)
+
+    def set_triangles(self, positions: mi.Float, faces: mi.UInt32) -> None:
+        self._params.update({"mesh.vertex_positions": positions, "mesh.faces": faces})
+
+    def intersect(self, ray: mi.Ray3f, active: mi.Bool) -> mi.PreliminaryIntersection3f:
+        return self._scene.ray_intersect_preliminary(ray, coherent=True, active=active)
+
+
 class World:
-    def __init__(self, scene: mi.Scene, slabs: tuple[Slab, ...] = ()) -> None:
+    def __init__(
+        self, scene: mi.Scene, slabs: tuple[Slab, ...] = (), loose: tuple[LooseMesh, ...] = ()
+    ) -> None:
         self.scene, self.slabs = scene, slabs
+        self.bodies: tuple[Slab | LooseMesh, ...] = (*slabs, *loose)
         box = scene.bbox()
         padding = 1e-4 * dr.norm(box.extents())
         self._bounds = mi.BoundingBox3f(box.min - padding, box.max + padding)
@@ -29,11 +47,9 @@ class World:
     def intersect(
         self, ray: mi.Ray3f, coherent: mi.Bool, active: mi.Bool
     ) -> mi.PreliminaryIntersection3f:
-        if not self.slabs:
+        if not self.bodies:
             return self.scene.ray_intersect_preliminary(ray, coherent=coherent, active=active)
-        nearest = self.slabs[0].intersect(ray, active)
-        for slab in self.slabs[1:]:
-            nearest = _nearer(slab.intersect(ray, active), nearest)
+        nearest = reduce(_nearer, (body.intersect(ray, active) for body in self.bodies))
         # Most rays that end on a slab never come near the scene, and can spare the call.
         meets, enters, leaves = self._bounds.ray_intersect(ray)
         active = active & meets & (enters < nearest.t) & (leaves > 0)
@@ -42,8 +58,8 @@ class World:
 
     def is_blocked(self, ray: mi.Ray3f, coherent: mi.Bool, active: mi.Bool) -> mi.Bool:
         blocked = self.scene.ray_test(ray, coherent, active)
-        for slab in self.slabs:
-            blocked |= slab.intersect(ray, active).is_valid()
+        for body in self.bodies:
+            blocked |= body.intersect(ray, active).is_valid()
         return blocked
 
     def at_surface(

@@ -3,7 +3,7 @@ import pytest
 import trimesh
 from PIL import Image
 
-from pictures import binned, cast_through_facets, correlation, letter_f, save
+from pictures import binned, cast_through_facets, correlation, letter_f, save, tricolor_f
 from reslrb_core.picture.color import to_linear
 from reslrb_core.picture.score import score_db
 
@@ -68,6 +68,27 @@ def test_a_cancelled_design_is_kept_and_refined_within_its_frame(blender, tmp_pa
     # The frame is 80 mm wide, 10 mm to the right, and turned a quarter clockwise.
     light = light_within(tmp_path / "solid.npz", [50, 305, 40], [0, 0, -80], [-80, 0, 0])
     assert correlation(light, letter_f()) > 0.99
+
+
+def test_a_slide_shows_its_picture_in_cycles_and_can_be_taken_back(blender, tmp_path):
+    result = blender("designing.slide", save(tmp_path / "f.png", tricolor_f()), tmp_path)
+    rendered, picture = np.load(tmp_path / "render.npy"), to_linear(tricolor_f() / 255)
+    for channel in range(3):
+        assert correlation(rendered[..., channel], picture[..., channel]) > 0.95
+    assert (result["uv_maps"], result["packed"], result["warnings"]) == (1, [True], [])
+    assert result["restored"] == ["Acrylic", 0]
+    assert result["left"][0] == result["left"][1]
+
+
+def test_a_round_piece_is_shaped_within_its_vertex_group_and_tinted(blender, tmp_path):
+    result = blender("designing.round_and_tinted", save(tmp_path / "f.png", tricolor_f()), tmp_path)
+    assert '"Крышка" of "Cylinder" is empty' in result["empty"]
+    assert result["score_db"] > 22
+    assert result["start"] == [725, 725, 3]
+    assert result["shown"] == ["Acrylic colored", ["ResLRB"]]
+    solid = trimesh.Trimesh(**np.load(tmp_path / "solid.npz"), process=False)
+    assert solid.is_volume and solid.bounds[0, 1] == pytest.approx(-5, abs=1e-3)
+    assert np.hypot(*solid.vertices[:, ::2].T).max() == pytest.approx(50, abs=0.02)
 
 
 def test_a_second_result_replaces_the_first(blender):

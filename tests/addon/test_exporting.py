@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 
 from pictures import letter_f, save
 from reslrb_core.picture.color import to_srgb
-from reslrb_core.picture.files import read_luminance
+from reslrb_core.picture.files import read_picture
 
 
 def test_the_export_is_what_a_render_would_see(blender):
@@ -29,7 +30,7 @@ def test_a_picture_travels_as_its_file_until_it_is_painted_on(blender, tmp_path)
         True,
         False,
     ]
-    painted = to_srgb(read_luminance(tmp_path / "f.npz", "f"))
+    painted = to_srgb(read_picture(tmp_path / "f.npz", "f", 64)[..., 0])
     assert painted[:-1] == pytest.approx(letter_f()[:-1] / 255, abs=1e-3)
 
 
@@ -37,3 +38,15 @@ def test_the_setup_has_its_true_size_and_stands_clear_of_the_default_cube(blende
     setup = blender("exporting.setup_beside_the_default_cube")
     assert setup["size"] == pytest.approx([0.2, 0.02, 0.2])
     assert setup["height"] == pytest.approx(1.4)
+
+
+def test_more_shapers_and_targets_and_a_camera_reach_the_job(blender):
+    job = blender("exporting.several_entries")
+    assert [(f["object"], f["side"]) for f in job["free"]] == [("Slab", "auto"), ("Cube", "both")]
+    on_wall, seen = (target["view"] for target in job["targets"])
+    assert (on_wall["object"], seen["object"]) == ("Wall", None)
+    assert seen["position"] == pytest.approx([0, -1000, 0])
+    # A square picture in a 16:9 view that is half as wide as it is far, and shifted by a quarter.
+    way = np.subtract(seen["placement"]["centre"], seen["position"])
+    assert way / way[1] == pytest.approx([0.125, 1, 0], abs=1e-5)
+    assert np.divide(seen["placement"]["right"], way[1]) == pytest.approx([9 / 32, 0, 0], abs=1e-5)

@@ -21,6 +21,8 @@ def test_bad_input(blender, tmp_path):
     expected = {
         "no shaper": "shaper is not set",
         "no receiver": "receiver is not set",
+        "nothing free": "Choose Shape, Color or both",
+        "no such group": '"Slab" has no vertex group "Lid"',
         "no target": "target is not set",
         "one object": '"Slab" is both',
         "missing file": "gone.png",

@@ -24,6 +24,8 @@ materials = st.one_of(
     st.builds(m.Glass, st.floats(1.01, 4), vectors, textures),
     *(st.builds(kind, vectors, textures) for kind in (m.Diffuse, m.Metal, m.Plastic)),
 )
+sides = st.sampled_from(["auto", "entry", "both"])
+groups = st.none() | st.builds(d.VertexGroup, st.text(), st.text())
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: (
@@ -57,10 +59,13 @@ def jobs(draw):
     }
     if draw(st.booleans()):
         return d.TraceJob(**scene, receiver=names[0], shaper=draw(st.none() | st.just(names[-1])))
+    view = d.OnReceiver(names[-1], placement)
+    if placement and draw(st.booleans()):
+        view = d.InCamera(draw(vectors), placement)
     return d.DesignJob(
         **scene,
-        free=(d.FreeShape(names[0]),),
-        targets=(d.Target(picture, d.OnReceiver(names[-1], placement), tuple(names)),),
+        free=(d.FreeShape(names[0], None, draw(sides), draw(groups)), d.FreeColor(names[0])),
+        targets=(d.Target(picture, view, tuple(names), draw(st.none() | numbers)),),
     )
 
 
@@ -181,4 +186,4 @@ def test_the_worker_leaves_when_its_parent_does(folder):
     process = Worker(folder)._process
     process.stdin.close()
     assert process.wait(timeout=60) == 1
-    assert not folder.shape_file.exists() and not folder.read_status().error
+    assert not folder.fitted_file.exists() and not folder.read_status().error

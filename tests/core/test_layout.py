@@ -1,6 +1,5 @@
 """Finding the face to shape, the lights to shape it for and the picture's place, in any pose."""
 
-import mitsuba as mi
 import numpy as np
 import pytest
 import trimesh
@@ -10,17 +9,17 @@ from trimesh.transformations import euler_matrix, translation_matrix
 
 from reslrb_core import ReslrbError
 from reslrb_core.design.canvas import lay_out
-from reslrb_core.design.lighting import lit_rig
+from reslrb_core.design.lighting import lit_rigs
 from reslrb_core.design.losses import distance_to_light
 from reslrb_core.design.start import resampled, start_heights
 from reslrb_core.design.survey import blur, leverage, survey
-from reslrb_core.fabricate.mesh import Mesh
+from reslrb_core.fabricate.mesh import Mesh, moved
 from reslrb_core.job import description as d
 from reslrb_core.job.folder import JobFolder
 from reslrb_core.job.geometry import Geometry
 from reslrb_core.job.lights import AreaLight, Lamp, Sky, Sun
 from reslrb_core.job.materials import Diffuse, Glass, Metal
-from reslrb_core.scene.blank import as_blank, find_box
+from reslrb_core.scene.blank import blank_of
 
 GLASS = Glass(1.5)
 SUN = Sun("Sun", (0, 0, 1), (2, 2, 2))
@@ -49,24 +48,29 @@ def rig_of(path, pose=None, lights=(SUN,), screen_at=None, material=GLASS, warn=
     )
     folder = JobFolder(path)
     folder.create(job, {name: mesh.pack() for name, mesh in meshes.items()})
-    return lit_rig(job, folder, "Slab", target, warn)
+    return next(lit_rigs(job, folder, warn))
 
 
-def flat(rig):
-    return survey(rig, rig.blank.heights)
+def blank_for(mesh, onward):
+    return blank_of(d.FreeShape("Slab"), mesh, np.ones(len(mesh.vertices), bool), onward, False)
+
+
+def face_of(rig):
+    return rig.work.pieces["Slab"].faces[0]
+
+
+def canvas_of(rig, placement=None, warn=pytest.fail):
+    return lay_out(rig, survey(rig), (256, 256), d.OnReceiver("Wall", placement), warn)
 
 
 def pixel_at(rig, canvas, point):
-    local = mi.Point3f((rig.from_world @ (*point, 1))[:3].tolist())
-    (top, _), (left, _) = canvas.margins
-    return (canvas.detector.to_pixels @ local).numpy()[:2, 0] - (left, top)
+    return canvas.pixels_of(moved(np.array([point]), rig.work.from_job))[0]
 
 
 @given(st.tuples(*[st.floats(-3, 3)] * 3), st.sampled_from([1, -1]))
 def test_the_shaped_face_is_the_broad_one_that_light_leaves_by(angles, way):
     pose = translation_matrix((5e4, 3, -7)) @ euler_matrix(*angles)
-    slab = find_box("Slab", box((10, 100, 80), pose).mesh())
-    blank = as_blank(slab, pose[:3, :3] @ (0.6 * way, 0.8, 0))
+    blank = blank_for(box((10, 100, 80), pose).mesh(), pose[:3, :3] @ (0.6 * way, 0.8, 0))
     assert sorted(blank.size) == pytest.approx([80, 100])
     assert blank.heights == pytest.approx(10)
     assert blank.to_world[:3, 2] == pytest.approx(way * pose[:3, 0], abs=1e-6)
@@ -76,20 +80,14 @@ def test_the_shaped_face_is_the_broad_one_that_light_leaves_by(angles, way):
 
 def test_a_mirror_is_shaped_on_the_face_that_light_falls_on(tmp_path):
     rig = rig_of(tmp_path, lights=(Lamp("Lamp", (0, 0, 150), (1, 1, 1)),), material=Metal())
-    assert rig.blank.to_world[:3, 2] == pytest.approx([0, 0, 1])
-    assert flat(rig).flux.sum() == pytest.approx(flat(rig).received, rel=1e-3)
+    assert face_of(rig).to_world[:3, 2] == pytest.approx([0, 0, 1])
+    assert survey(rig).flux.sum() == pytest.approx(survey(rig).received, rel=1e-3)
 
 
 def test_degenerate_faces_do_not_spoil_a_slab():
     slab = box((10, 100, 80), np.eye(4))
     mesh = Mesh(slab.vertices, np.vstack([[(0, 0, 0), (0, 1, 1)], slab.faces]))
-    assert sorted(find_box("Slab", mesh).sides()) == pytest.approx([10, 80, 100])
-
-
-@pytest.mark.parametrize("shape", [trimesh.creation.icosphere(), trimesh.creation.cylinder(5, 1)])
-def test_a_piece_that_is_no_slab_is_named(shape):
-    with pytest.raises(ReslrbError, match='"Ball" is not a closed rectangular slab'):
-        find_box("Ball", Mesh(shape.vertices, shape.faces))
+    assert sorted(blank_for(mesh, np.eye(3)[0]).size) == pytest.approx([80, 100])
 
 
 @pytest.mark.parametrize(
@@ -105,36 +103,38 @@ def test_a_piece_that_is_no_slab_is_named(shape):
 def test_the_picture_fills_the_patch_upright_and_unmirrored(tmp_path, angles, right, up):
     pose = translation_matrix((5e4, 0, 0)) @ euler_matrix(*angles)
     rig = rig_of(tmp_path, pose, (Sun("Sun", tuple(pose[:3, 2]), angle=0.5),))
-    canvas = lay_out(rig, flat(rig), np.ones((10, 10)), None, pytest.fail)
+    canvas = canvas_of(rig)
     top_right = (pose @ (0, 0, 205, 1))[:3] + 40 * np.array(right) + 40 * np.array(up)
     assert pixel_at(rig, canvas, top_right) == pytest.approx([256, 0], abs=0.05)
-    assert canvas.margins[1][0] - canvas.margins[0][0] == 32
 
 
 def test_a_frame_that_faces_away_does_not_mirror_the_picture(tmp_path):
     rig, warnings = rig_of(tmp_path), []
     placement = d.Placement((0, 0, 205), (50, 0, 0), (0, 1, 0))
-    canvas = lay_out(rig, flat(rig), np.ones((10, 10)), placement, warnings.append)
+    canvas = canvas_of(rig, placement, warnings.append)
     assert pixel_at(rig, canvas, (-25, 25, 205)) == pytest.approx([256, 0], abs=0.05)
     assert len(warnings) == 1
 
 
 def test_light_received_leverage_and_blur_follow_the_optics(tmp_path):
     rig = rig_of(tmp_path, lights=(Sun("Sun", (0, 0, 1), (2, 2, 2), angle=1),))
-    assert flat(rig).received == pytest.approx(2 * 100 * 80, rel=1e-3)
-    assert leverage(rig, flat(rig)) == pytest.approx((1.5 - 1) * 200, rel=0.01)
-    assert blur(rig, flat(rig)) == pytest.approx(np.radians(1) * (200 + 10 / 1.5), rel=0.02)
+    assert survey(rig).received == pytest.approx(2 * 100 * 80, rel=1e-3)
+    canvas = canvas_of(rig)
+    pixels = leverage(rig, canvas, rig.work.pieces["Slab"], 0)
+    assert pixels * canvas.pixel_mm == pytest.approx((1.5 - 1) * 200, rel=0.01)
+    spot = blur(rig, canvas, survey(rig)) * canvas.pixel_mm
+    assert spot == pytest.approx(np.radians(1) * (200 + 10 / 1.5), rel=0.02)
 
 
 def test_oblique_light_meets_the_sides_too(tmp_path):
     rig = rig_of(tmp_path, lights=(Sun("Sun", (0.6, 0, 0.8), (2, 2, 2)),))
-    assert flat(rig).received == pytest.approx(2 * 80 * (100 * 0.8 + 10 * 0.6), rel=5e-3)
+    assert survey(rig).received == pytest.approx(2 * 80 * (100 * 0.8 + 10 * 0.6), rel=5e-3)
 
 
 def test_a_lamp_sends_the_piece_its_solid_angle(tmp_path):
     rig = rig_of(tmp_path, lights=(Lamp("Lamp", (0, 0, -105), (3, 3, 3)),))
     solid_angle = 4 * np.arctan(50 * 40 / (100 * np.linalg.norm([50, 40, 100])))
-    assert flat(rig).received == pytest.approx(3 * solid_angle, rel=2e-3)
+    assert survey(rig).received == pytest.approx(3 * solid_angle, rel=2e-3)
 
 
 def test_the_fit_takes_the_lights_that_paint_one_picture_and_names_those_that_spoil_it(tmp_path):
@@ -147,7 +147,7 @@ def test_the_fit_takes_the_lights_that_paint_one_picture_and_names_those_that_sp
     )
     warnings = []
     rig = rig_of(tmp_path, lights=lights, warn=warnings.append)
-    assert flat(rig).received == pytest.approx(3 * 100 * 80, rel=2e-3)
+    assert survey(rig).received == pytest.approx(3 * 100 * 80, rel=2e-3)
     assert [warning.split('"')[1] for warning in warnings] == ["Softbox"]
 
 
@@ -165,7 +165,7 @@ def test_the_fit_takes_the_lights_that_paint_one_picture_and_names_those_that_sp
 )
 def test_scenes_that_cannot_work_are_named(tmp_path, scene, message):
     with pytest.raises(ReslrbError, match=message):
-        flat(rig_of(tmp_path, **scene))
+        survey(rig_of(tmp_path, **scene))
 
 
 def test_a_start_is_read_in_any_order_but_must_be_the_face_to_shape(tmp_path):
@@ -173,10 +173,10 @@ def test_a_start_is_read_in_any_order_but_must_be_the_face_to_shape(tmp_path):
     x, y = np.meshgrid(np.linspace(-50, 50, 5), np.linspace(-40, 40, 4))
     points = np.dstack([x, y, 7 + x / 50 + y / 80])
     for shuffled in (points, points[::-1], points[:, ::-1].swapaxes(0, 1)):
-        assert start_heights(rig, shuffled) == pytest.approx(points[..., 2] + 5)
+        assert start_heights("Slab", face_of(rig), shuffled) == pytest.approx(points[..., 2] + 5)
     for wrong in (points * (1, 1, -1), points * (1.2, 1, 1)):
         with pytest.raises(ReslrbError, match="no longer fits"):
-            start_heights(rig, wrong)
+            start_heights("Slab", face_of(rig), wrong)
 
 
 @given(st.integers(2, 40), st.integers(2, 40))

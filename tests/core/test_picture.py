@@ -9,15 +9,15 @@ from PIL import Image
 from pictures import letter_f, save
 from reslrb_core import ReslrbError
 from reslrb_core.job import files
-from reslrb_core.picture.color import to_linear, to_srgb
-from reslrb_core.picture.files import read_luminance, resized
+from reslrb_core.picture.color import luminance, to_linear, to_srgb
+from reslrb_core.picture.files import read_picture, resized
 from reslrb_core.picture.score import score_db
 
 MID_GREY = 0.2158605  # sRGB 128
 
 
-def read(path):
-    return read_luminance(path, "mine")
+def read(path, longest=64):
+    return luminance(read_picture(path, "mine", longest))[..., 0]
 
 
 @given(st.floats(0, 1))
@@ -36,7 +36,7 @@ def test_srgb_there_and_back(value):
 )
 def test_pixels_become_linear_luminance(tmp_path, pixel, kind, light):
     path = save(tmp_path / "p.png", np.array([[pixel] * 3] * 2, kind))
-    assert read(path) == pytest.approx(np.full((2, 3), light), abs=1e-5)
+    assert read(path, 3) == pytest.approx(np.full((2, 3), light), abs=1e-5)
 
 
 def test_a_turned_phone_picture_comes_out_upright(tmp_path):

@@ -11,6 +11,12 @@ def letter_f(size=64):
     return np.kron(picture, np.ones((size // 8, size // 8), np.uint8))
 
 
+def tricolor_f(size=64):
+    """Orange on a ground that is blue above and green below."""
+    ground = np.repeat([[(30, 60, 220)], [(20, 170, 40)]], size // 2, axis=0)
+    return np.where(letter_f(size)[..., None] > 128, (255, 140, 20), ground).astype(np.uint8)
+
+
 def save(path, pixels, **options):
     Image.fromarray(pixels).save(path, **options)
     return path

@@ -83,6 +83,58 @@ def cancel_and_refine(picture, out):
     return answer | {"previews": previews, "shows_target": frame.data == settings.target}
 
 
+def slide(picture, out):
+    """A slab without UVs, seen by Cycles against a white world."""
+    settings = studio.new_setup()
+    slab, settings.free = settings.shaper, {"COLOR"}
+    settings.target = bpy.data.images.load(picture)
+    before = studio.census()
+    bpy.ops.reslrb.optimize()
+    answer = {"uv_maps": len(slab.data.uv_layers), "warnings": studio.state().warnings}
+    bpy.ops.wm.save_as_mainfile(filepath=f"{out}/slide.blend")
+    bpy.ops.wm.open_mainfile(filepath=f"{out}/slide.blend")
+
+    scene = bpy.context.scene
+    slab, nodes = scene.reslrb.shaper, scene.reslrb.shaper.active_material.node_tree.nodes
+    answer["packed"] = [bool(n.image.packed_file) for n in nodes if n.type == "TEX_IMAGE"]
+    export = studio.module("reslrb_addon.export.jobs").trace_job(bpy.context, 1)
+    answer["warnings"] += export.ledger.warnings
+    scene.reslrb.receiver.hide_render = True
+    scene.world = bpy.data.worlds.new("White")
+    studio.shade(scene.world, "ShaderNodeBackground", Color=(1, 1, 1, 1))
+    before_slab = Matrix.LocRotScale((0, -0.1, 0), Euler(studio.UPRIGHT), None)
+    np.save(f"{out}/render.npy", studio.photograph(before_slab, 0.1, pixels=64, samples=32))
+    bpy.ops.reslrb.restore()
+    answer["restored"] = [slab.active_material.name, len(slab.data.uv_layers)]
+    return answer | {"left": [studio.census()[0][2], before[0][2]]}
+
+
+def round_and_tinted(picture, out):
+    """A cylinder whose far cap is a vertex group, shaped and coloured."""
+    settings = studio.new_setup()
+    acrylic = settings.shaper.active_material
+    bpy.data.objects.remove(settings.shaper)
+    bpy.ops.mesh.primitive_cylinder_add(radius=0.05, depth=0.01, rotation=studio.UPRIGHT)
+    lens = settings.shaper = bpy.context.object
+    lens.data.materials.append(acrylic)
+    group = lens.vertex_groups.new(name="Крышка")
+    settings.vertex_group, settings.free = group.name, {"SHAPE", "COLOR"}
+    settings.target = bpy.data.images.load(picture)
+    try:
+        bpy.ops.reslrb.optimize()
+    except RuntimeError as error:
+        answer = {"empty": str(error)}
+    group.add([each.index for each in lens.data.vertices if each.co.z < 0], 1, "REPLACE")
+    bpy.ops.reslrb.optimize()
+    answer["score_db"] = float(studio.state().outcome.text.split()[0])
+    np.savez(f"{out}/solid.npz", **studio.solid_of(lens))
+    export = studio.exported_design(refine=True)
+    answer["start"] = studio.exported_arrays(export, export.job.free[0].start)["points"].shape
+    evaluated = lens.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    answer["shown"] = [evaluated.material_slots[0].name, list(evaluated.data.uv_layers.keys())]
+    return answer
+
+
 def apply_twice():
     slab = studio.new_setup().shaper
     relief = studio.module("reslrb_core.fabricate.relief").Relief

@@ -121,6 +121,22 @@ def pictures(picture):
     return answers
 
 
+def several_entries():
+    settings = studio.new_setup()
+    OPS.mesh.primitive_cube_add(size=0.1, location=(0, 0.1, 0))
+    bpy.context.object.data.materials.append(settings.shaper.active_material)
+    for collection in ("more_shapers", "more_targets", "more_targets"):
+        OPS.reslrb.add_entry(collection=collection)
+    OPS.reslrb.remove_entry(collection="more_targets", index=1)
+    (piece,), (target,) = settings.more_shapers, settings.more_targets
+    piece.shaper, piece.side = bpy.context.object, "BOTH"
+    target.target, target.light = settings.target, bpy.data.objects["Sun"]
+    camera = target.camera = bpy.context.scene.camera
+    camera.location, camera.rotation_euler = (0, -1, 0), studio.UPRIGHT
+    camera.data.lens, camera.data.shift_x = 72, 0.25
+    return asdict(studio.exported_design().job)
+
+
 def setup_beside_the_default_cube():
     OPS.wm.read_homefile()
     bpy.context.scene.unit_settings.scale_length = 0.5

@@ -44,6 +44,8 @@ def refusals(folder):
     faults = {
         "no shaper": lambda s: setattr(s, "shaper", None),
         "no receiver": lambda s: setattr(s, "receiver", None),
+        "nothing free": lambda s: setattr(s, "free", set()),
+        "no such group": lambda s: setattr(s, "vertex_group", "Lid"),
         "no target": lambda s: setattr(s, "target", None),
         "one object": lambda s: setattr(s, "receiver", s.shaper),
         "missing file": missing_file,

@@ -1,0 +1,51 @@
+"""Where a target's picture goes: in a frame on its receiver, or in a camera."""
+
+from typing import Any
+
+import numpy as np
+
+from ...reslrb_core.job import ReslrbError
+from ...reslrb_core.job.description import InCamera, OnReceiver, Placement
+from .ledger import Ledger
+from .settings import optional
+
+
+def export_view(entry: Any, to_job: np.ndarray, ledger: Ledger) -> OnReceiver | InCamera:
+    width, height = entry.target.size
+    sides = np.array([width, height]) / max(width, height) if width and height else np.ones(2)
+    receiver = entry.receiver and entry.receiver.name_full
+    if camera := optional(entry, "camera"):
+        return _in_camera(camera, entry.id_data, sides, to_job, receiver)
+    frame = optional(entry, "frame")
+    return OnReceiver(receiver, frame and _in_frame(frame, sides, to_job, ledger))
+
+
+def _in_camera(
+    camera: Any, scene: Any, sides: np.ndarray, to_job: np.ndarray, receiver: str | None
+) -> InCamera:
+    """The picture is the largest that fits the view."""
+    if camera.data.type != "PERSP":
+        raise ReslrbError(f'"{camera.name}" is not a perspective camera. Change its type.')
+    pose = to_job @ np.array(camera.matrix_world.normalized())
+    corners = np.array(camera.data.view_frame(scene=scene))
+    width = sides[0] * min(np.ptp(corners, axis=0)[:2] / sides)
+    right, up, _, eye = pose[:3].T
+    placement = _placement(eye + pose[:3, :3] @ corners.mean(axis=0), right * width, up)
+    return InCamera(tuple(eye.tolist()), placement, receiver)
+
+
+def _in_frame(frame: Any, sides: np.ndarray, to_job: np.ndarray, ledger: Ledger) -> Placement:
+    """Where an image Empty shows the target: its longer side is the Empty's size."""
+    right, up, _, origin = (to_job @ np.array(frame.matrix_world))[:3].T
+    right, up = np.array([right, up]) * frame.empty_display_size
+    centre = origin + (np.array(frame.empty_image_offset) + 0.5) * sides @ [right, up]
+    across, upward = np.linalg.norm([right, up], axis=1)
+    if not across * upward > 0:
+        raise ReslrbError(f'The frame "{frame.name}" has a scale of zero. Give it a size.')
+    if abs(across / upward - 1) > 0.01:
+        ledger.warn(f'"{frame.name}" is scaled unevenly. The picture keeps its proportions in it.')
+    return _placement(centre, right * sides[0] * min(1, upward / across), up)
+
+
+def _placement(*vectors: np.ndarray) -> Placement:
+    return Placement(*(tuple(each.tolist()) for each in vectors))

@@ -1,0 +1,109 @@
+"""What physics will not allow, and what to change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import mitsuba as mi
+import numpy as np
+
+from ..errors import ReslrbError
+from ..fabricate.mesh import normalized
+from ..job.materials import Glass
+from ..scene.landings import Landings
+from ..scene.rig import Rig
+
+_NOTICEABLE_BLUR_PIXELS = 2
+# Of the greatest angle. Beyond it, glass reflects ever more of the light back.
+_USEFUL_BEND = 0.7
+_POOR_EFFICIENCY = 0.6
+_NOTICEABLE_CAST = 1.1
+
+
+def on_color(name: str, rig: Rig) -> str:
+    return (
+        f'"{name}" has colour, and nothing here can make it, so it is painted in grey. '
+        f'Let the colour of "{rig.piece_name}" be fitted too, or use red, green and blue lights.'
+    )
+
+
+def on_blur(rig: Rig, pixels: float, pixel_mm: float, warn: Callable[[str], None]) -> None:
+    if pixels > _NOTICEABLE_BLUR_PIXELS:
+        warn(
+            f"The light's size blurs detail of {pixels * pixel_mm:.2g} mm. For a sharper picture, "
+            f'use a smaller or further light, or bring "{rig.receiver_name}" closer.'
+        )
+
+
+def on_reach(
+    name: str,
+    rig: Rig,
+    flat: Landings,
+    spots: np.ndarray,
+    is_lit: bool,
+    warn: Callable[[str], None],
+) -> None:
+    """`is_lit` says whether the unshaped piece sends any light to the picture's `spots`."""
+    if not rig.work.pieces:
+        if not is_lit:
+            raise out_of_reach(name, rig)
+        return
+    if not rig.is_straight or not len(spots):
+        return
+    middle = rig.work.corners().mean(axis=0)
+    ways = spots - middle
+    ray = mi.Ray3f(mi.Ray3f(mi.Point3f(middle.tolist()), mi.Vector3f(ways.T)), 0.99)
+    if not is_lit and rig.world.scene.ray_test(ray).numpy().all():
+        raise out_of_reach(name, rig)
+
+    # From the nearest light that the unshaped piece casts.
+    cast = normalized(flat.core() - middle)
+    cosines = normalized(ways) @ cast[:: len(cast) // 1024 + 1].T
+    bends, most = np.degrees(np.arccos(np.clip(cosines.max(axis=1), -1, 1))), _greatest_bend(rig)
+    if bends.max() > _USEFUL_BEND * most:
+        message = (
+            f'The frame of "{name}" needs light bent by {bends.max():.0f} degrees, and '
+            f'"{rig.piece_name}" bends it well by {_USEFUL_BEND * most:.0f}. Move the frame '
+            f'towards the light\'s patch, shrink it, or move "{rig.receiver_name}" further away.'
+        )
+        if bends.min() > most:
+            raise ReslrbError(message)
+        warn(message)
+
+
+def on_efficiency(rig: Rig, efficiency: float, warn: Callable[[str], None]) -> None:
+    if efficiency < _POOR_EFFICIENCY and not rig.work.tints:
+        warn(
+            f"Only {efficiency:.0%} of the light lands in the picture. "
+            f'Move "{rig.receiver_name}" further away, so that the light needs less bending.'
+        )
+
+
+def on_balance(
+    rig: Rig, picture: np.ndarray, light: np.ndarray, warn: Callable[[str], None]
+) -> None:
+    """Clear glass moves each colour's light, but cannot change how much of it there is."""
+    gains = picture.sum(axis=(0, 1)) / np.maximum(light.sum(axis=(0, 1)), 1e-9)
+    if not rig.work.tints and gains.max() > _NOTICEABLE_CAST * gains.min():
+        red, green, blue = gains / gains.max()
+        warn(
+            f"For the right colours, dim the lights to {red:.0%} in red, {green:.0%} in green "
+            f"and {blue:.0%} in blue."
+        )
+
+
+def out_of_reach(name: str, rig: Rig) -> ReslrbError:
+    return ReslrbError(
+        f'No light from "{rig.piece_name}" can reach the frame of "{name}". '
+        "Move the frame to where the light falls, with nothing in between."
+    )
+
+
+def _greatest_bend(rig: Rig) -> float:
+    """In degrees. A face bends light most when it leaves along the surface."""
+    total = 0.0
+    for name, piece in rig.work.pieces.items():
+        material = rig.work.job.object_named(name).materials[0]
+        each = np.degrees(np.arccos(1 / material.ior)) if isinstance(material, Glass) else np.inf
+        total += each * len(piece.faces)
+    return total

@@ -1,0 +1,49 @@
+"""From a goal's light to the gradient of a stage's loss."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import drjit as dr
+import mitsuba as mi
+import numpy as np
+
+from ..tracer.light_tracer import LightTracer
+from .canvas import with_margin, without_margin
+from .goal import Goal
+from .losses import Loss
+
+
+class Critic:
+    """Without an `exposure`, only the spread of each channel's light counts, not its amount."""
+
+    def __init__(
+        self, goal: Goal, loss: Callable[[np.ndarray, float], Loss], exposure: float | None
+    ) -> None:
+        self.wanted = goal.wanted_of_shape() if exposure is None else goal.picture
+        self._goal, self._exposure = goal, exposure
+        # A trace of light, so that a channel that is all black still has a place for it.
+        bands = with_margin(self.wanted + 1e-9).transpose(2, 0, 1)
+        self._losses = [loss(band, goal.blur) for band in bands]
+        self._totals = [dr.opaque(mi.Float, float(band.sum())) for band in bands]
+        reach = goal.reach if self._losses[0].is_long_range else 0
+        self._detector = goal.canvas.counting(len(bands), reach)
+
+    def backward(self, paths: int, weight: float, seeds: np.random.Generator) -> np.ndarray:
+        """Adds `weight` times the gradient, per unit of light. Returns the light in the frame."""
+        tracer = LightTracer(self._goal.rig.transport(), self._detector)
+        # Two seeds: noise that the image shared with its gradient would bias the step.
+        image_seed, gradient_seed = seeds.integers(2**32, size=2).tolist()
+        flux, images, adjoints = tracer.render(paths, image_seed), [], []
+        for channel, (loss, total) in enumerate(zip(self._losses, self._totals, strict=True)):
+            band = flux[:, :, channel]
+            if self._exposure is None:
+                gain = total / dr.maximum(dr.sum(band.array), 1e-30)
+            else:
+                gain = dr.opaque(mi.Float, self._exposure)
+            images.append(band * gain)
+            adjoints.append((loss.adjoint(images[-1]) * (gain / total)).array)
+        adjoint = dr.ravel(mi.Color3f(adjoints)) if len(adjoints) > 1 else adjoints[0]
+        adjoint *= dr.opaque(mi.Float, weight / len(adjoints))
+        tracer.backward(mi.TensorXf(adjoint, flux.shape), paths, gradient_seed)
+        return without_margin(np.dstack(images))

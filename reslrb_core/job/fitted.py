@@ -1,0 +1,70 @@
+"""What a design found, for each entry that was free, and the file that holds it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count, takewhile
+from pathlib import Path
+
+import numpy as np
+
+from ..fabricate.carving import Carving, Shape
+from ..fabricate.mesh import Mesh
+from ..fabricate.relief import Relief
+from . import files
+
+
+@dataclass(frozen=True)
+class Coloring:
+    rgb: np.ndarray
+    """Linear, top row first. For glass, what each crossing of the surface lets through."""
+    to_uv: np.ndarray
+    """2 x 4, from the job's coordinates."""
+
+
+Fitted = Shape | Coloring
+
+
+def write_fitted(path: Path, entries: Sequence[Fitted]) -> None:
+    arrays = {}
+    for number, entry in enumerate(entries):
+        arrays |= {f"{number}.{name}": array for name, array in _arrays(entry).items()}
+    files.write(path, files.pack_arrays(arrays))
+
+
+def read_fitted(path: Path) -> list[Fitted]:
+    try:
+        return list(map(_entry, _groups(files.read_arrays(path))))
+    except (KeyError, TypeError, ValueError):
+        raise files.damaged(path) from None
+
+
+def _arrays(entry: Fitted) -> dict[str, np.ndarray]:
+    if not isinstance(entry, Carving):
+        return {name: np.asarray(value) for name, value in vars(entry).items()}
+    arrays = vars(entry.blank) | {"patches": entry.patches}
+    for number, relief in enumerate(entry.reliefs):
+        arrays |= {f"{number}.{name}": array for name, array in _arrays(relief).items()}
+    return arrays
+
+
+def _entry(arrays: dict[str, np.ndarray]) -> Fitted:
+    if "rgb" in arrays:
+        return Coloring(**arrays)
+    if "patches" in arrays:
+        blank = Mesh(arrays["vertices"], arrays["faces"])
+        return Carving(blank, arrays["patches"], tuple(map(_relief, _groups(arrays))))
+    return _relief(arrays)
+
+
+def _relief(arrays: dict[str, np.ndarray]) -> Relief:
+    width, length = arrays["size"].tolist()
+    return Relief((width, length), arrays["heights"], arrays["to_world"])
+
+
+def _groups(arrays: dict[str, np.ndarray]) -> list[dict[str, np.ndarray]]:
+    """The arrays under "0.", those under "1." and so on."""
+    groups = (
+        {key.partition(".")[2]: a for key, a in arrays.items() if key.startswith(f"{number}.")}
+        for number in count()
+    )
+    return list(takewhile(bool, groups))

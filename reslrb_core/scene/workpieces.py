@@ -1,0 +1,127 @@
+"""All that is free in a design. The targets' rigs share it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import mitsuba as mi
+import numpy as np
+
+from ..errors import ReslrbError
+from ..fabricate.carving import Carving, Shape
+from ..fabricate.mesh import Mesh, moved, normalized
+from ..job import files
+from ..job.description import DesignJob, FreeShape, InCamera, SceneObject
+from ..job.fitted import Fitted
+from ..job.folder import JobFolder
+from ..job.lights import Light
+from ..job.materials import Glass, Metal, casts_caustics
+from .blank import blank_of, facing_box
+from .materials import to_bsdf
+from .pieces import CarvedPiece, Piece
+from .scenery import emitter_of
+from .tint import Tint
+from .values import vector
+
+
+class Workpieces:
+    """The first sits at the origin, where single precision is finest, with its face along +z.
+
+    Which face that is depends on the `key` light.
+    """
+
+    def __init__(self, job: DesignJob, folder: JobFolder, key: Light) -> None:
+        self.job, self.folder, self._key = job, folder, key
+        self.names = list(dict.fromkeys(free.object for free in job.free))
+        self.is_matte = not any(
+            casts_caustics(each) for name in self.names for each in job.object_named(name).materials
+        )
+        meshes = {n: folder.read_geometry(job.object_named(n).mesh).mesh() for n in self.names}
+        blanks = {free.object: self._blank(free, meshes[free.object]) for free in job.free_shapes()}
+        boxes = {
+            free.object: facing_box(meshes[free.object], self._line_of_sight(meshes[free.object]))
+            for free in job.free_colors()
+        }
+        to_job = np.eye(4)
+        if blanks:
+            to_job = next(iter(blanks.values())).reliefs[0].to_world
+        else:
+            to_job[:3, :3], to_job[:3, 3] = (
+                boxes[self.names[0]].axes.T,
+                boxes[self.names[0]].centre(),
+            )
+        self.from_job = np.linalg.inv(to_job)
+
+        self.tints = {name: Tint(box, self.from_job) for name, box in boxes.items()}
+        self.pieces = {name: self._piece(name, blank) for name, blank in blanks.items()}
+
+    def corners(self) -> np.ndarray:
+        """Points that surround all of it, as it now is."""
+        fixed = [tint.box.corners() for name, tint in self.tints.items() if name not in self.pieces]
+        shaped = [piece.corners() for piece in self.pieces.values()]
+        return np.concatenate(shaped + [moved(each, self.from_job) for each in fixed])
+
+    def fitted(self) -> list[Fitted]:
+        return [
+            self.pieces[free.object].fitted()
+            if isinstance(free, FreeShape)
+            else self.tints[free.object].coloring()
+            for free in self.job.free
+        ]
+
+    def _blank(self, free: FreeShape, mesh: Mesh) -> Shape:
+        is_mirror = isinstance(_polished(self.job.object_named(free.object)), Metal)
+        return blank_of(free, mesh, self._may_move(free, mesh), self._onward(mesh), is_mirror)
+
+    def _piece(self, name: str, blank: Shape) -> Piece:
+        material = _polished(self.job.object_named(name))
+        if material.texture:
+            # A shaped face has no UVs.
+            mean = self.folder.read_grid(material.texture.file, "rgb").mean(axis=(0, 1))
+            material = replace(material, color=tuple(mean.tolist()), texture=None)
+        bsdf = to_bsdf(material, self.folder, False, self.tints.get(name))
+        if isinstance(blank, Carving):
+            return CarvedPiece(name, blank, bsdf, self.from_job)
+        return Piece(name, blank, bsdf, self.from_job)
+
+    def _may_move(self, free: FreeShape, mesh: Mesh) -> np.ndarray:
+        if free.group is None:
+            return np.ones(len(mesh.vertices), bool)
+        path = self.folder.input_file(free.group.file)
+        weights = files.read_arrays(path, "weights")["weights"]
+        if weights.shape != mesh.vertices.shape[:1]:
+            raise files.damaged(path)
+        if not (weights > 0).any():
+            raise ReslrbError(
+                f'The vertex group "{free.group.name}" of "{free.object}" is empty. '
+                "Assign to it the vertices that may move."
+            )
+        return np.asarray(weights > 0)
+
+    def _onward(self, mesh: Mesh) -> np.ndarray:
+        emitter = emitter_of(self._key, self.job, self.folder, np.eye(4))
+        incoming = emitter.towards(mi.Point3f(vector(_middle(mesh))), mi.Point2f(0.5))
+        return np.nan_to_num(incoming.direction.numpy()[:, 0]).astype(float)
+
+    def _line_of_sight(self, mesh: Mesh) -> np.ndarray:
+        """Towards whoever should see the colour's image the right way round."""
+        view = self.job.targets[0].view
+        if self.is_matte and isinstance(view, InCamera):
+            return normalized(view.position - _middle(mesh))
+        return -self._onward(mesh)
+
+
+def _middle(mesh: Mesh) -> np.ndarray:
+    return np.asarray((mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2)
+
+
+def _polished(piece: SceneObject) -> Glass | Metal:
+    """As the part that gets made is."""
+    material, *others = piece.materials
+    if not isinstance(material, Glass | Metal):
+        raise ReslrbError(
+            f'"{piece.name}" is neither glass nor a mirror. Give it a glass or a metal material.'
+        )
+    if others:
+        raise ReslrbError(f'"{piece.name}" has several materials. Give all its faces the same.')
+    return replace(material, roughness=0)

@@ -1,0 +1,51 @@
+"""A camera that is only a point and a grid of pixels. They hold radiance."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import drjit as dr
+import mitsuba as mi
+
+from .branching import either
+from .camera import LEAST_IMPORTANCE
+from .detectors import Connection, rgb_channels
+from .pixels import Pixels
+from .scattering import scattered_towards
+from .walk import Vertex
+from .world import World, is_on
+
+
+@dataclass(frozen=True)
+class Pinhole:
+    world: World
+    receiver: tuple[mi.Shape, ...]
+    eye: mi.Point3f
+    to_pixels: mi.Transform4f
+    """World to pixel coordinates times z, where z is 0 at the eye and grows along the view."""
+    pixels: Pixels
+    least_depth: int = 1
+
+    def position_of(self, point: mi.Point3f) -> mi.Point2f:
+        seen = self.to_pixels @ point
+        return dr.select(seen.z > 0, mi.Point2f(seen.xy) / seen.z, -1e9)
+
+    def accepts(self, vertex: Vertex) -> mi.Bool:
+        def is_seen() -> mi.Bool:
+            ray = vertex.si.spawn_ray_to(self.eye)
+            return ~self.world.is_blocked(ray, vertex.arrival.is_coherent, mi.Bool(True))
+
+        arrival, in_view = vertex.arrival, self.pixels.catches(self.position_of(vertex.si.p))
+        counts = is_on(arrival.hit, self.receiver) & (arrival.depth >= self.least_depth)
+        return either(counts & in_view, is_seen, mi.Bool(False))
+
+    def connect(self, vertex: Vertex) -> Connection:
+        way, depth = self.eye - vertex.si.p, (self.to_pixels @ vertex.si.p).z
+        # One over the squared distance, and over the pixel's solid angle.
+        weight = dr.norm(way) * dr.abs(dr.det(self.to_pixels.matrix)) / depth**3
+        share = scattered_towards(vertex.si, dr.normalize(way), mi.Bool(True))
+        importance = weight * dr.sum(dr.abs(share) + LEAST_IMPORTANCE)
+        return Connection(self.position_of(vertex.si.p), weight * share, importance)
+
+    def channels(self, value: mi.Spectrum, wavelengths: mi.Spectrum) -> list[mi.Float]:
+        return rgb_channels(self.pixels, value)
