@@ -10,7 +10,7 @@ ENV := .venv/.installed
 BLENDER_ENV := .venv-blender/.installed
 DEMO := out/demo
 
-.PHONY: demo test test-core test-blender lint ruff mypy boundaries extension bench lock llvm clean
+.PHONY: demo test test-core test-blender lint ruff mypy boundaries extension bench bench-gallery lock llvm clean
 
 demo: llvm
 	rm -rf $(DEMO)
@@ -43,6 +43,9 @@ extension: $(ENV)
 
 bench: llvm $(BLENDER_ENV)
 	$(BIN)/python -m benchmarks
+
+bench-gallery: llvm
+	$(BIN)/python -m benchmarks.gallery $(ROWS)
 
 llvm: $(ENV)
 	@$(BIN)/python tools/install_llvm.py

@@ -43,7 +43,7 @@ def curved_wall():
 
 
 def two_lenses():
-    second = meshes.prism(meshes.circle([75]), bottom=60, top=70)
+    second = meshes.prism(meshes.rectangle(), bottom=60, top=70)
     job = Job(free=[SHAPE, SHAPE | {"object": "second"}], objects={"second": (second, ACRYLIC)})
     return job.paints("camera.png")
 
@@ -65,7 +65,8 @@ def from_a_camera():
 
 
 def two_distances():
-    return Job().paints("astronaut.png", frame(210)).paints("camera.png", frame(410))
+    """The far one is larger, which leaves the light room to make both."""
+    return Job().paints("astronaut.png", frame(210, 110)).paints("camera.png", frame(410, 160))
 
 
 def two_lights():

@@ -19,7 +19,7 @@ from .canvas import PIXELS
 from .fit import fit
 from .goal import Goal, Verdict
 from .lighting import lit_rigs
-from .stages import SHAPE_STAGES, Stage, color_stages, stages_after
+from .stages import Stage, color_stages, shape_stages, stages_after
 from .start import start_heights
 from .surface import Sculpture, Surface
 from .survey import leverage
@@ -63,7 +63,7 @@ def design(
 
     go_to_start()
     glances = [goal.verdict(_GLANCE_PATHS, job.seed) for goal in goals]
-    stages = _stages(job, sculptures, glances)
+    stages = _stages(job, sculptures, glances, min(goal.blur.width() for goal in goals))
     for progress, verdict in fit(goals, sculptures, colors, stages, job.seed):
         on_step(replace(progress, warnings=tuple(warnings)), Glimpse(verdict, work.fitted))
 
@@ -114,8 +114,10 @@ def _sculpture(piece: Piece, goals: Sequence[Goal], work: Workpieces) -> Sculptu
     return Sculpture(piece, surfaces)
 
 
-def _stages(job: DesignJob, sculptures: Sequence[Sculpture], start: list[Verdict]) -> list[Stage]:
-    shaping = SHAPE_STAGES[job.quality] if sculptures else ()
+def _stages(
+    job: DesignJob, sculptures: Sequence[Sculpture], start: list[Verdict], blur: float
+) -> list[Stage]:
+    shaping = shape_stages(job.quality, blur) if sculptures else ()
     grids = [each.shape for sculpture in sculptures for each in sculpture.start() or ()]
     if grids and all(map(_is_gathered, start)):
         shaping = stages_after(

@@ -44,6 +44,14 @@ class Filters:
     def blur(self, sigma: float) -> mi.TensorXf:
         return mi.TensorXf(self._norms * np.exp(-self._laplacian * sigma**2 / 2))
 
+    def spread(self, offsets: np.ndarray) -> mi.TensorXf:
+        """Over these samples of (x, y), and their mirror images."""
+        along_x, along_y = (
+            np.cos(np.pi * np.outer(each, np.arange(count) / count))
+            for each, count in zip(offsets.T, self._norms.shape[::-1], strict=True)
+        )
+        return mi.TensorXf(self._norms * (along_y.T @ along_x) / len(offsets))
+
     def inverse_laplacian(self) -> mi.TensorXf:
         return mi.TensorXf(self._norms / np.where(self._laplacian > 0, self._laplacian, np.inf))
 

@@ -16,7 +16,7 @@ from ..tracer.light_tracer import LightTracer
 from . import advice
 from .canvas import MARGIN, Canvas, lay_out, without_margin
 from .lighting import differ_in_color
-from .survey import blur, survey
+from .survey import Blur, survey
 
 _NOTICEABLE_COLOR = 0.04
 _FURTHEST_REACH = 4096
@@ -55,10 +55,10 @@ class Goal:
         furthest = round(min(overhang.max(), _FURTHEST_REACH))
         self.reach = furthest if furthest > MARGIN / 2 else 0
         """How far outside the canvas light may start, in pixels."""
-        self.blur = 0.0 if rig.work.is_matte else blur(rig, self.canvas, flat)
+        self.blur = Blur(np.zeros((1, 2))) if rig.work.is_matte else Blur.of(rig, self.canvas, flat)
         if has_color and not in_color:
             warn(advice.on_color(self.name, rig))
-        advice.on_blur(rig, self.blur, self.canvas.pixel_mm, warn)
+        advice.on_blur(rig, self.blur.width(), self.canvas.pixel_mm, warn)
         advice.on_reach(self.name, rig, flat, self.canvas.spots, (overhang == 0).any(), warn)
 
     def wanted_of_shape(self) -> np.ndarray:

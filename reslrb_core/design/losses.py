@@ -11,10 +11,16 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
+from ..scene.values import number
+from .canvas import MARGIN, without_margin
 from .cosines import Filters
+
+WIDE_BLUR = 3
+"""In pixels. A light that blurs more hides the grain of the facets, and the picture's detail."""
 
 _GAMMA = 2.2
 _BLACK = 1e-4
+_TOE = 0.004
 
 
 class Loss(Protocol):
@@ -37,7 +43,7 @@ class LongRange:
         self._filters = Filters(target.shape)
         self._gains = self._filters.inverse_laplacian()
         self._density_gains = self._filters.blur(self._DENSITY_BLUR) / self._DENSE
-        self._peak = dr.opaque(mi.Float, float(target.max()))
+        self._peak = number(target.max())
         self._target = mi.TensorXf(target)
         self._stray = mi.TensorXf(self._STRAY * distance_to_light(target))
 
@@ -46,53 +52,80 @@ class LongRange:
         return self._filters.apply(self._gains, image - self._target) / peak + self._stray
 
 
-class Perceptual:
-    """Squared error in lightness, pixel by pixel and again at several blurs.
+class Detail:
+    """Squared error in lightness, within the picture's frame. Light may leave that at small cost.
 
-    Pixels alone cannot tell light which way leads out of a dark area that is evenly too bright.
+    It has to where a piece's side walls throw a second image, or where a large light blurs the rim.
     """
 
     is_long_range = False
-    _BLURS = ((1, 2), (3, 12), (9, 72))  # sigma in pixels, and weight
-    _TOE = 0.004
-    _PIXEL_TOE = 0.05
-    _STRAY = 0.5
+    _STRAY, _SPILL = 0.5, 0.02
 
     def __init__(self, target: np.ndarray, blur: float) -> None:
-        self._filters = Filters(target.shape)
-        self._target = mi.TensorXf(target)
-        # Weights from the target keep this term linear in the image, so noise cannot bias it.
-        self._weights = dr.square(_lightness_slope(self._target + self._PIXEL_TOE))
-        self._stray = mi.TensorXf(self._STRAY * distance_to_light(target))
+        picture = without_margin(target)
+        in_frame = np.pad(np.ones_like(picture), MARGIN)
+        stray = np.pad(np.maximum(distance_to_light(picture) - blur / 2, 0), MARGIN, "edge")
+        self._costs = mi.TensorXf(self._STRAY * stray + self._SPILL * distance_to_light(in_frame))
+        self._in_frame, self._total = mi.TensorXf(in_frame), number(picture.sum())
+        self._errors = _Overshooting(target) if blur > WIDE_BLUR else _AtSeveralBlurs(target)
+
+    def adjoint(self, image: mi.TensorXf) -> mi.TensorXf:
+        framed = image * self._in_frame
+        framed *= self._total / dr.maximum(dr.sum(framed.array), 1e-30)
+        return self._errors.adjoint(framed) * self._in_frame + self._costs
+
+
+class _AtSeveralBlurs:
+    """Pixels alone cannot tell light the way out of a dark area that is evenly too bright."""
+
+    _BLURS = ((1, 2), (3, 12), (9, 72))  # sigma in pixels, and weight
+    _PIXEL_TOE = 0.05
+
+    def __init__(self, target: np.ndarray) -> None:
+        self._filters, self._pixelwise = (
+            Filters(target.shape),
+            Pixelwise(target, 0, self._PIXEL_TOE),
+        )
         self._scales = []
         for sigma, weight in self._BLURS:
             gains = self._filters.blur(sigma)
-            self._scales.append((gains, _lightness(self._blurred(gains, self._target)), weight))
-        dr.eval(self._weights, self._scales)
+            wanted = _lightness(self._blurred(gains, mi.TensorXf(target)))
+            self._scales.append((gains, wanted, weight))
+        dr.eval(self._scales)
 
     def adjoint(self, image: mi.TensorXf) -> mi.TensorXf:
-        total = self._weights * (image - self._target) + self._stray
-        for blur, wanted, weight in self._scales:
-            seen = self._blurred(blur, image)
+        total = self._pixelwise.adjoint(image)
+        for gains, wanted, weight in self._scales:
+            seen = self._blurred(gains, image)
             error = (_lightness(seen) - wanted) * _lightness_slope(seen)
-            total += weight * self._filters.apply(blur, error)
+            total += weight * self._filters.apply(gains, error)
         return total
 
-    def _blurred(self, blur: mi.TensorXf, image: mi.TensorXf) -> mi.TensorXf:
-        return dr.maximum(self._filters.apply(blur, image), 0) + self._TOE
+    def _blurred(self, gains: mi.TensorXf, image: mi.TensorXf) -> mi.TensorXf:
+        return dr.maximum(self._filters.apply(gains, image), 0) + _TOE
+
+
+class _Overshooting:
+    """Under a large light the least error overshoots the edges, which blurs would only dilute."""
+
+    def __init__(self, target: np.ndarray) -> None:
+        self._wanted = _lightness(mi.TensorXf(target) + _TOE)
+
+    def adjoint(self, image: mi.TensorXf) -> mi.TensorXf:
+        seen = dr.maximum(image, 0) + _TOE
+        return (_lightness(seen) - self._wanted) * _lightness_slope(seen)
 
 
 class Pixelwise:
-    """Squared error, weighted as lightness would weigh it. Linear, so noise cannot bias it."""
+    """Squared error in the frame. Its weights come from the target, so noise cannot bias it."""
 
     is_long_range = False
-    _TOE = 0.02
 
-    def __init__(self, target: np.ndarray, blur: float) -> None:
+    def __init__(self, target: np.ndarray, blur: float, toe: float = 0.02) -> None:
         self._target = mi.TensorXf(target)
-        self._weights = dr.square(_lightness_slope(self._target + self._TOE))
-        # The margin holds no wish: what it sees would darken the picture's border.
-        self._weights *= mi.TensorXf(np.sign(target))
+        in_frame = mi.TensorXf(np.pad(np.ones_like(without_margin(target)), MARGIN))
+        self._weights = dr.square(_lightness_slope(self._target + toe)) * in_frame
+        dr.eval(self._weights)
 
     def adjoint(self, image: mi.TensorXf) -> mi.TensorXf:
         return self._weights * (image - self._target)

@@ -7,10 +7,11 @@ import numpy as np
 
 from ..job.description import Quality
 from .descents import Descent, Flow, Polish
-from .losses import LongRange, Loss, Perceptual, Pixelwise
+from .losses import WIDE_BLUR, Detail, LongRange, Loss, Pixelwise
 from .surface import Surface
 
 _STEP_OVERHEAD_PATHS = 100_000
+_MOST_BLURRED_CELLS = 512
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def _detail(steps: int, cells: int, paths_per_cell_across: int = 1) -> ShapeStag
     # A whole number of paths to a cell: under parallel light, each cell then gets its exact share.
     paths_across = cells * paths_per_cell_across
     # Every mode that the grid can hold: a black gap needs a crease as sharp as one edge.
-    return ShapeStage("Adding detail", Perceptual, steps, paths_across, cells, Polish, cells)
+    return ShapeStage("Adding detail", Detail, steps, paths_across, cells, Polish, cells)
 
 
 def _color(steps: int, paths_across: int, texels: int, rate: float) -> ColorStage:
@@ -57,18 +58,28 @@ def _color(steps: int, paths_across: int, texels: int, rate: float) -> ColorStag
 
 _STANDARD = (_gather(100, 362), _detail(200, 512), _detail(300, 1024))
 
-SHAPE_STAGES: dict[Quality, tuple[ShapeStage, ...]] = {
+_SHAPE_STAGES: dict[Quality, tuple[ShapeStage, ...]] = {
     "draft": (_gather(50, 256), _detail(50, 256), _detail(45, 724)),
     "standard": _STANDARD,
     "final": (*_STANDARD, _detail(250, 1024, 2)),
 }
 
 
+def shape_stages(quality: Quality, blur: float) -> tuple[ShapeStage, ...]:
+    most = _MOST_BLURRED_CELLS if blur > WIDE_BLUR else None
+    return tuple(
+        _detail(stage.steps, most, stage.paths_across // stage.across)
+        if most and stage.across > most
+        else stage
+        for stage in _SHAPE_STAGES[quality]
+    )
+
+
 def color_stages(quality: Quality, is_shaped: bool) -> tuple[ColorStage, ...]:
     """A shaped face spreads small parts of itself over much of the picture, so it needs more."""
-    steps, paths = {"draft": (20, 512), "standard": (50, 1024), "final": (100, 1024)}[quality]
+    steps, paths = {"draft": (30, 512), "standard": (70, 1024), "final": (150, 1024)}[quality]
     texels = paths // 2 if is_shaped else 256
-    return _color(25, 512, texels // 4, rate=0.15), _color(steps, paths, texels, rate=0.06)
+    return _color(25, 512, texels // 4, rate=0.15), _color(steps, paths, texels, rate=0.04)
 
 
 def stages_after(stages: tuple[ShapeStage, ...], cells: int) -> tuple[ShapeStage, ...]:

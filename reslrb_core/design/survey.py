@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import mitsuba as mi
 import numpy as np
 
@@ -49,7 +51,7 @@ def leverage(rig: Rig, canvas: Canvas, piece: Piece, index: int) -> float:
     ):
         # Downwards and slight, so that the aim and with it each path's start stay the same.
         slope = min(_TEST_SLOPE, 0.5 * starts[index].max() / length)
-        moves.append(_median_move(canvas, level, lowered(ramp * slope * length)) / slope)
+        moves.append(_median_length(_moves(canvas, level, lowered(ramp * slope * length))) / slope)
     piece.set_heights(None)
     if max(moves) * canvas.pixel_mm < _LEAST_LEVERAGE * min(face.size):
         raise ReslrbError(
@@ -59,17 +61,30 @@ def leverage(rig: Rig, canvas: Canvas, piece: Piece, index: int) -> float:
     return max(moves)
 
 
-def blur(rig: Rig, canvas: Canvas, flat: Landings) -> float:
-    """The width in pixels of the spot that the lights' size makes of a point."""
-    # Half of a disc lies within its radius over root two.
-    return 2 * 2**0.5 * _median_move(canvas, flat, survey(rig, is_sharp=False))
+@dataclass(frozen=True)
+class Blur:
+    """The spot that the lights' size makes of a point."""
+
+    offsets: np.ndarray
+    """Samples of it, in pixels."""
+
+    @classmethod
+    def of(cls, rig: Rig, canvas: Canvas, flat: Landings) -> Blur:
+        return cls(_moves(canvas, flat, survey(rig, is_sharp=False)))
+
+    def width(self) -> float:
+        # Half of a disc lies within its radius over root two.
+        return 2 * 2**0.5 * _median_length(self.offsets)
 
 
-def _median_move(canvas: Canvas, before: Landings, after: Landings) -> float:
-    """Of the paths that move at all: a free face may get only a part of the light."""
+def _moves(canvas: Canvas, before: Landings, after: Landings) -> np.ndarray:
     both = before.is_direct & after.is_direct
     if not both.any():
-        return 0
-    moves = canvas.pixels_of(after.points[both]) - canvas.pixels_of(before.points[both])
-    distances = np.linalg.norm(moves, axis=1)
-    return float(np.median(distances[distances > 0])) if distances.any() else 0
+        return np.zeros((1, 2))
+    return np.asarray(canvas.pixels_of(after.points[both]) - canvas.pixels_of(before.points[both]))
+
+
+def _median_length(moves: np.ndarray) -> float:
+    """Of those that move at all: a free face may get only a part of the light."""
+    lengths = np.linalg.norm(moves, axis=1)
+    return float(np.median(lengths[lengths > 0])) if lengths.any() else 0

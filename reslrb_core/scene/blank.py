@@ -13,6 +13,7 @@ from ..fabricate.topology import components, open_edges
 from ..job.description import FreeShape
 from ..job.geometry import Geometry
 from .boxes import Box
+from .landings import upright_axes
 from .scenery import scene_of, to_shape
 from .values import vector
 
@@ -63,8 +64,9 @@ def as_slab(box: Box, towards: np.ndarray) -> Relief:
 
 def facing_box(mesh: Mesh, towards: np.ndarray) -> Box:
     """Around the mesh, with its third axis square to the side that shows from `towards`."""
-    axis = _axis(mesh.area_vectors(), towards)
-    return Box.around(mesh.compacted().vertices, _axes(mesh, axis))
+    x, y, axis = _axes(mesh, _axis(mesh.area_vectors(), towards))
+    up = max((x, y, -x, -y), key=upright_axes(axis, np.eye(4))[1].dot)
+    return Box.around(mesh.compacted().vertices, np.array([np.cross(up, axis), up, axis]))
 
 
 def _flat(box: Box) -> Relief:

@@ -63,7 +63,7 @@ class Frame:
         if self.unrolling is None:
             return position
         size = mi.Point2f(self.pixels.width, self.pixels.height)
-        return position + mi.Vector2f(self.unrolling.eval(position / size))
+        return mi.Point2f(position + mi.Point2f(self.unrolling.eval(position / size)))
 
     def accepts(self, vertex: Vertex) -> mi.Bool:
         arrival = vertex.arrival

@@ -12,7 +12,7 @@ from reslrb_core.design.canvas import lay_out
 from reslrb_core.design.lighting import lit_rigs
 from reslrb_core.design.losses import distance_to_light
 from reslrb_core.design.start import resampled, start_heights
-from reslrb_core.design.survey import blur, leverage, survey
+from reslrb_core.design.survey import Blur, leverage, survey
 from reslrb_core.fabricate.mesh import Mesh, moved
 from reslrb_core.job import description as d
 from reslrb_core.job.folder import JobFolder
@@ -122,7 +122,7 @@ def test_light_received_leverage_and_blur_follow_the_optics(tmp_path):
     canvas = canvas_of(rig)
     pixels = leverage(rig, canvas, rig.work.pieces["Slab"], 0)
     assert pixels * canvas.pixel_mm == pytest.approx((1.5 - 1) * 200, rel=0.01)
-    spot = blur(rig, canvas, survey(rig)) * canvas.pixel_mm
+    spot = Blur.of(rig, canvas, survey(rig)).width() * canvas.pixel_mm
     assert spot == pytest.approx(np.radians(1) * (200 + 10 / 1.5), rel=0.02)
 
 

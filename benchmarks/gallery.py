@@ -1,0 +1,94 @@
+"""Design the rows of docs/gallery.md, score them and write their pictures. Name rows to run fewer.
+
+REFEREE may hold the command of an independent ray tracer: see docs/gallery.md.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import reslrb_core
+from examples.gallery import room
+from examples.gallery.rows import ROWS
+from reslrb_core.job.fitted import read_fitted
+
+from . import ptracer
+from .figures import ROOT
+
+PICTURES = ROOT / "docs/images/gallery"
+BY_PTRACER = ("color", "slide", "two-lenses")
+BY_OUR_TRACER = ("curved-wall", "three-lamps", "camera", "two-lights")
+
+
+def rig_text(job, placement):
+    (light,), right = job.lights, np.array(placement["right"], float)
+    down = -np.array(placement["up"]) * np.linalg.norm(right)
+    is_sun, is_glass = light["kind"] == "sun", job.material["kind"] == "glass"
+    tables = {
+        "light": light | {"kind": "parallel" if is_sun else "point"},
+        "material": job.material if is_glass else {"kind": "mirror"},
+        "frame": {
+            "top_left": placement["centre"] - (right + down) / 2,
+            "right": right,
+            "down": down,
+        },
+    }
+    tables["light"]["angular_diameter"] = light.get("angle", 0)
+    return "\n".join(
+        line
+        for name, table in tables.items()
+        for line in (
+            f"[{name}]",
+            *(f"{k} = {json.dumps(v, default=list)}" for k, v in table.items()),
+        )
+    )
+
+
+def by_referee(job, folder):
+    for target in job.targets:
+        (folder / "rig.toml").write_text(rig_text(job, target["view"]["placement"]))
+        files = [folder / name for name in ("shape.stl", "rig.toml", target["picture"])]
+        found = json.loads(subprocess.check_output([*shlex.split(os.environ["REFEREE"]), *files]))
+        yield "referee: {psnr} dB, efficiency {efficiency}, closed {solid}".format(**found)
+
+
+def floor_error(folder):
+    (coloring,) = read_fitted(folder / "fitted.npz")
+    truth = Image.fromarray(room.albedo()).resize(coloring.rgb.shape[1::-1], Image.Resampling.BOX)
+    return (
+        f"albedo within {np.mean((coloring.rgb - np.array(truth)[..., None]) ** 2) ** 0.5:.3f} RMS"
+    )
+
+
+def run(name, folder, quality):
+    job = ROWS[name]()
+    job.write(folder, quality)
+    report = reslrb_core.run_job(folder)
+    print(f"{name}: {report}, in {report.seconds:.0f} s and {report.peak_memory_mb:.0f} MB")
+    if name == "floor":
+        print(" ", floor_error(folder))
+    elif name in BY_PTRACER:
+        print(" ", ptracer.judge(job, folder))
+    elif name not in BY_OUR_TRACER and "REFEREE" in os.environ:
+        print(" ", "; ".join(by_referee(job, folder)))
+    files = [folder / each for each in ("caustic.png", "caustic-2.png", "color.png")]
+    files = filter(Path.exists, files)
+    row = np.hstack([Image.open(path).convert("RGB").resize((256, 256)) for path in files])
+    Image.fromarray(row).save(PICTURES / f"{name}.jpg", quality=90)
+
+
+if __name__ == "__main__":
+    sys.stdout.reconfigure(line_buffering=True)
+    if unknown := set(sys.argv[1:]) - set(ROWS):
+        sys.exit(f"There is no row {unknown.pop()}. Choose from: {', '.join(ROWS)}")
+    PICTURES.mkdir(exist_ok=True)
+    for row_name in sys.argv[1:] or ROWS:
+        with tempfile.TemporaryDirectory() as temporary:
+            run(row_name, Path(temporary, "job"), os.environ.get("QUALITY", "standard"))
