@@ -73,8 +73,8 @@ class DesignRun:
     def _apply(self, path: Path) -> None:
         shapers, entries = self._unchanged_shapers(), read_fitted(path)
         # First, so that a new shape takes the artist's own material.
-        for free in (free for free in self._free if free.kind == "color"):
-            remove_color(shapers[free.object])
+        for name in (free.object for free in self._free if free.kind == "color"):
+            remove_color(shapers[name])
         for free, fitted in zip(self._free, entries, strict=True):
             if isinstance(fitted, Coloring):
                 apply_color(shapers[free.object], fitted, self._poses[free.object])

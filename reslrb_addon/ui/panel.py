@@ -38,8 +38,8 @@ class RESLRB_PT_more(bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: Any) -> None:
-        settings, layout = context.scene.reslrb, self.layout
-        form: Any = layout.column()
+        layout: Any = self.layout
+        settings, form = context.scene.reslrb, layout.column()
         form.enabled = state.run is None
         _what_moves(form, settings, settings.free)
         _how_it_is_seen(form, settings, settings.free)

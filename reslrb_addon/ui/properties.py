@@ -17,11 +17,14 @@ from ..create.frame import show_target
 
 
 def _object(kind: str, name: str, description: str, **more: Any) -> Any:
+    def is_of_kind(_: object, candidate: Any) -> bool:
+        return candidate.type == kind
+
     return PointerProperty(
         name=name,
         description=description,
         type=bpy.types.Object,
-        poll=lambda _, candidate: candidate.type == kind,
+        poll=is_of_kind,
         **more,
     )
 

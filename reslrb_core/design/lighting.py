@@ -73,7 +73,8 @@ def differ_in_color(lights: Sequence[Light]) -> bool:
 
 def _light(rig: Rig, lamps: list[Light], skies: list[Sky], warn: Callable[[str], None]) -> None:
     powers = []
-    for lights in (*([sky] for sky in skies), lamps):
+    groups: list[Sequence[Light]] = [*([sky] for sky in skies), lamps]
+    for lights in groups:
         rig.light_by(lights)
         powers.append(power_of(rig.gates))
     for sky, power in zip(skies, powers, strict=False):

@@ -31,7 +31,7 @@ class Texels:
         bands = (Image.fromarray(band) for band in np.array(self.values).transpose(2, 0, 1))
         bilinear = Image.Resampling.BILINEAR
         self.values = mi.TensorXf(
-            np.dstack([b.resize((size[0], size[1]), bilinear) for b in bands])
+            np.dstack([np.array(b.resize((size[0], size[1]), bilinear)) for b in bands])
         )
 
     def install(self, is_attached: bool = False) -> None:

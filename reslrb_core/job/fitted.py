@@ -25,7 +25,7 @@ Fitted = Shape | Coloring
 
 
 def write_fitted(path: Path, entries: Sequence[Fitted]) -> None:
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for number, entry in enumerate(entries):
         arrays |= {f"{number}.{name}": array for name, array in _arrays(entry).items()}
     files.write(path, files.pack_arrays(arrays))

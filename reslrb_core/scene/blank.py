@@ -39,7 +39,8 @@ def blank_of(
     mesh, may_move = _closed(free.object, mesh, may_move, is_mirror)
     allowed = may_move[mesh.faces].all(axis=1)
     steepest = _STEEPEST_IN_GROUP if free.group else _STEEPEST
-    patches, reliefs = np.full(len(mesh.faces), -1), []
+    patches = np.full(len(mesh.faces), -1)
+    reliefs: list[Relief] = []
     for way in ways:
         chosen, axis = _patch(mesh, allowed & (patches < 0), way, steepest)
         if not chosen.any() and free.side == "auto" and not is_mirror:

@@ -41,7 +41,7 @@ class Piece:
         )
 
     def shapes(self) -> tuple[mi.Shape, ...]:
-        return tuple(body.shape for body in (*self.slabs, *self.loose))
+        return (*(slab.shape for slab in self.slabs), *(mesh.shape for mesh in self.loose))
 
     def start(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
         """The unshaped face on a grid."""

@@ -58,6 +58,19 @@ def test_numbers_that_are_not_physical(refusal, picture, flag):
     assert flag.partition("=")[0] in refusal(picture, f"--{flag}")
 
 
+@pytest.mark.parametrize(
+    ("flags", "named"),
+    [
+        ("--lamp-size=2", "window setup has no lamp size"),
+        ("--setup=mirror --ior=1.5", "mirror setup has no ior"),
+        ("--setup=torch --lamp-distance=0", "lamp distance is 0"),
+        ("--setup=sun --sun-angle=-1", "an angle from 0"),
+    ],
+)
+def test_flags_that_do_not_fit_the_setup(refusal, picture, flags, named):
+    assert named in refusal(picture, *flags.split())
+
+
 def test_wall_too_close_to_paint_on(refusal, picture):
     assert "longer throw" in refusal(picture, "--throw=2")
 
