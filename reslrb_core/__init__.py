@@ -3,8 +3,17 @@
 The names in `__all__` are the public interface. Every submodule is internal and may change.
 """
 
-from ._api import design_caustic, register, run_job
+from ._api import design_caustic, export_design, preview_mesh, register, run_job
 from .errors import ReslrbError
 from .job.results import Progress, Report
 
-__all__ = ["Progress", "Report", "ReslrbError", "design_caustic", "register", "run_job"]
+__all__ = [
+    "Progress",
+    "Report",
+    "ReslrbError",
+    "design_caustic",
+    "export_design",
+    "preview_mesh",
+    "register",
+    "run_job",
+]

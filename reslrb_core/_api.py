@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import cast
 
 from . import backend
+from .fabricate.formats import Format
 from .job import setups
-from .job.description import Quality
+from .job.description import Job, Quality
+from .job.exports import Exported, export_folder
 from .job.folder import JobFolder
+from .job.foreign import place
 from .job.launch import JobRefused, Worker
+from .job.limits import preset_named
 from .job.results import Progress, Report, TraceReport
 
 
@@ -19,8 +23,8 @@ def design_caustic(
     out: str | PathLike[str],
     *,
     setup: str = "window",
-    size: float = 100,
-    thickness: float = 10,
+    size: float | None = None,
+    thickness: float | None = None,
     throw: float | None = None,
     ior: float | None = None,
     sun_angle: float | None = None,
@@ -28,6 +32,12 @@ def design_caustic(
     lamp_size: float | None = None,
     quality: Quality = "standard",
     seed: int = 0,
+    preset: str | None = None,
+    cutter_radius: float | None = None,
+    max_relief: float | None = None,
+    min_thickness: float | None = None,
+    max_thickness: float | None = None,
+    max_slope: float | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Design a slab whose caustic paints `picture`, in the new or empty folder `out`.
@@ -36,18 +46,80 @@ def design_caustic(
     Leaves shape.stl, caustic.png and report.json in `out`.
     Raises `ReslrbError` for bad input, and then leaves `out` free for another try.
     """
+    workshop = preset_named(preset, setups.setup_named(setup).ior is None)
+    limits = workshop.limits.changed(
+        cutter_radius=cutter_radius,
+        max_relief=max_relief,
+        min_thickness=min_thickness,
+        max_thickness=max_thickness,
+        max_slope=max_slope,
+    )
     measures = setups.setup_named(
         setup,
         size=size,
         thickness=thickness,
+        throw=throw,
+        ior=workshop.ior if ior is None else ior,
+        sun_angle=sun_angle,
+        lamp_distance=lamp_distance,
+        lamp_size=lamp_size,
+    )
+    job, inputs = setups.design_job(Path(picture), setup, measures, quality, seed, limits)
+    return _run_new(job, inputs, Path(out), on_progress)
+
+
+def preview_mesh(
+    mesh: str | PathLike[str],
+    out: str | PathLike[str],
+    *,
+    picture: str | PathLike[str] | None = None,
+    scale: float | None = None,
+    setup: str = "window",
+    size: float | None = None,
+    thickness: float | None = None,
+    throw: float | None = None,
+    ior: float | None = None,
+    sun_angle: float | None = None,
+    lamp_distance: float | None = None,
+    lamp_size: float | None = None,
+) -> Report:
+    """Trace an STL or OBJ file in place of a setup's slab, and leave caustic.png in `out`.
+
+    The score is against `picture`, or without one, against an even grey.
+    """
+    placed = place(Path(mesh), scale)
+    measures = setups.setup_named(
+        setup,
+        size=placed.size if size is None else size,
+        thickness=placed.thickness if thickness is None else thickness,
         throw=throw,
         ior=ior,
         sun_angle=sun_angle,
         lamp_distance=lamp_distance,
         lamp_size=lamp_size,
     )
-    job, inputs = setups.design_job(Path(picture), setup, measures, quality, seed)
-    folder = JobFolder(Path(out))
+    target = None if picture is None else Path(picture)
+    job, inputs = setups.preview_job(placed.solid, Path(mesh).name, target, setup, measures)
+    return _run_new(job, inputs, Path(out), None)
+
+
+def export_design(
+    folder: str | PathLike[str],
+    format: Format,
+    out: str | PathLike[str] | None = None,
+    *,
+    negative: bool = False,
+    overwrite: bool = False,
+) -> list[Exported]:
+    """Write each piece of a finished job to a file: `out`, or one in `folder`."""
+    path = None if out is None else Path(out)
+    return export_folder(JobFolder(Path(folder)), format, path, negative, overwrite)
+
+
+def _run_new(
+    job: Job, inputs: dict[str, bytes], out: Path, on_progress: Callable[[Progress], None] | None
+) -> Report:
+    folder = JobFolder(out)
     folder.create(job, inputs)
     try:
         return cast(Report, Worker(folder).wait(on_progress))

@@ -1,5 +1,6 @@
 """The child process that runs a job. `job.launch.Worker` starts it and reads what it writes."""
 
+import math
 import os
 import signal
 import sys
@@ -14,12 +15,13 @@ from .fabricate.stl import write_stl
 from .job import files
 from .job.description import DesignJob, TraceJob
 from .job.fitted import Coloring, write_fitted
-from .job.folder import CAUSTIC, COLOR, SHAPE, JobFolder
+from .job.folder import CAUSTIC, COLOR, SHAPE, JobFolder, numbered
 from .job.launch import CANNOT_WRITE
 from .job.results import Report, TraceReport
 from .memory import peak_memory_mb
-from .picture.files import write_exr, write_png
+from .picture.files import to_png, write_exr
 from .publisher import Publisher
+from .sheet.page import page
 
 
 def run(folder: JobFolder, publisher: Publisher) -> None:
@@ -47,7 +49,7 @@ def _design(job: DesignJob, folder: JobFolder, publisher: Publisher) -> dict[str
     result = design(job, folder, publisher.publish)
     write_fitted(folder.fitted_file, result.fitted)
     shapes = [each for each in result.fitted if not isinstance(each, Coloring)]
-    for shape, path in zip(shapes, folder.numbered(SHAPE, len(shapes)), strict=True):
+    for shape, path in zip(shapes, numbered(folder.path / SHAPE, len(shapes)), strict=True):
         with files.writing(path) as stream:
             write_stl(shape.solid(), stream)
     pictures = {
@@ -55,16 +57,22 @@ def _design(job: DesignJob, folder: JobFolder, publisher: Publisher) -> dict[str
         CAUSTIC: [verdict.caustic for verdict in result.verdicts],
     }
     for name, images in pictures.items():
-        for image, path in zip(images, folder.numbered(name, len(images)), strict=True):
-            write_png(path, image)
+        for image, path in zip(images, numbered(folder.path / name, len(images)), strict=True):
+            files.write(path, to_png(image))
+    files.write(folder.sheet_file, page(result.facts))
+    measures = result.measures
     publisher.show(result.verdicts[0])
     scores = tuple(round(verdict.score_db, 2) for verdict in result.verdicts)
     return {
         "score_db": min(scores),
         "scores_db": scores,
-        "efficiency": round(min(result.efficiencies), 3),
-        "relief_mm": round(max((shape.depth() for shape in shapes), default=0.0), 4),
-        "warnings": result.warnings,
+        "efficiency": round(min(scene.efficiency for scene in result.facts.scenes), 3),
+        "relief_mm": round(measures.relief, 4),
+        "tightest_hollow_mm": round(hollow, 4)
+        if (hollow := measures.tightest_hollow) < math.inf
+        else None,
+        "steepest_slope_degrees": round(measures.steepest_slope, 2),
+        "warnings": result.facts.warnings,
     }
 
 

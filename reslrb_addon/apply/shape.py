@@ -1,14 +1,15 @@
 """The designed solid, shown in place of the shaper's own mesh."""
 
+from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...reslrb_core.fabricate.carving import Shape
-from ...reslrb_core.fabricate.mesh import Mesh, moved
-from ...reslrb_core.fabricate.relief import Relief
+from ...reslrb_core.fabricate.mesh import Mesh
 from ...reslrb_core.job import ReslrbError
+from ...reslrb_core.job.fitted import Coloring, pack_fitted, unpack_fitted
 from . import results
 from .wiring import Wiring
 
@@ -19,16 +20,8 @@ def apply_shape(shaper: Any, shape: Shape, to_job: np.ndarray) -> None:
     mesh = _to_blender(shape.solid().transformed(from_job), f"{shaper.name} caustic")
     holder = bpy.data.objects.new(mesh.name, mesh)
     mesh.materials.append(_face_material(shaper))
-    faces = {
-        str(index): {
-            "size": relief.size,
-            "columns": relief.heights.shape[1],
-            "heights": relief.heights.astype("<f4").tobytes(),
-            "to_object": (from_job @ relief.to_world).ravel().tolist(),
-        }
-        for index, relief in enumerate(shape.reliefs)
-    }
-    parts = {"holder": holder, "mesh": mesh, "faces": faces}
+    parts = {"holder": holder, "mesh": mesh, "fitted": pack_fitted([shape])}
+    parts["from_job"] = from_job.ravel().tolist()
     wiring = Wiring(results.add(shaper, results.SHAPE, "ResLRB caustic", parts))
     source = wiring.node("GeometryNodeObjectInfo", {"Object": holder})
     wiring.node("NodeGroupOutput", {0: source.outputs["Geometry"]})
@@ -36,17 +29,15 @@ def apply_shape(shaper: Any, shape: Shape, to_job: np.ndarray) -> None:
         shaper.modifiers.move(shaper.modifiers.find(color.name), len(shaper.modifiers) - 1)
 
 
-def present_faces(shaper: Any) -> list[np.ndarray]:
-    """The points of each shaped face by row and column, in the shaper's own coordinates."""
+def present_shape(shaper: Any, purpose: str) -> tuple[Shape, np.ndarray]:
+    """As it was designed, and the matrix from there to the shaper's own coordinates."""
     for modifier in results.find(shaper, results.SHAPE):
-        if faces := modifier.node_group[results.SHAPE]["faces"].to_dict():
-            return [_points(**faces[index]) for index in sorted(faces)]
-    raise ReslrbError(f'"{shaper.name}" has no shape to refine. Press Optimize caustic first.')
-
-
-def _points(size: Any, columns: int, heights: bytes, to_object: Any) -> np.ndarray:
-    relief = Relief(size, np.frombuffer(heights, "<f4").reshape(-1, columns), np.eye(4))
-    return moved(relief.points(), np.reshape(to_object, (4, 4)))
+        parts = modifier.node_group[results.SHAPE]
+        (shape,) = unpack_fitted(parts["fitted"], Path(modifier.name))
+        assert not isinstance(shape, Coloring)
+        if shape.reliefs:
+            return shape, np.reshape(parts["from_job"], (4, 4))
+    raise ReslrbError(f'"{shaper.name}" has no shape to {purpose}. Press Optimize caustic first.')
 
 
 def _face_material(shaper: Any) -> Any:

@@ -19,9 +19,10 @@ from ...reslrb_core.job.description import (
     TraceJob,
     VertexGroup,
 )
+from ...reslrb_core.job.limits import NAMES, Limits
 from ...reslrb_core.job.materials import Glass, Metal
 from ..apply import results
-from ..apply.shape import present_faces
+from ..apply.shape import present_shape
 from .ledger import Ledger
 from .mesh import read_points
 from .picture import export_picture
@@ -73,6 +74,7 @@ def design_job(context: Any, refine: bool) -> Export:
         objects=tuple(_polished(each, shapers, ledger, bool(shaped)) for each in scene.objects),
         lights=tuple(scene.lights),
         free=tuple(free),
+        limits=Limits(**{name: round(getattr(settings, name), 6) or None for name in NAMES}),
         targets=tuple(
             Target(
                 picture,
@@ -107,7 +109,9 @@ def trace_job(context: Any, frame: int) -> Export:
 def _free_shape(entry: Any, scene: SceneExport, ledger: Ledger, refine: bool) -> FreeShape:
     name, start, group = entry.shaper.name_full, None, None
     if refine:
-        faces = (moved(points, scene.poses[name]) for points in present_faces(entry.shaper))
+        shape, to_object = present_shape(entry.shaper, "refine")
+        to_job = scene.poses[name] @ to_object
+        faces = (moved(each.points(), to_job @ each.to_world) for each in shape.reliefs)
         start = ledger.store(
             "start", files.pack_arrays(dict(zip(FACE_ARRAYS, faces, strict=False)))
         )

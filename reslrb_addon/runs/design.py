@@ -48,7 +48,7 @@ class DesignRun:
         assert isinstance(report, Report)
         self._apply(self.folder.fitted_file)
         self.warnings += report.warnings
-        return Outcome(str(report), self.folder.path)
+        return Outcome(str(report), self.folder.path, self.folder.sheet_file)
 
     def best_score_db(self) -> float | None:
         """That of the shape which `keep_best` would apply, if there is one."""

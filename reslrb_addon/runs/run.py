@@ -22,6 +22,7 @@ EXTENSION = __name__.rsplit(".", 3)[0]
 class Outcome:
     text: str
     folder: Path | None = None
+    sheet: Path | None = None
 
 
 class Run(Protocol):

@@ -2,8 +2,8 @@
 
 import bpy
 
-from . import preferences, run_operators, scene_operators
-from .panel import RESLRB_PT_more, RESLRB_PT_optimize
+from . import preferences, run_operators, scene_operators, workshop_operators
+from .panel import RESLRB_PT_more, RESLRB_PT_optimize, RESLRB_PT_workshop
 from .properties import ReslrbSettings, ReslrbShaper, ReslrbTarget
 from .state import state
 
@@ -22,10 +22,13 @@ _CLASSES = (
     scene_operators.RESLRB_OT_restore,
     scene_operators.RESLRB_OT_add_entry,
     scene_operators.RESLRB_OT_remove_entry,
+    workshop_operators.RESLRB_OT_export,
+    workshop_operators.RESLRB_OT_use_preset,
     preferences.RESLRB_OT_check_device,
     preferences.ReslrbPreferences,
     RESLRB_PT_optimize,
     RESLRB_PT_more,
+    RESLRB_PT_workshop,
 )
 
 

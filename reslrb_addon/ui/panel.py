@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ...reslrb_core.job.limits import NAMES
 from ..apply import results
 from .notes import note, usable_width
 from .state import state
@@ -11,11 +12,14 @@ from .state import state
 _ICON_UNIT = 20
 
 
-class RESLRB_PT_optimize(bpy.types.Panel):
-    bl_label = "Optimize caustic"
+class _InSidebar(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Caustic"
+
+
+class RESLRB_PT_optimize(_InSidebar):
+    bl_label = "Optimize caustic"
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
@@ -30,11 +34,8 @@ class RESLRB_PT_optimize(bpy.types.Panel):
         _messages(layout, context)
 
 
-class RESLRB_PT_more(bpy.types.Panel):
+class RESLRB_PT_more(_InSidebar):
     bl_label = "More settings"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Caustic"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: Any) -> None:
@@ -55,6 +56,22 @@ class RESLRB_PT_more(bpy.types.Panel):
         row = form.row()
         row.operator("reslrb.add_entry", text="Shaper", icon="ADD").collection = "more_shapers"
         row.operator("reslrb.add_entry", text="Target", icon="ADD").collection = "more_targets"
+
+
+class RESLRB_PT_workshop(_InSidebar):
+    bl_label = "Workshop"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.enabled = state.run is None
+        layout.operator_menu_enum("reslrb.use_preset", "preset", text="Preset")
+        limits = layout.column(align=True)
+        for name in NAMES:
+            limits.prop(context.scene.reslrb, name)
+        row = layout.row()
+        row.enabled = bool(results.find(context.scene.reslrb.shaper, results.SHAPE))
+        row.operator("reslrb.export", icon="EXPORT")
 
 
 def _settings(form: Any, settings: Any) -> None:
@@ -137,6 +154,9 @@ def _messages(layout: Any, context: Any) -> None:
         if state.outcome.folder:
             button = layout.operator("wm.path_open", text="Open folder", icon="FILE_FOLDER")
             button.filepath = str(state.outcome.folder)
+        if state.outcome.sheet:
+            button = layout.operator("wm.path_open", text="Workshop sheet", icon="FILE_TEXT")
+            button.filepath = str(state.outcome.sheet)
     for warning in state.warnings:
         note(layout, context, warning, "INFO")
 

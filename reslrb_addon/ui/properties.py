@@ -9,6 +9,7 @@ from bpy.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
+    FloatProperty,
     PointerProperty,
     StringProperty,
 )
@@ -27,6 +28,10 @@ def _object(kind: str, name: str, description: str, **more: Any) -> Any:
         poll=is_of_kind,
         **more,
     )
+
+
+def _limit(name: str, description: str, most: float = 1e5) -> Any:
+    return FloatProperty(name=name, description=f"{description}. Zero is no limit", min=0, max=most)
 
 
 class _Shaper:
@@ -86,6 +91,11 @@ class ReslrbSettings(_Shaper, _Target, bpy.types.PropertyGroup):
         default={"SHAPE"},
         options={"ENUM_FLAG"},
     )
+    cutter_radius: _limit("Cutter radius (mm)", "No hollow is tighter than this")
+    max_relief: _limit("Greatest relief (mm)", "From the lowest to the highest point of the face")
+    min_thickness: _limit("Least thickness (mm)", "The piece is nowhere thinner")
+    max_thickness: _limit("Greatest thickness (mm)", "That of the stock")
+    max_slope: _limit("Steepest slope (degrees)", "No facet is steeper", most=89)
     more_shapers: CollectionProperty(type=ReslrbShaper)
     more_targets: CollectionProperty(type=ReslrbTarget)
     quality: EnumProperty(

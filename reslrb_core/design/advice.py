@@ -8,7 +8,10 @@ import mitsuba as mi
 import numpy as np
 
 from ..errors import ReslrbError
+from ..fabricate.measures import Measures
 from ..fabricate.mesh import normalized
+from ..job.description import DesignJob
+from ..job.limits import NAMES
 from ..job.materials import Glass
 from ..scene.landings import Landings
 from ..scene.rig import Rig
@@ -18,6 +21,8 @@ _NOTICEABLE_BLUR_PIXELS = 2
 _USEFUL_BEND = 0.7
 _POOR_EFFICIENCY = 0.6
 _NOTICEABLE_CAST = 1.1
+_BINDING = 0.85
+_USUAL_DB = {"draft": 22, "standard": 27, "final": 29}
 
 
 def on_color(name: str, rig: Rig) -> str:
@@ -72,7 +77,7 @@ def on_reach(
 
 
 def on_efficiency(rig: Rig, efficiency: float, warn: Callable[[str], None]) -> None:
-    if efficiency < _POOR_EFFICIENCY and not rig.work.tints:
+    if efficiency < _POOR_EFFICIENCY and rig.work.pieces and not rig.work.tints:
         warn(
             f"Only {efficiency:.0%} of the light lands in the picture. "
             f'Move "{rig.receiver_name}" further away, so that the light needs less bending.'
@@ -89,6 +94,20 @@ def on_balance(
         warn(
             f"For the right colours, dim the lights to {red:.0%} in red, {green:.0%} in green "
             f"and {blue:.0%} in blue."
+        )
+
+
+def on_limits(
+    job: DesignJob, measures: Measures, score_db: float, warn: Callable[[str], None]
+) -> None:
+    shares = job.limits.shares_used(measures)
+    binding = [
+        NAMES[key] for key, share in shares.items() if share > _BINDING and key != "min_thickness"
+    ]
+    if binding and score_db < _USUAL_DB[job.quality]:
+        warn(
+            f"The design keeps to the {' and the '.join(binding)}, and that costs much of the "
+            "picture's quality. Ease the limit, or use a longer throw, which needs gentler curves."
         )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import ReslrbError
+from ..fabricate.measures import Measures
 from ..job.description import FACE_ARRAYS, DesignJob
 from ..job.fitted import Fitted
 from ..job.folder import JobFolder
@@ -14,12 +15,14 @@ from ..picture.files import read_picture, resized
 from ..picture.score import score_db
 from ..scene.pieces import Piece
 from ..scene.workpieces import Workpieces
+from ..sheet.facts import Facts
 from . import advice
 from .canvas import PIXELS
+from .dossier import part_of, scene_of
 from .fit import fit
 from .goal import Goal, Verdict
 from .lighting import lit_rigs
-from .stages import Stage, color_stages, shape_stages, stages_after
+from .stages import Stage, color_stages, shape_stages, smoothed, stages_after
 from .start import start_heights
 from .surface import Sculpture, Surface
 from .survey import leverage
@@ -41,8 +44,8 @@ class Glimpse:
 class Design:
     fitted: list[Fitted]
     verdicts: list[Verdict]
-    efficiencies: list[float]
-    warnings: tuple[str, ...] = ()
+    measures: Measures
+    facts: Facts
 
 
 def design(
@@ -52,7 +55,13 @@ def design(
     warn: Callable[[str], None] = warnings.setdefault
     goals = _goals(job, folder, warn)
     work = goals[0].rig.work
-    sculptures = [_sculpture(piece, goals, work) for piece in work.pieces.values()]
+    leverages = {
+        piece: [
+            max(leverage(g.rig, g.canvas, piece, i) for g in goals) for i in range(len(piece.faces))
+        ]
+        for piece in work.pieces.values()
+    }
+    sculptures = [_sculpture(piece, each, work) for piece, each in leverages.items()]
     colors = [Texels(t, job.object_named(name).materials[0]) for name, t in work.tints.items()]
 
     def go_to_start() -> None:
@@ -62,23 +71,34 @@ def design(
             tint.set_texels(None)
 
     go_to_start()
-    glances = [goal.verdict(_GLANCE_PATHS, job.seed) for goal in goals]
+    may_stay = max(job.limits.shares_used(_measures(work)).values(), default=0) <= 1
+    glances = _verdicts(goals, _GLANCE_PATHS, job.seed)
     stages = _stages(job, sculptures, glances, min(goal.blur.width() for goal in goals))
     for progress, verdict in fit(goals, sculptures, colors, stages, job.seed):
         on_step(replace(progress, warnings=tuple(warnings)), Glimpse(verdict, work.fitted))
 
     on_step(Progress("Checking the result", 1.0, warnings=tuple(warnings)), None)
-    result = _judged(goals, job.seed)
-    after = [goal.verdict(_GLANCE_PATHS, job.seed) for goal in goals]
-    if not _mean_db(after) > _mean_db(glances) + _CLEARLY_BETTER_DB:
+    verdicts = _verdicts(goals, _PREDICTION_PATHS, job.seed)
+    gain = _mean_db(_verdicts(goals, _GLANCE_PATHS, job.seed)) - _mean_db(glances)
+    if stages and may_stay and not gain > _CLEARLY_BETTER_DB:
         go_to_start()
-        if not _mean_db(result.verdicts) > _mean_db((start := _judged(goals, job.seed)).verdicts):
-            result = start
+        if _mean_db(verdicts) > _mean_db(start := _verdicts(goals, _PREDICTION_PATHS, job.seed)):
+            unknowns: list[Sculpture | Texels] = [*sculptures, *colors]
+            for each in unknowns:
+                each.install()
+        else:
+            verdicts = start
             warn(f'"{work.names[0]}" is left as it was, since the fit found nothing better.')
-    for goal, verdict, efficiency in zip(goals, result.verdicts, result.efficiencies, strict=True):
-        advice.on_efficiency(goal.rig, efficiency, warn)
+
+    measures, scenes = _measures(work), []
+    advice.on_limits(job, measures, min(verdict.score_db for verdict in verdicts), warn)
+    for goal, verdict in zip(goals, verdicts, strict=True):
+        scenes.append(scene_of(goal, verdict, max(map(max, leverages.values()), default=0)))
+        advice.on_efficiency(goal.rig, scenes[-1].efficiency, warn)
         advice.on_balance(goal.rig, verdict.picture, verdict.caustic, warn)
-    return replace(result, warnings=tuple(warnings))
+    parts = tuple(part_of(work, name) for name in work.names)
+    facts = Facts(parts, tuple(scenes), job.limits, tuple(warnings))
+    return Design(work.fitted(), verdicts, measures, facts)
 
 
 def _goals(job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> list[Goal]:
@@ -97,14 +117,11 @@ def _goals(job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> li
     return goals
 
 
-def _sculpture(piece: Piece, goals: Sequence[Goal], work: Workpieces) -> Sculpture:
+def _sculpture(piece: Piece, leverages: list[float], work: Workpieces) -> Sculpture:
     # Faces in series each take a share of a step.
     crowding = sum(len(each.faces) for each in work.pieces.values()) ** 0.5
     surfaces = [
-        Surface(
-            piece, index, crowding * max(leverage(g.rig, g.canvas, piece, index) for g in goals)
-        )
-        for index in range(len(piece.faces))
+        Surface(piece, i, crowding * each, work.job.limits) for i, each in enumerate(leverages)
     ]
     free = next(free for free in work.job.free_shapes() if free.object == piece.name)
     if free.start:
@@ -123,6 +140,8 @@ def _stages(
         shaping = stages_after(
             shaping, round(max(np.prod(np.subtract(g, 1)) for g in grids) ** 0.5)
         )
+    if job.limits.cutter_radius:
+        shaping = tuple(map(smoothed, shaping))
     tinting = color_stages(job.quality, bool(sculptures)) if job.free_colors() else ()
     return [*shaping, *tinting]
 
@@ -132,9 +151,12 @@ def _is_gathered(verdict: Verdict) -> bool:
     return score_db(*(each.max(axis=2) for each in tiles)) > _GATHERED_DB
 
 
-def _judged(goals: Sequence[Goal], seed: int) -> Design:
-    verdicts = [goal.verdict(_PREDICTION_PATHS, seed) for goal in goals]
-    return Design(goals[0].rig.work.fitted(), verdicts, [goal.efficiency() for goal in goals])
+def _verdicts(goals: Sequence[Goal], paths: int, seed: int) -> list[Verdict]:
+    return [goal.verdict(paths, seed) for goal in goals]
+
+
+def _measures(work: Workpieces) -> Measures:
+    return Measures.of(*(piece.fitted() for piece in work.pieces.values()))
 
 
 def _mean_db(verdicts: Sequence[Verdict]) -> float:

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import drjit as dr
 import mitsuba as mi
+import numpy as np
 from drjit.opt import Adam
 
 from .surface import Surface
@@ -62,8 +63,30 @@ class Polish:
         self._surface.amplitudes = self._start + self._reach * dr.detach(self._adam["offset"])
 
 
+class SmoothPolish(Polish):
+    """Fine ripples also fade, unless the picture keeps asking for them."""
+
+    _FADING, _AT_WAVENUMBER = 0.015, 300
+
+    def __init__(self, surface: Surface) -> None:
+        super().__init__(surface)
+        squares = surface.squared_wavenumbers() / self._AT_WAVENUMBER**2
+        self._fading = mi.TensorXf(self._FADING * squares)
+
+    def step(self, progress: float) -> None:
+        fading = self._fading * dr.opaque(mi.Float, _decay(progress))
+        self._start = self._start - fading * self._surface.amplitudes
+        dr.eval(self._start)
+        super().step(progress)
+
+
 class Dye:
-    """Adam on each texel, with cosine decay."""
+    """Adam on each texel, with cosine decay.
+
+    Texels also drift towards their neighbours. That clears noise, and is too slow to blur an edge.
+    """
+
+    _DRIFT, _MOST_DRIFT = 0.25, 0.25  # of the difference, and of a step
 
     def __init__(self, texels: Texels, rate: float) -> None:
         self._texels, self._rate = texels, rate
@@ -71,10 +94,20 @@ class Dye:
         self._adam["values"] = texels.values
 
     def step(self, progress: float) -> None:
-        self._adam.set_learning_rate(self._rate * _decay(progress))
+        rate = self._rate * _decay(progress)
+        self._adam.set_learning_rate(rate)
         dr.set_grad(self._adam["values"], self._texels.gradient())
         self._adam.step()
-        self._texels.values = dr.clip(dr.detach(self._adam["values"]), DARKEST, 1)
+        values = np.array(self._adam["values"])
+        around = np.pad(values, ((1, 1), (1, 1), (0, 0)), "edge")
+        for other in (around[2:, 1:-1], around[:-2, 1:-1], around[1:-1, 2:], around[1:-1, :-2]):
+            pull = np.clip(
+                self._DRIFT * (other - around[1:-1, 1:-1]) / self._rate,
+                -self._MOST_DRIFT,
+                self._MOST_DRIFT,
+            )
+            values += rate * pull / 2
+        self._texels.values = mi.TensorXf(np.clip(values, DARKEST, 1))
         self._adam["values"] = self._texels.values
 
 

@@ -56,7 +56,7 @@ class Goal:
         self.reach = furthest if furthest > MARGIN / 2 else 0
         """How far outside the canvas light may start, in pixels."""
         self.blur = Blur(np.zeros((1, 2))) if rig.work.is_matte else Blur.of(rig, self.canvas, flat)
-        if has_color and not in_color:
+        if has_color and not in_color and rig.work.pieces:
             warn(advice.on_color(self.name, rig))
         advice.on_blur(rig, self.blur.width(), self.canvas.pixel_mm, warn)
         advice.on_reach(self.name, rig, flat, self.canvas.spots, (overhang == 0).any(), warn)

@@ -1,17 +1,18 @@
 """What each quality spends, and on what."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..job.description import Quality
-from .descents import Descent, Flow, Polish
+from .descents import Descent, Flow, Polish, SmoothPolish
 from .losses import WIDE_BLUR, Detail, LongRange, Loss, Pixelwise
 from .surface import Surface
 
 _STEP_OVERHEAD_PATHS = 100_000
 _MOST_BLURRED_CELLS = 512
+_MOST_SMOOTH_WAVENUMBER = 500  # what a STEP file's spline can follow
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,14 @@ def shape_stages(quality: Quality, blur: float) -> tuple[ShapeStage, ...]:
         else stage
         for stage in _SHAPE_STAGES[quality]
     )
+
+
+def smoothed(stage: ShapeStage) -> ShapeStage:
+    """For a piece that is cut and polished. It must not rely on its facets, which it will lose."""
+    if stage.descent is not Polish:
+        return stage
+    wavenumber = min(2 * stage.across // 3, _MOST_SMOOTH_WAVENUMBER)
+    return replace(stage, descent=SmoothPolish, wavenumber=wavenumber)
 
 
 def color_stages(quality: Quality, is_shaped: bool) -> tuple[ColorStage, ...]:

@@ -12,17 +12,21 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
+from ..job.limits import NO_LIMITS, Limits
 from ..scene.pieces import Piece
 from .cosines import Cosines, inverse_norms
 from .start import resampled
+from .workshop import Workshop
 
 # The cosines reach past the piece. Ending at its rim would hold the rim level, and its light still.
 _SPAN = 1.125
 
 
 class Surface:
-    def __init__(self, piece: Piece, index: int, pixels_per_slope: float) -> None:
-        self._piece, self._index = piece, index
+    def __init__(self, piece: Piece, index: int, pixels_per_slope: float, limits: Limits) -> None:
+        self._piece, self._index, self._limits = piece, index, limits
+        self._workshop: Workshop | None = None
+        self._heights = mi.TensorXf()
         side = math.sqrt(math.prod(piece.faces[index].size))
         self._proportions = np.array(piece.faces[index].size[::-1]) / side
         self._unit_mm = dr.opaque(mi.Float, side / pixels_per_slope)
@@ -39,9 +43,17 @@ class Surface:
         )
         self._cosines = Cosines(y, x, (rows, columns))
         shape, start = (len(y), len(x)), self.start
+        if self._workshop:
+            # The cosines and what was filled in under them can only change grids together.
+            start, self.amplitudes = np.array(self._heights, float), dr.zeros(mi.TensorXf, (1, 1))
         base = self._piece.start(self._index, shape) if start is None else resampled(start, shape)
         self._base = mi.TensorXf(base)
-        self._floor = mi.Float(self._piece.floor(self._index, shape).ravel())
+        floor = self._piece.floor(self._index, shape)
+        floor = np.where(floor > 0, np.maximum(floor, self._limits.min_thickness or 0), floor)
+        self._floor = mi.Float(floor.ravel())
+        if self._limits != NO_LIMITS:
+            self._limits.check_fits(floor.max(), f'The thickness of "{self._piece.name}"')
+            self._workshop = Workshop(self._limits, floor, self._piece.faces[self._index].size)
         kept = self.amplitudes.numpy()[:rows, :columns]
         padding = ((0, rows - kept.shape[0]), (0, columns - kept.shape[1]))
         self.amplitudes = mi.TensorXf(np.pad(kept, padding))
@@ -60,10 +72,14 @@ class Surface:
         return np.asarray(inverse_norms(self.amplitudes.shape) / (squares * (np.pi * _SPAN) ** 2))
 
     def heights(self, is_attached: bool) -> mi.TensorXf:
-        """Lifted, so that the piece is nowhere thinner than its blank."""
+        """Lifted, so that the piece is nowhere thinner than its blank. Final, unless attached."""
         relief = self._cosines.synthesize(self.amplitudes)
         z = dr.fma(relief.array, self._unit_mm, self._base.array)
         dr.eval(z)
+        if self._workshop:
+            made = self._workshop.nearer(z) if is_attached else self._workshop.within(z)
+            self._base, z = self._base + mi.TensorXf(made - z, relief.shape), made
+            dr.eval(self._base, z)
         self._heights = mi.TensorXf(z + dr.max(self._floor - z), relief.shape)
         dr.eval(self._heights)
         dr.set_grad_enabled(self._heights, is_attached)

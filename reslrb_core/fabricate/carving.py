@@ -43,15 +43,6 @@ class Carving:
             self._cuts[index, *shape] = Cut(in_cells, open_edges(patch.faces), shape)
         return self._cuts[index, *shape]
 
-    def depth(self) -> float:
-        return max(
-            (
-                float(np.ptp(relief.heights[self.cut(index, relief.heights.shape).inside > 0]))
-                for index, relief in enumerate(self.reliefs)
-            ),
-            default=0.0,
-        )
-
     def solid(self, with_facets: bool = True) -> Mesh:
         """Without facets, it is what the tracer needs beside the height fields."""
         count = len(self.blank.vertices)

@@ -23,6 +23,31 @@ class Mesh:
         is_used[self.faces] = True
         return Mesh(self.vertices[is_used], (np.cumsum(is_used, dtype=np.int32) - 1)[self.faces])
 
+    def welded(self) -> tuple["Mesh", np.ndarray]:
+        """With one vertex for each place, and no face that has then lost a corner.
+
+        Also returns which of the old vertices each new one is.
+        """
+        order = np.lexsort(self.vertices.T)
+        is_new = np.ones(len(order), bool)
+        is_new[1:] = (np.diff(self.vertices[order], axis=0) != 0).any(axis=1)
+        numbers = np.empty(len(order), np.int32)
+        numbers[order] = np.cumsum(is_new) - 1
+        faces, kept = numbers[self.faces], order[is_new]
+        is_whole = (faces != np.roll(faces, 1, axis=1)).all(axis=1)
+        return Mesh(self.vertices[kept].astype(float), faces[is_whole]), kept
+
+    def outward(self) -> "Mesh":
+        """A closed mesh, turned right side out."""
+        return self if self.volumes().sum() >= 0 else Mesh(self.vertices, self.faces[:, ::-1])
+
+    def volumes(self) -> np.ndarray:
+        """Of the pyramids from the mesh's middle to its faces."""
+        corners = self.vertices[self.faces[:, 0]]
+        return np.asarray(
+            np.sum((corners - corners.mean(axis=0)) * self.area_vectors(), axis=1) / 3
+        )
+
     def area_vectors(self) -> np.ndarray:
         """Each face's outward normal, times its area."""
         a, b, c = (self.vertices[corner] for corner in self.faces.T)

@@ -18,12 +18,13 @@ class Relief:
     to_world: np.ndarray
     """4 x 4, rigid."""
 
-    def depth(self) -> float:
-        return float(np.ptp(self.heights))
-
     @property
     def reliefs(self) -> tuple["Relief", ...]:
         return (self,)
+
+    def cell(self) -> np.ndarray:
+        """Its sides along x and y."""
+        return np.asarray(np.array(self.size) / (np.array(self.heights.shape[::-1]) - 1))
 
     def points(self) -> np.ndarray:
         """By [y, x], in its own frame."""

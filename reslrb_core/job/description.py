@@ -10,6 +10,7 @@ from typing import Literal, get_args
 
 from ..errors import ReslrbError
 from .lights import Glow, Light, Sky
+from .limits import NO_LIMITS, Limits
 from .materials import Glass, Material, Vector
 
 FORMAT = 1
@@ -58,6 +59,14 @@ class FreeShape:
 class FreeColor:
     object: str
     kind: Literal["color"] = "color"
+
+
+@dataclass(frozen=True)
+class AsItIs:
+    """Nothing of it changes, but its light is the one that is predicted."""
+
+    object: str
+    kind: Literal["nothing"] = "nothing"
 
 
 @dataclass(frozen=True)
@@ -142,8 +151,9 @@ class SceneJob:
 
 @dataclass(frozen=True, kw_only=True)
 class DesignJob(SceneJob):
-    free: tuple[FreeShape | FreeColor, ...]
+    free: tuple[FreeShape | FreeColor | AsItIs, ...]
     targets: tuple[Target, ...]
+    limits: Limits = NO_LIMITS
     max_depth: int = 9
     kind: Literal["design"] = "design"
 

@@ -55,8 +55,14 @@ def pack_arrays(arrays: dict[str, np.ndarray]) -> bytes:
 
 def read_arrays(path: Path, *names: str, optional: Sequence[str] = ()) -> dict[str, np.ndarray]:
     """The named arrays of an .npz file in that order, or all. Each holds finite real numbers."""
+    return unpack_arrays(read(path), path, *names, optional=optional)
+
+
+def unpack_arrays(
+    content: bytes, path: Path, *names: str, optional: Sequence[str] = ()
+) -> dict[str, np.ndarray]:
     try:
-        with np.load(io.BytesIO(read(path)), allow_pickle=False) as archive:
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
             present = [name for name in (optional if names else archive) if name in archive]
             arrays = {name: archive[name] for name in (*names, *present)}
         if all(a.dtype.kind in "biuf" and np.isfinite(a).all() for a in arrays.values()):

@@ -25,15 +25,23 @@ Fitted = Shape | Coloring
 
 
 def write_fitted(path: Path, entries: Sequence[Fitted]) -> None:
-    arrays: dict[str, np.ndarray] = {}
-    for number, entry in enumerate(entries):
-        arrays |= {f"{number}.{name}": array for name, array in _arrays(entry).items()}
-    files.write(path, files.pack_arrays(arrays))
+    files.write(path, pack_fitted(entries))
 
 
 def read_fitted(path: Path) -> list[Fitted]:
+    return unpack_fitted(files.read(path), path)
+
+
+def pack_fitted(entries: Sequence[Fitted]) -> bytes:
+    arrays: dict[str, np.ndarray] = {}
+    for number, entry in enumerate(entries):
+        arrays |= {f"{number}.{name}": array for name, array in _arrays(entry).items()}
+    return files.pack_arrays(arrays)
+
+
+def unpack_fitted(content: bytes, path: Path) -> list[Fitted]:
     try:
-        return list(map(_entry, _groups(files.read_arrays(path))))
+        return list(map(_entry, _groups(files.unpack_arrays(content, path))))
     except (KeyError, TypeError, ValueError):
         raise files.damaged(path) from None
 

@@ -18,6 +18,11 @@ SHAPE, COLOR, CAUSTIC = "shape.stl", "color.png", "caustic.png"
 _REPORT_DIGEST = "job_sha256"
 
 
+def numbered(first: Path, count: int) -> list[Path]:
+    """For "shape.stl": shape.stl, shape-2.stl and so on."""
+    return [first.with_stem(f"{first.stem}-{n + 1}") if n else first for n in range(count)]
+
+
 class JobFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -27,6 +32,7 @@ class JobFolder:
         self.preview_file = path / "preview.npz"
         self.best_file = path / "best.npz"
         self.fitted_file = path / "fitted.npz"
+        self.sheet_file = path / "sheet.html"
         self.light_file = path / "light.exr"
         self.report_file = path / "report.json"
 
@@ -105,19 +111,15 @@ class JobFolder:
         """Written last: it marks the job as finished."""
         files.write(self.report_file, codec.to_json(report, **{_REPORT_DIGEST: job_digest}))
 
-    def numbered(self, name: str, count: int) -> list[Path]:
-        """For "shape.stl": shape.stl, shape-2.stl and so on."""
-        first = self.path / name
-        return [first.with_stem(f"{first.stem}-{n + 1}") if n else first for n in range(count)]
-
     def result_files(self) -> list[Path]:
         job = self.read_job()
         if not isinstance(job, DesignJob):
             return [self.light_file, self.report_file]
         return [
-            *self.numbered(SHAPE, len(job.free_shapes())),
-            *self.numbered(COLOR, len(job.free_colors())),
-            *self.numbered(CAUSTIC, len(job.targets)),
+            *numbered(self.path / SHAPE, len(job.free_shapes())),
+            *numbered(self.path / COLOR, len(job.free_colors())),
+            *numbered(self.path / CAUSTIC, len(job.targets)),
+            self.sheet_file,
             self.fitted_file,
             self.report_file,
         ]

@@ -52,10 +52,15 @@ class Report(_Costs):
     relief_mm: float
     scores_db: tuple[float, ...] = ()
     """For each target."""
+    tightest_hollow_mm: float | None = None
+    """The radius of the largest cutter that reaches everywhere. None if there is no hollow."""
+    steepest_slope_degrees: float = 0.0
 
     def __str__(self) -> str:
         scores = " and ".join(f"{score:.1f}" for score in self.scores_db or (self.score_db,))
         relief = f", {self.relief_mm:.3g} mm of relief" if self.relief_mm else ""
+        if self.tightest_hollow_mm is not None:
+            relief += f", tightest hollow {self.tightest_hollow_mm:.3g} mm"
         return f"{scores} dB, {self.efficiency:.0%} of the light used{relief}"
 
 

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.mesh import normalized
+from ..fabricate.mesh import Mesh, normalized
 from ..fabricate.relief import Relief
 from . import files
 from .description import (
+    AsItIs,
     DesignJob,
     FreeShape,
     OnReceiver,
@@ -21,9 +22,11 @@ from .description import (
 )
 from .geometry import Geometry
 from .lights import Lamp, Light, Sun
+from .limits import NO_LIMITS, Limits
 from .materials import Diffuse, Glass, Metal
 
 _LEAST_MM, _GREATEST_MM = 0.01, 1e6
+_EVEN_GREY = Picture("picture.npz", "an even grey")
 _WALL_WIDTHS = 40  # room for the tallest picture, and for light that strays during the fit
 
 
@@ -86,28 +89,45 @@ def setup_named(name: str, **changes: float | None) -> Setup:
 
 
 def design_job(
-    picture: Path, name: str, setup: Setup, quality: Quality, seed: int
+    picture: Path, name: str, setup: Setup, quality: Quality, seed: int, limits: Limits = NO_LIMITS
 ) -> tuple[DesignJob, dict[str, bytes]]:
     """The job, and its files."""
     slab = Relief((setup.size, setup.size), np.full((2, 2), setup.thickness), np.eye(4)).solid()
+    limits.check_fits(setup.thickness, "The thickness")
+    job, inputs = _job(slab, "slab", FreeShape, picture, name, setup)
+    return replace(job, quality=quality, seed=seed, limits=limits), inputs
+
+
+def preview_job(
+    solid: Mesh, label: str, picture: Path | None, name: str, setup: Setup
+) -> tuple[DesignJob, dict[str, bytes]]:
+    return _job(solid, label if label != "wall" else "piece", AsItIs, picture, name, setup)
+
+
+def _job(
+    solid: Mesh,
+    label: str,
+    free: type[FreeShape | AsItIs],
+    picture: Path | None,
+    name: str,
+    setup: Setup,
+) -> tuple[DesignJob, dict[str, bytes]]:
     placement = setup.placement()
+    target = Picture(picture_file_name(picture), str(picture)) if picture else _EVEN_GREY
+    grey = {"rgba": np.array([[[0.2, 0.2, 0.2, 1]]]), "is_srgb": np.array(False)}
     inputs = {
-        "slab.npz": Geometry(slab.vertices, slab.faces).pack(),
+        "slab.npz": Geometry(solid.vertices, solid.faces).pack(),
         "wall.npz": _wall(placement).pack(),
-        (picture_file := picture_file_name(picture)): files.read(picture),
+        target.file: files.read(picture) if picture else files.pack_arrays(grey),
     }
     job = DesignJob(
-        quality=quality,
-        seed=seed,
         objects=(
-            SceneObject("slab", "slab.npz", (Metal() if setup.ior is None else Glass(setup.ior),)),
+            SceneObject(label, "slab.npz", (Metal() if setup.ior is None else Glass(setup.ior),)),
             SceneObject("wall", "wall.npz", (Diffuse(),)),
         ),
         lights=(setup.light(name),),
-        free=(FreeShape("slab"),),
-        targets=(
-            Target(Picture(picture_file, str(picture)), OnReceiver("wall", placement), (name,)),
-        ),
+        free=(free(label),),
+        targets=(Target(target, OnReceiver("wall", placement), (name,)),),
     )
     return job, inputs
 

@@ -42,11 +42,10 @@ def resized(light: np.ndarray, width: int, height: int) -> np.ndarray:
     return np.array(image.resize((width, height), Image.Resampling.BOX))
 
 
-def write_png(path: Path, light: np.ndarray) -> None:
-    with files.writing(path) as stream:
-        Image.fromarray(to_bytes(light[..., 0] if light.shape[2] == 1 else light)).save(
-            stream, "PNG"
-        )
+def to_png(light: np.ndarray) -> bytes:
+    stream = io.BytesIO()
+    Image.fromarray(to_bytes(light[..., 0] if light.shape[2] == 1 else light)).save(stream, "PNG")
+    return stream.getvalue()
 
 
 def write_exr(path: Path, light: np.ndarray) -> None:

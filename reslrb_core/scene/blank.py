@@ -78,35 +78,25 @@ def _flat(box: Box) -> Relief:
 
 def _fills(mesh: Mesh, sides: np.ndarray) -> bool:
     """Whether the mesh has the area and the volume of its bounding box."""
-    measured = [np.linalg.norm(mesh.area_vectors(), axis=1).sum(), np.abs(_volumes(mesh)).sum()]
+    measured = [np.linalg.norm(mesh.area_vectors(), axis=1).sum(), np.abs(mesh.volumes()).sum()]
     expected = [2 * sides @ np.roll(sides, 1), sides.prod()]
     return sides.min() > 1e-6 * sides.max() and np.allclose(measured, expected, _TOLERANCE, 0)
-
-
-def _volumes(mesh: Mesh) -> np.ndarray:
-    """Of the pyramids from the mesh's middle to its faces."""
-    corners = mesh.vertices[mesh.faces[:, 0]] - mesh.vertices[mesh.faces].mean(axis=(0, 1))
-    return np.asarray(np.sum(corners * mesh.area_vectors(), axis=1) / 3)
 
 
 def _closed(
     name: str, mesh: Mesh, may_move: np.ndarray, is_mirror: bool
 ) -> tuple[Mesh, np.ndarray]:
     """Welded, with its faces turned outwards. A mirror that is only a sheet gets a back."""
-    vertices, first, welded = np.unique(mesh.vertices, True, True, axis=0)
-    faces = welded.reshape(-1)[mesh.faces]
-    faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+    mesh, kept = mesh.welded()
+    faces = mesh.faces
     is_open = not faces.size or open_edges(faces).size > 0
     if is_open and not (is_mirror and faces.size):
         raise ReslrbError(
             f'"{name}" is not a closed solid, as glass must be. '
             "Fill its holes, and recalculate its normals."
         )
-    if is_open:
-        faces = np.concatenate([faces, faces[:, ::-1]])
-    elif _volumes(Mesh(vertices, faces)).sum() < 0:
-        faces = faces[:, ::-1]
-    return Mesh(vertices.astype(float), faces), may_move[first]
+    backed = Mesh(mesh.vertices, np.concatenate([faces, faces[:, ::-1]]))
+    return backed if is_open else mesh.outward(), may_move[kept]
 
 
 def _patch(
@@ -138,7 +128,7 @@ def _axis(areas: np.ndarray, towards: np.ndarray) -> np.ndarray:
     turned = areas * np.sign(seen)[:, None]
     # The offset keeps the commonest normals off the borders between bins.
     bins = np.floor(normalized(turned) * 200 + 0.37)
-    kinds = np.unique(bins, axis=0, return_inverse=True)[1].reshape(-1)
+    kinds = np.unique(bins @ (1, 1e3, 1e6), return_inverse=True)[1]
     weights = np.bincount(kinds, np.abs(seen))
     is_flat = weights.max() > _FLAT_SHARE * weights.sum()
     return normalized(turned[kinds == np.argmax(weights) if is_flat else ...].sum(axis=0))

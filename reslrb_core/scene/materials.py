@@ -25,7 +25,7 @@ class _RefractingGlass(mi.BSDF):
 
     def __init__(self, glass: Glass, tint: mi.Texture | None) -> None:
         super().__init__(mi.Properties())
-        self._ior, self._tint, self._fresnel = number(_index(glass.ior)), tint, glass.fresnel
+        self.ior, self._tint, self._fresnel = number(_index(glass.ior)), tint, glass.fresnel
         flags = mi.BSDFFlags
         self.m_flags = flags.DeltaTransmission | flags.FrontSide | flags.BackSide
         self.m_components = [self.m_flags]
@@ -33,7 +33,7 @@ class _RefractingGlass(mi.BSDF):
     def sample(
         self, _: mi.BSDFContext, si: mi.SurfaceInteraction3f, *samples: object
     ) -> tuple[mi.BSDFSample3f, mi.Spectrum]:
-        reflectance, cos_refracted, eta, inverse_eta = mi.fresnel(si.wi.z, self._ior)
+        reflectance, cos_refracted, eta, inverse_eta = mi.fresnel(si.wi.z, self.ior)
         trapped = cos_refracted == 0
         result = dr.zeros(mi.BSDFSample3f)
         refracted = mi.refract(si.wi, cos_refracted, inverse_eta)

@@ -30,6 +30,7 @@ class Piece:
 
     def __init__(self, name: str, blank: Shape, bsdf: mi.BSDF, from_job: np.ndarray) -> None:
         self.name, self.faces, self._from_job = name, blank.reliefs, from_job
+        self.bsdf = bsdf
         self.slabs = tuple(
             Slab(
                 face.size,

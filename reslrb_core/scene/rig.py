@@ -34,7 +34,7 @@ class Rig:
             job,
             work.folder,
             work.from_job,
-            apart=[*work.tints, *job.receivers()],
+            apart=[*work.unshaped, *job.receivers()],
             left_out=_left_out(job, target, work),
             glass_reflects=False,
             tints=work.tints,
@@ -44,7 +44,9 @@ class Rig:
         self.world = World(scenery.scene, slabs, tuple(m for piece in pieces for m in piece.loose))
         self._bounds = scenery.bounds
         self.free_shapes = tuple(shape for piece in pieces for shape in piece.shapes())
-        self.free_shapes += tuple(part.shape for part in scenery.parts if part.owner in work.tints)
+        self.free_shapes += tuple(
+            part.shape for part in scenery.parts if part.owner in work.unshaped
+        )
 
         matte = tuple(part.shape for part in scenery.parts if not part.casts_caustics)
         is_one = receiver is not None and not self.is_photograph
@@ -58,7 +60,7 @@ class Rig:
             part.shape
             for part in scenery.parts
             if (part.shape in matte or part.shape in self.receiver)
-            and not (self.is_photograph or part.owner in work.tints)
+            and not (self.is_photograph or part.owner in work.unshaped)
         )
         self.lights: Sequence[Light] = ()
         self.gates: list[Gate] = []
@@ -82,5 +84,5 @@ class Rig:
 
 
 def _left_out(job: DesignJob, target: Target, work: Workpieces) -> set[str]:
-    others = set(job.receivers()) - {target.view.object, *work.tints}
+    others = set(job.receivers()) - {target.view.object, *work.unshaped}
     return {*work.pieces, *(others if target.view.object is not None else ())}

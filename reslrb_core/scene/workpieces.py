@@ -11,7 +11,7 @@ from ..errors import ReslrbError
 from ..fabricate.carving import Carving, Shape
 from ..fabricate.mesh import Mesh, moved, normalized
 from ..job import files
-from ..job.description import DesignJob, FreeShape, InCamera, SceneObject
+from ..job.description import AsItIs, DesignJob, FreeShape, InCamera, SceneObject
 from ..job.fitted import Fitted
 from ..job.folder import JobFolder
 from ..job.lights import Light
@@ -38,9 +38,12 @@ class Workpieces:
         )
         meshes = {n: folder.read_geometry(job.object_named(n).mesh).mesh() for n in self.names}
         blanks = {free.object: self._blank(free, meshes[free.object]) for free in job.free_shapes()}
+        self._onwards = {name: self._onward(mesh) for name, mesh in meshes.items()}
+        colored = [free.object for free in job.free_colors()]
         boxes = {
-            free.object: facing_box(meshes[free.object], self._line_of_sight(meshes[free.object]))
-            for free in job.free_colors()
+            name: facing_box(mesh, self._line_of_sight(mesh))
+            for name, mesh in meshes.items()
+            if name in colored or name not in blanks
         }
         to_job = np.eye(4)
         if blanks:
@@ -52,14 +55,26 @@ class Workpieces:
             )
         self.from_job = np.linalg.inv(to_job)
 
-        self.tints = {name: Tint(box, self.from_job) for name, box in boxes.items()}
+        self.tints = {
+            name: Tint(box, self.from_job) for name, box in boxes.items() if name in colored
+        }
+        self.unshaped = {name: box for name, box in boxes.items() if name not in blanks}
         self.pieces = {name: self._piece(name, blank) for name, blank in blanks.items()}
 
     def corners(self) -> np.ndarray:
         """Points that surround all of it, as it now is."""
-        fixed = [tint.box.corners() for name, tint in self.tints.items() if name not in self.pieces]
         shaped = [piece.corners() for piece in self.pieces.values()]
-        return np.concatenate(shaped + [moved(each, self.from_job) for each in fixed])
+        return np.concatenate(shaped + [self.outline_of(name) for name in self.unshaped])
+
+    def outline_of(self, name: str) -> np.ndarray:
+        """Points whose bounds are the object's."""
+        if name in self.unshaped:
+            return moved(self.unshaped[name].corners(), self.from_job)
+        return moved(self.pieces[name].fitted().solid().vertices, self.from_job)
+
+    def onward_at(self, name: str) -> np.ndarray:
+        """The way that the key light travels there, in the job's coordinates."""
+        return self._onwards[name]
 
     def fitted(self) -> list[Fitted]:
         return [
@@ -67,6 +82,7 @@ class Workpieces:
             if isinstance(free, FreeShape)
             else self.tints[free.object].coloring()
             for free in self.job.free
+            if not isinstance(free, AsItIs)
         ]
 
     def _blank(self, free: FreeShape, mesh: Mesh) -> Shape:

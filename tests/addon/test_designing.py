@@ -39,6 +39,10 @@ def test_the_example_goes_on_past_a_bad_picture(example):
     assert [path.name for path in example[0].glob("*.blend")] == ["Ф 'f'.png.blend"]
 
 
+def test_a_reopened_file_exports_its_piece(example):
+    assert Image.open(example[0] / "mould.png").size == (725, 725)
+
+
 def test_mitsuba_never_loads_in_blender(example):
     assert example[1]["loaded"] == []
 

@@ -50,3 +50,8 @@ def test_more_shapers_and_targets_and_a_camera_reach_the_job(blender):
     way = np.subtract(seen["placement"]["centre"], seen["position"])
     assert way / way[1] == pytest.approx([0.125, 1, 0], abs=1e-5)
     assert np.divide(seen["placement"]["right"], way[1]) == pytest.approx([9 / 32, 0, 0], abs=1e-5)
+
+
+def test_a_preset_sets_the_limits_and_the_index(blender):
+    limits, ior = blender("exporting.preset")
+    assert (limits["cutter_radius"], limits["max_relief"], ior) == (3.175, None, 1.53)

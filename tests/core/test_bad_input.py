@@ -65,6 +65,14 @@ def test_numbers_that_are_not_physical(refusal, picture, flag):
         ("--setup=mirror --ior=1.5", "mirror setup has no ior"),
         ("--setup=torch --lamp-distance=0", "lamp distance is 0"),
         ("--setup=sun --sun-angle=-1", "an angle from 0"),
+        ("--cutter-radius=-1", "cutter radius is -1"),
+        ("--max-slope=90", "steepest slope is 90"),
+        (
+            "--min-thickness=12 --max-thickness=11",
+            "least thickness, 12 mm, leaves no room for a relief under the greatest thickness, 11",
+        ),
+        ("--max-thickness=8", "The thickness, 10 mm"),
+        ("--preset=polished-metal", "polished-metal does not go with a piece that is of glass"),
     ],
 )
 def test_flags_that_do_not_fit_the_setup(refusal, picture, flags, named):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import trimesh
+from lxml import html
 from PIL import Image
 
 from pictures import binned, cast_through_facets, correlation, letter_f, save
@@ -21,7 +22,7 @@ SIZE, THICKNESS, THROW, IOR = 60, 4, 200, 1.53
 @pytest.fixture(scope="module")
 def designed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("design")
-    picture = save(folder / "Ф 'f' $x.png", letter_f())
+    picture = save(folder / "Ф 'f' <i>$x.png", letter_f())
     command = [Path(sys.executable).with_name("reslrb"), "design", picture, "--setup", "window"]
     command += ["--out", folder / "my job", "--quality", "draft", "--seed", 3, "--ior", IOR]
     command += ["--size", SIZE, "--thickness", THICKNESS, "--throw", THROW]
@@ -60,6 +61,29 @@ def test_the_report_and_the_prediction_agree(designed):
     assert 0.98 * fresnel < report["efficiency"] <= fresnel + 0.001
     assert report["backend"] in ("llvm", "cuda", "metal")
     assert report["seconds"] > 0 and report["peak_memory_mb"] > 0
+
+
+def test_the_sheet_stands_alone_and_keeps_names_as_text(designed):
+    page = html.parse(designed[0] / "sheet.html").getroot()
+    assert page.findtext(".//h1") == "Workshop sheet: Ф 'f' <i>$x.png"
+    assert not page.xpath("//script | //link | //i")
+    assert all(source.startswith("data:image/png") for source in page.xpath("//@src"))
+    assert "60.00 x 60.00" in page.text_content() and "index of 1.53" in page.text_content()
+    captions = (each.split(": ") for each in page.xpath("//figcaption/text()")[2:])
+    scores = {fault: float(score.split()[0]) for fault, score in captions}
+    assert len(scores) == 8 and max(scores, key=scores.get) == "As designed"
+
+
+def test_an_export_previews_as_it_was_designed(designed, tmp_path, capsys):
+    mesh, picture = tmp_path / "piece.stl", designed[0] / "picture.png"
+    assert main(["export", str(designed[0]), "--format", "stl", "--out", str(mesh)]) == 0
+    flags = ["--throw", THROW, "--ior", IOR, "--picture", picture, "--out", tmp_path / "preview"]
+    assert main(["preview", *map(str, [mesh, *flags])]) == 0
+    designed_db, previewed_db = (
+        json.loads((folder / "report.json").read_text())["score_db"]
+        for folder in (designed[0], tmp_path / "preview")
+    )
+    assert previewed_db == pytest.approx(designed_db, abs=0.3)
 
 
 def test_progress_shows_stage_and_score(designed):

@@ -91,9 +91,40 @@ def test_a_single_dot_gives_a_finite_closed_solid(fitted):
 
 def test_a_piece_that_casts_its_target_already_is_left_alone(fitted):
     design = fitted(Job().paints(even))
-    assert design.fitted[0].depth() == 0
+    assert design.measures.relief == 0
     assert design.verdicts[0].score_db > 50
-    assert "left as it was" in design.warnings[0]
+    assert "left as it was" in design.facts.warnings[0]
+
+
+def tightest_hollow(heights, spacing):
+    """By the eigenvalues of the second differences."""
+    xx, yy = np.diff(heights, 2, axis=1)[1:-1], np.diff(heights, 2, axis=0)[:, 1:-1]
+    xy = (heights[2:, 2:] + heights[:-2, :-2] - heights[2:, :-2] - heights[:-2, 2:]) / 4
+    return spacing**2 / np.max((xx + yy) / 2 + np.hypot((xx - yy) / 2, xy))
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {"cutter_radius": 50},
+        {"max_relief": 1.5, "max_slope": 8, "min_thickness": 12},
+        {"cutter_radius": 10, "max_thickness": 13},
+    ],
+)
+def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
+    design = fitted(Job(settings={"limits": limits}).paints("text.png"))
+    (relief,) = design.fitted
+    heights = relief.heights.astype(float)
+    normals = trimesh.Trimesh(**vars(relief.solid()), process=False).face_normals[:, 2]
+    assert np.degrees(np.arccos(normals[normals > 0.1].min())) <= limits.get("max_slope", 90)
+    assert np.ptp(heights) <= limits.get("max_relief", np.inf)
+    assert heights.max() <= limits.get("max_thickness", np.inf)
+    assert heights.min() == pytest.approx(limits.get("min_thickness", 10))
+    for stride in (1, 5):
+        hollow = tightest_hollow(heights[::stride, ::stride], stride * 100 / 256)
+        assert hollow >= 0.94 * limits.get("cutter_radius", 0)
+    assert correlation(design.verdicts[0].caustic, design.verdicts[0].picture) > 0.5
+    assert "costs much of the picture's quality" in design.facts.warnings[0]
 
 
 def test_a_mirrors_reflectance_makes_the_colours(fitted):

@@ -32,6 +32,8 @@ def example(pictures, out):
     export = studio.exported_design()
     exported = studio.exported_arrays(export, export.job.object_named("Slab").mesh)
 
+    bpy.ops.reslrb.export(filepath=f"{out}/mould.png", format="HEIGHTMAP", negative=True)
+
     bpy.ops.reslrb.restore()
     return {
         "failures": failures,

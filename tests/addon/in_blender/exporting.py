@@ -137,6 +137,13 @@ def several_entries():
     return asdict(studio.exported_design().job)
 
 
+def preset():
+    studio.new_setup().max_relief = 2
+    OPS.reslrb.use_preset(preset="CAST_RESIN")
+    job = studio.exported_design().job
+    return asdict(job.limits), job.object_named("Slab").materials[0].ior
+
+
 def setup_beside_the_default_cube():
     OPS.wm.read_homefile()
     bpy.context.scene.unit_settings.scale_length = 0.5

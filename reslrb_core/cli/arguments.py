@@ -1,0 +1,81 @@
+"""The commands and their flags."""
+
+import argparse
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ..fabricate.formats import FORMATS
+from ..job.description import QUALITIES
+from ..job.limits import PRESETS
+from ..job.setups import SETUPS
+
+_NEW_FOLDER = "a new or empty folder"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f'reslrb: {message}. See "{self.prog} --help".\n')
+
+
+def parser() -> argparse.ArgumentParser:
+    top = _Parser(prog="reslrb", description="Design glass whose caustic paints a picture.")
+    add = top.add_subparsers(required=True, metavar="COMMAND", dest="command").add_parser
+    _design(add("design", help="write a job for a picture, and run it"))
+    run = add("run", help="run a job that is already in a folder")
+    run.add_argument("folder", type=Path, metavar="DIR")
+    _export(add("export", help="write a finished design for a workshop"))
+    _preview(add("preview", help="trace an STL or OBJ file, with no fit"))
+    add("doctor", help="say which back end would be used")
+    return top
+
+
+def _design(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("picture", type=Path, metavar="PICTURE")
+    add("--out", type=Path, required=True, metavar="DIR", help=_NEW_FOLDER)
+    add("--quality", choices=QUALITIES, default="standard", help="default: %(default)s")
+    add("--seed", type=int, default=0, metavar="N", help="another seed gives another design")
+    _scene(command, size="width of the slab (100)", thickness="of the unshaped slab (10)")
+
+    limits = command.add_argument_group("what the workshop can make")
+    limits.add_argument("--preset", choices=PRESETS, help="sets these limits, and the index")
+    _number(limits, "cutter-radius", "no hollow is tighter")
+    _number(limits, "max-relief", "from the lowest to the highest point of the face")
+    _number(limits, "min-thickness", "the piece is nowhere thinner")
+    _number(limits, "max-thickness", "that of the stock")
+    _number(limits, "max-slope", "no facet is steeper", "DEGREES")
+
+
+def _export(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("folder", type=Path, metavar="DIR")
+    add("--format", choices=FORMATS, required=True)
+    add("--out", type=Path, metavar="FILE", help="default: piece.* or mould.* in DIR")
+    add("--negative", action="store_true", help="a mould to cast the piece in")
+    add("--overwrite", action="store_true", help="replace the file if it exists")
+
+
+def _preview(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("mesh", type=Path, metavar="MESH")
+    add("--out", type=Path, metavar="DIR", help=f"{_NEW_FOLDER} (default: named after MESH)")
+    add("--picture", type=Path, help="a target to score the light against")
+    _number(command, "scale", "millimetres in one unit of the mesh")
+    _scene(command, size="as if the slab were this wide", thickness="where the throw starts")
+
+
+def _scene(command: argparse.ArgumentParser, size: str, thickness: str) -> None:
+    scene = command.add_argument_group("the scene, with defaults in brackets")
+    kinds = "parallel light, the sun's disc or a lamp through glass, or a mirror (%(default)s)"
+    scene.add_argument("--setup", choices=SETUPS, default="window", help=kinds)
+    _number(scene, "size", size)
+    _number(scene, "thickness", thickness)
+    _number(scene, "throw", "from the unshaped face to the wall (300, or 200 for a mirror)")
+    _number(scene, "ior", "index of refraction (1.49)", "N")
+    _number(scene, "sun-angle", "the width of the sun's disc (0.53)", "DEGREES")
+    _number(scene, "lamp-distance", "from the torch to the slab (300)")
+    _number(scene, "lamp-size", "the width of the torch's lamp (1)")
+
+
+def _number(group: Any, name: str, meaning: str, unit: str = "MM") -> None:
+    group.add_argument(f"--{name}", type=float, metavar=unit, help=meaning)

@@ -1,0 +1,89 @@
+"""What a workshop can make. Lengths are millimetres, and None is no limit."""
+
+import math
+from dataclasses import dataclass, fields, replace
+
+from ..errors import ReslrbError
+from ..fabricate.measures import Measures
+
+NAMES = {
+    "cutter_radius": "cutter radius",
+    "max_relief": "greatest relief",
+    "min_thickness": "least thickness",
+    "max_thickness": "greatest thickness",
+    "max_slope": "steepest slope",
+}
+
+
+@dataclass(frozen=True)
+class Limits:
+    cutter_radius: float | None = None
+    max_relief: float | None = None
+    min_thickness: float | None = None
+    max_thickness: float | None = None
+    """That of the stock."""
+    max_slope: float | None = None
+    """In degrees."""
+
+    def __post_init__(self) -> None:
+        for key in (each.name for each in fields(self)):
+            value, most = getattr(self, key), 90 if key == "max_slope" else 1e6
+            if value is not None and not 0 < value < most:
+                raise ReslrbError(
+                    f"The {NAMES[key]} is {value:g}. Use a number above 0 and below {most:,.0f}."
+                )
+        self.check_fits(self.min_thickness or 0, "The least thickness")
+
+    def check_fits(self, thickness: float, what: str) -> None:
+        if self.max_thickness is not None and thickness >= self.max_thickness:
+            raise ReslrbError(
+                f"{what}, {thickness:g} mm, leaves no room for a relief under the greatest "
+                f"thickness, {self.max_thickness:g} mm. Change one of them."
+            )
+
+    def shares_used(self, measures: Measures) -> dict[str, float]:
+        """For each limit that is set. Above 1, it is broken."""
+        shares = {
+            "cutter_radius": (self.cutter_radius or 0) / measures.tightest_hollow,
+            "max_relief": measures.relief / (self.max_relief or math.inf),
+            "min_thickness": (self.min_thickness or 0) / measures.thinnest,
+            "max_thickness": measures.thickest / (self.max_thickness or math.inf),
+            "max_slope": measures.steepest_slope / (self.max_slope or math.inf),
+        }
+        return {key: share for key, share in shares.items() if getattr(self, key) is not None}
+
+    def changed(self, **values: float | None) -> "Limits":
+        return replace(self, **{key: float(v) for key, v in values.items() if v is not None})
+
+
+NO_LIMITS = Limits()
+
+
+@dataclass(frozen=True)
+class Preset:
+    ior: float | None
+    """None for a mirror."""
+    limits: Limits
+
+
+PRESETS = {
+    "milled-acrylic": Preset(1.49, Limits(cutter_radius=3.175, min_thickness=5, max_slope=35)),
+    # It is polished by hand, which cannot follow a tighter hollow.
+    "printed-resin": Preset(1.52, Limits(cutter_radius=1, min_thickness=3, max_slope=45)),
+    # From a mould that is taken off a milled master.
+    "cast-resin": Preset(1.53, Limits(cutter_radius=3.175, min_thickness=6, max_slope=30)),
+    "polished-metal": Preset(None, Limits(cutter_radius=6, min_thickness=3, max_slope=15)),
+}
+
+
+def preset_named(name: str | None, is_mirror: bool) -> Preset:
+    if name is None:
+        return Preset(None, NO_LIMITS)
+    if name not in PRESETS:
+        raise ReslrbError(f"The preset is {name!r}. Use {', '.join(PRESETS)}.")
+    if (PRESETS[name].ior is None) != is_mirror:
+        piece = "a mirror" if is_mirror else "of glass"
+        raise ReslrbError(
+            f"The preset {name} does not go with a piece that is {piece}. Change one."
+        )
+    return PRESETS[name]

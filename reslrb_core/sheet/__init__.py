@@ -1,0 +1,1 @@
+"""The workshop sheet: one page that holds all a workshop needs. Internal."""

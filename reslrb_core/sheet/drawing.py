@@ -1,0 +1,64 @@
+"""Where the light, the pieces and the wall go, as SVG. To scale, in the plane of the light."""
+
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+
+from ..fabricate.mesh import normalized
+from .facts import Part, Scene
+
+_WIDTH, _MOST_HEIGHT, _BORDER = 760, 380, 70
+
+
+def drawing(parts: Sequence[Part], scene: Scene) -> str:
+    size = float(np.ptp(parts[0].corners, axis=0).max())
+    light = -scene.onward * (
+        scene.light_distance if np.isfinite(scene.light_distance) else 1.5 * size
+    )
+    # The piece's axis runs across the page. Up it goes whatever leans away from that axis most.
+    leans = np.array([light, scene.centre, scene.normal * size, (0, 1e-3 * size, 0)]) * (1, 1, 0)
+    axes = np.array([(0, 0, 1), -normalized(max(leans, key=np.linalg.norm))])
+    along_wall = normalized(np.array([[0, -1], [1, 0]]) @ axes @ scene.normal) * max(scene.size) / 2
+    wall = axes @ scene.centre + np.array([along_wall, -along_wall])
+    boxes = [
+        np.array([f(part.corners @ axes.T, axis=0) for f in (np.min, np.max)]) for part in parts
+    ]
+
+    points = np.vstack([*boxes, wall, axes @ light])
+    scale = min((np.array([_WIDTH, _MOST_HEIGHT]) - 2 * _BORDER) / np.ptp(points, axis=0))
+    height = np.ptp(points[:, 1]) * scale + 2 * _BORDER
+
+    def at(point: np.ndarray) -> np.ndarray:
+        return np.asarray(np.round((point - points.min(axis=0)) * scale + _BORDER, 1))
+
+    def line(start: np.ndarray, end: np.ndarray, kind: str) -> str:
+        (x1, y1), (x2, y2) = at(start), at(end)
+        return f'<line class="{kind}" x1="{x1}" y1="{y1}" x2="{x2}" y2="{y2}"/>'
+
+    def label(point: np.ndarray, text: str, lift: float) -> str:
+        x, y = at(point)
+        return f'<text x="{x}" y="{y - lift:.1f}">{escape(text)}</text>'
+
+    back, lamp, middle = np.zeros(2), axes @ light, axes @ scene.centre
+    from_light = (
+        f"{scene.light_distance:.4g} mm" if np.isfinite(scene.light_distance) else "any distance"
+    )
+    marks = [line(lamp, back, "ray"), line(back, middle, "ray"), line(wall[0], wall[1], "wall")]
+    for part, (low, high) in zip(parts, boxes, strict=True):
+        (x, y), (width, length) = at(low), np.round((high - low) * scale, 1)
+        marks.append(f'<rect x="{x}" y="{y}" width="{width}" height="{length}"/>')
+        marks.append(label(np.array([(low[0] + high[0]) / 2, low[1]]), part.name[:24], 10))
+    if parts[0].measures:
+        low, high = boxes[0]
+        marks.append(line(np.array([high[0], low[1]]), high, "shaped"))
+        marks.append(label(high, "shaped face", -20))
+    marks += [
+        '<circle cx="{}" cy="{}" r="7"/>'.format(*at(lamp)),
+        label(lamp, "Light", 16),
+        label(min(wall, key=lambda end: end[1]), "Wall", 10),
+        label(lamp / 2, from_light, 8),
+        label(middle / 2, f"{np.linalg.norm(scene.centre):.4g} mm", 8),
+    ]
+    title = "<title>The light, the piece and the wall</title>"
+    return f'<svg viewBox="0 0 {_WIDTH} {height:.0f}" role="img">{title}{"".join(marks)}</svg>'

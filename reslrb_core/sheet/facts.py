@@ -1,0 +1,56 @@
+"""What a sheet says. Lengths are millimetres, in the first piece's frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..fabricate.measures import Measures
+from ..job.limits import Limits
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    material: str
+    is_mirror: bool
+    corners: np.ndarray
+    """Of a box around it."""
+    measures: Measures | None
+    facing: str
+    """Which side goes towards the light."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The picture when something is not as designed."""
+
+    fault: str
+    caustic: np.ndarray
+    score_db: float
+
+
+@dataclass(frozen=True)
+class Scene:
+    picture_name: str
+    picture: np.ndarray
+    caustic: np.ndarray
+    score_db: float
+    efficiency: float
+    light: str
+    onward: np.ndarray
+    """The way that light travels as it meets the piece."""
+    light_distance: float
+    """From the middle of the piece's flat back. Infinite for the sun."""
+    centre: np.ndarray
+    normal: np.ndarray
+    """The picture's, on its lit side."""
+    size: tuple[float, float]
+    trials: tuple[Trial, ...]
+
+
+@dataclass(frozen=True)
+class Facts:
+    parts: tuple[Part, ...]
+    scenes: tuple[Scene, ...]
+    limits: Limits
+    warnings: tuple[str, ...]
