@@ -7,17 +7,18 @@ on what is left, so the following steps work around it.
 from __future__ import annotations
 
 import math
+from itertools import product
 
 import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..fabricate.measures import DIRECTIONS, greatest_curvature, greatest_slope
+from ..fabricate.measures import greatest_curvature, greatest_slope
 from ..job.limits import Limits
 from ..scene.values import number
 from .cosines import Cosines, inverse_norms
 
-# What is filled keeps clear of the limits, which hold between the directions too.
+# What is filled keeps clear of the limits, so that they hold at every scale and in every direction.
 _SAFETY = 1.08
 _BROAD_MODES, _BROAD_KNEE = 24, 2
 _MOST_FLATTENING = 0.5
@@ -77,23 +78,26 @@ class Workshop:
         return heights - share * self._broad.synthesize(amplitudes * self._broad_gains).array
 
     def _filled(self, heights: mi.Float, stride: int) -> mi.Float:
-        """Each point rises as far as its neighbours at this distance demand (Oberman 2008)."""
+        """Each point rises as far as its eight neighbours at this distance demand."""
         dr.eval(heights)
         rows, columns = self._shape
         index, cells = dr.arange(mi.Int32, rows * columns), dr.opaque(mi.Int32, stride)
-        row, column, filled = index // columns, index % columns, heights
-        for x, y in DIRECTIONS:
-            reach = mi.Float(cells) * number(np.hypot(*(self._cell * (x, y))))
-            sides = []
-            for way in (cells, -cells):
-                is_there = (mi.UInt32(row + y * way) < rows) & (
-                    mi.UInt32(column + x * way) < columns
-                )
-                there = dr.gather(mi.Float, heights, index + (y * columns + x) * way, is_there)
-                sides.append(dr.select(is_there, there, -dr.inf))
-            sag = dr.square(reach) * number(self._curvature / _SAFETY / 2)
-            drop = reach * number(self._slope / _SAFETY)
-            demand = dr.maximum((sides[0] + sides[1]) / 2 - sag, dr.maximum(*sides) - drop)
-            filled = dr.maximum(filled, demand)
+        row, column, filled, rise = index // columns, index % columns, heights, {}
+        for x, y in filter(any, product((-1, 0, 1), repeat=2)):
+            is_there = (mi.UInt32(row + y * cells) < rows) & (
+                mi.UInt32(column + x * cells) < columns
+            )
+            there = dr.gather(mi.Float, heights, index + (y * columns + x) * cells, is_there)
+            rise[x, y] = dr.select(is_there, there - heights, dr.nan)
+            drop = number(stride * np.hypot(*(self._cell * (x, y))) * self._slope / _SAFETY)
+            filled = dr.select(is_there, dr.maximum(filled, there - drop), filled)
+
+        xx, yy = rise[1, 0] + rise[-1, 0], rise[0, 1] + rise[0, -1]
+        xy = (rise[1, 1] + rise[-1, -1] - rise[1, -1] - rise[-1, 1]) / 4
+        across = (xx + yy) / 2 + dr.hypot((xx - yy) / 2, xy)
+        # By the border, only the direction along it is known.
+        bend = dr.select(dr.isnan(xy), dr.select(dr.isnan(xx), yy, xx), across)
+        excess = bend - number((stride * self._cell.min()) ** 2 * self._curvature / _SAFETY)
+        filled = dr.select(excess > 0, dr.maximum(filled, heights + excess / 2), filled)
         dr.eval(filled)
         return filled

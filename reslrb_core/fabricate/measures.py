@@ -8,9 +8,6 @@ import numpy as np
 from .carving import Carving, Shape
 from .relief import Relief
 
-DIRECTIONS = ((1, 0), (0, 1), (1, 1), (1, -1), (2, 1), (2, -1), (1, 2), (1, -2))
-"""In columns and rows. No direction lies more than 14 degrees from one of them."""
-
 _ROUNDINGS = 4
 
 
@@ -52,23 +49,15 @@ def faces_of(shape: Shape) -> Iterator[tuple[Relief, np.ndarray]]:
 
 def greatest_curvature(heights: np.ndarray, cell: np.ndarray) -> float:
     """Of the hollows, by second differences, less what single precision can account for."""
-    rounding, most = _ROUNDINGS * float(np.spacing(np.float32(np.nanmax(heights)))), 0.0
-    for step in DIRECTIONS:
-        before, middle, after = (_shifted(heights, step, way) for way in (-1, 0, 1))
-        rise = np.fmax.reduce(before - 2 * middle + after, axis=None, initial=0)
-        most = max(most, (rise - rounding) / np.sum((cell * step) ** 2))
-    return float(most)
+    xx, yy = np.diff(heights[1:-1], 2, axis=1), np.diff(heights[:, 1:-1], 2, axis=0)
+    xy = (heights[2:, 2:] + heights[:-2, :-2] - heights[2:, :-2] - heights[:-2, 2:]) / 4
+    xx, yy, xy = xx / cell[0] ** 2, yy / cell[1] ** 2, xy / cell.prod()
+    greatest = np.fmax.reduce((xx + yy) / 2 + np.hypot((xx - yy) / 2, xy), axis=None, initial=0)
+    rounding = _ROUNDINGS * float(np.spacing(np.float32(np.nanmax(heights)))) / cell.prod()
+    return float(max(greatest - rounding, 0))
 
 
 def greatest_slope(heights: np.ndarray, cell: np.ndarray) -> float:
     along_x, along_y = np.diff(heights, axis=1) / cell[0], np.diff(heights, axis=0) / cell[1]
     facets = np.hypot(along_x[:-1], along_y[:, 1:]), np.hypot(along_x[1:], along_y[:, :-1])
     return float(np.fmax.reduce(facets, axis=None, initial=0))
-
-
-def _shifted(heights: np.ndarray, step: tuple[int, int], way: int) -> np.ndarray:
-    (rows, columns), (x, y) = heights.shape, step
-    top, left = abs(y) + way * y, abs(x) + way * x
-    return heights[
-        top : top + max(rows - 2 * abs(y), 0), left : left + max(columns - 2 * abs(x), 0)
-    ]

@@ -136,7 +136,7 @@ def test_no_file_is_replaced_unasked(tmp_path):
 def test_the_tightest_hollow_of_a_trough_in_any_direction(radius, angle):
     trough = 10 + (X * np.cos(angle) + Y * np.sin(angle)) ** 2 / (2 * radius)
     hollow = Measures.of(Relief((100, 70), trough, np.eye(4))).tightest_hollow
-    assert radius <= hollow < 1.08 * radius
+    assert radius <= hollow < 1.02 * radius
     assert Measures.of(Relief((100, 70), 2e3 - trough, np.eye(4))).tightest_hollow > 1e4
 
 

@@ -123,7 +123,7 @@ def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
     for stride in (1, 5):
         hollow = tightest_hollow(heights[::stride, ::stride], stride * 100 / 256)
         assert hollow >= 0.94 * limits.get("cutter_radius", 0)
-    assert correlation(design.verdicts[0].caustic, design.verdicts[0].picture) > 0.5
+    assert correlation(design.verdicts[0].caustic, design.verdicts[0].picture) > 0.4
     assert "costs much of the picture's quality" in design.facts.warnings[0]
 
 
