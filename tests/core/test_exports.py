@@ -113,7 +113,7 @@ def test_the_mould_of_a_round_piece_has_walls(tmp_path):
 @pytest.mark.parametrize("kind", ["step", "heightmap"])
 def test_a_free_form_is_offered_the_mesh_formats_and_leaves_no_file(tmp_path, kind):
     ball = trimesh.creation.icosphere(2, 50)
-    with pytest.raises(ReslrbError, match='"Ball" is not. Export it as stl, 3mf or obj'):
+    with pytest.raises(ReslrbError, match=r'"Ball" is not\. Export it as stl, 3mf or obj'):
         exported(
             tmp_path,
             kind,

@@ -11,10 +11,13 @@ from pathlib import Path
 
 import bpy
 
+from studio import EXTENSION
+
 answer, name, *arguments = sys.argv[1:]
 module, function = name.split(".")
 if function != "install":
-    bpy.ops.wm.read_userpref()
+    # Not by reading the preferences, which crashes bpy 4.2.0.
+    bpy.ops.preferences.addon_enable(module=EXTENSION)
 result = getattr(import_module(module), function)(*arguments)
 Path(answer).write_text(json.dumps(result, default=lambda array: array.tolist()))
 sys.stdout.flush()
