@@ -11,6 +11,7 @@ from ..export.ledger import Ledger
 from ..export.material import export_material
 from ..export.mesh import read_corners
 from . import results
+from .shape import match_material
 from .wiring import Wiring, editable_copy
 
 _UV_MAP = "ResLRB"
@@ -37,6 +38,7 @@ def apply_color(owner: Any, coloring: Coloring, to_job: np.ndarray) -> None:
         # Other users of the mesh keep their colour.
         slot.link = "OBJECT" if mesh.users > 1 else slot.link
         slot.material = material
+    match_material(owner)
 
     # By a modifier, so that the UVs are right after any other, the shape's too.
     wiring = Wiring(results.add(owner, results.COLOR, "ResLRB color", parts))
@@ -64,6 +66,7 @@ def remove_color(owner: Any) -> None:
             mesh.materials.clear()
         if parts["added_uvs"] and _UV_MAP in mesh.uv_layers:
             mesh.uv_layers.remove(mesh.uv_layers[_UV_MAP])
+        match_material(owner)
     results.remove(owner, results.COLOR)
 
 

@@ -40,6 +40,13 @@ def present_shape(shaper: Any, purpose: str) -> tuple[Shape, np.ndarray]:
     raise ReslrbError(f'"{shaper.name}" has no shape to {purpose}. Press Optimize caustic first.')
 
 
+def match_material(shaper: Any) -> None:
+    """Give the designed solid the material that the shaper now has."""
+    for modifier in results.find(shaper, results.SHAPE):
+        if mesh := modifier.node_group[results.SHAPE].get("mesh"):
+            mesh.materials[0] = _face_material(shaper)
+
+
 def _face_material(shaper: Any) -> Any:
     slots, faces = shaper.material_slots, shaper.data.polygons
     return (

@@ -27,7 +27,7 @@ from . import gather
 from .smoothing import enlarged, ratio
 from .windows import View, close_view, whole_view
 
-TEXELS = 768
+TEXELS = 896
 _COARSENESS = 4
 _CAUSTIC_PATHS: dict[Quality, int] = {"draft": 2**23, "standard": 2**24, "final": 2**26}
 # Samples across a texel for direct light. Each coarse texel gets twice as many across.

@@ -11,7 +11,7 @@ from ..job.results import Window
 from ..scene.boxes import Box
 from ..scene.landings import Landings, upright_axes
 
-_CLOSE_WIDTHS = 1.4
+_CLOSE_WIDTHS = 1.2
 _STRAY_PERCENT = 1
 # Settles which side of a sheet is mapped when both are lit alike.
 _FRONT_PREFERENCE = 1.2
