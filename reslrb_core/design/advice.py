@@ -53,7 +53,7 @@ def on_reach(
         if not is_lit:
             raise out_of_reach(name, rig)
         return
-    if not rig.is_straight or not len(spots):
+    if not rig.is_straight:
         return
     middle = rig.work.corners().mean(axis=0)
     ways = spots - middle

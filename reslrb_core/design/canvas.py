@@ -105,7 +105,7 @@ def lay_out(
         return _hits(receiver, origins + normal * standoff, -normal[None])
 
     spots = cast(_spread(pixels))
-    if view.placement is not None:
+    if view.placement is not None or not np.isfinite(spots).any():
         _check_it_is_on_the_receiver(rig, np.isfinite(spots[:, 0]).mean(), warn)
     pixel_mm = float(np.linalg.norm(right)) / columns
     unrolled = unrolling(pixels, lambda places: cast(places) @ normal / pixel_mm)

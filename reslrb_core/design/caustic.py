@@ -30,6 +30,8 @@ from .texels import Texels
 
 _PREDICTION_PATHS, _GLANCE_PATHS = 4096**2, 1024**2
 _CLEARLY_BETTER_DB = 2
+# In widths of the piece. With less, even the steepest face would hardly move the light.
+_LEAST_LEVERAGE = 0.1
 # A start whose light is this well spread over a few broad tiles only lacks detail.
 _TILES, _GATHERED_DB = 16, 30
 
@@ -56,9 +58,7 @@ def design(
     goals = _goals(job, folder, warn)
     work = goals[0].rig.work
     leverages = {
-        piece: [
-            max(leverage(g.rig, g.canvas, piece, i) for g in goals) for i in range(len(piece.faces))
-        ]
+        piece: [_leverage(goals, piece, index) for index in range(len(piece.faces))]
         for piece in work.pieces.values()
     }
     sculptures = [_sculpture(piece, each, work) for piece, each in leverages.items()]
@@ -115,6 +115,18 @@ def _goals(job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> li
             which = f'For "{target.picture.name}": ' if len(job.targets) > 1 else ""
             raise ReslrbError(f"{which}{error}") from None
     return goals
+
+
+def _leverage(goals: Sequence[Goal], piece: Piece, index: int) -> float:
+    """For the goal whose light this face moves most."""
+    pixels = {goal: leverage(goal.rig, goal.canvas, piece, index) for goal in goals}
+    goal = max(goals, key=pixels.__getitem__)
+    if pixels[goal] * goal.canvas.pixel_mm < _LEAST_LEVERAGE * min(piece.faces[index].size):
+        raise ReslrbError(
+            f'"{piece.name}" cannot move its light far enough on "{goal.rig.receiver_name}" to '
+            "paint a picture. Use a longer throw, a smaller size or a higher index (ior)."
+        )
+    return pixels[goal]
 
 
 def _sculpture(piece: Piece, leverages: list[float], work: Workpieces) -> Sculpture:

@@ -50,8 +50,8 @@ def scene_of(goal: Goal, verdict: Verdict, leverage: float) -> Scene:
     """`leverage` is how many pixels a unit of slope moves the light."""
     canvas, work = goal.canvas, goal.rig.work
     incoming = goal.rig.gates[0].emitter.towards(mi.Point3f(0), mi.Point2f(0.5))
-    centre = canvas.spots.mean(axis=0) if len(canvas.spots) else np.array([0, 0, 1.0])
-    normal = normalized(np.linalg.svd(canvas.spots - centre, full_matrices=False)[2][-1])
+    centre = canvas.spots.mean(axis=0)
+    normal = normalized(np.linalg.svd(canvas.spots - centre)[2][-1])
     rows, columns = np.array(verdict.picture.shape[:2]) * canvas.pixel_mm
     return Scene(
         PurePath(goal.name).name,

@@ -15,8 +15,7 @@ from .canvas import Canvas
 
 _TEST_SLOPE = 1e-3
 _TEST_GRID = (257, 257)
-# In widths of the piece. With less, even the steepest face would hardly move the light.
-_LEAST_LEVERAGE = 0.1
+_ROUNDING = 0.02  # of the longest moves
 
 
 def survey(rig: Rig, is_sharp: bool = True) -> Landings:
@@ -53,11 +52,6 @@ def leverage(rig: Rig, canvas: Canvas, piece: Piece, index: int) -> float:
         slope = min(_TEST_SLOPE, 0.5 * starts[index].max() / length)
         moves.append(_median_length(_moves(canvas, level, lowered(ramp * slope * length))) / slope)
     piece.set_heights(None)
-    if max(moves) * canvas.pixel_mm < _LEAST_LEVERAGE * min(face.size):
-        raise ReslrbError(
-            f'"{piece.name}" cannot move its light far enough on "{rig.receiver_name}" to '
-            "paint a picture. Use a longer throw, a smaller size or a higher index (ior)."
-        )
     return max(moves)
 
 
@@ -87,4 +81,5 @@ def _moves(canvas: Canvas, before: Landings, after: Landings) -> np.ndarray:
 def _median_length(moves: np.ndarray) -> float:
     """Of those that move at all: a free face may get only a part of the light."""
     lengths = np.linalg.norm(moves, axis=1)
-    return float(np.median(lengths[lengths > 0])) if lengths.any() else 0
+    lengths = lengths[lengths > _ROUNDING * np.percentile(lengths, 99)]
+    return float(np.median(lengths)) if lengths.size else 0
