@@ -31,16 +31,19 @@ class Critic:
         self._losses = [loss(band, width) for band in bands]
         # Sampling a light's size would drown the gradient in noise. Blurring the image adds none.
         self._spread = None
-        if _LEAST_BLUR < width < MARGIN:
+        if goal.rig.work.pieces and _LEAST_BLUR < width < MARGIN:
             offsets = np.random.default_rng(0).choice(goal.blur.offsets, _BLUR_SAMPLES)
             self._spread = self._filters.spread(offsets)
+        # A slide is also looked at, and making up for the blur would spoil that.
+        is_slide = not (goal.rig.work.pieces or goal.rig.work.is_matte)
+        self._is_sharp = is_slide or self._spread is not None
         self._totals = [dr.opaque(mi.Float, float(band.sum())) for band in bands]
         reach = goal.reach if self._losses[0].is_long_range else 0
         self._detector = goal.canvas.counting(len(bands), reach)
 
     def backward(self, paths: int, weight: float, seeds: np.random.Generator) -> np.ndarray:
         """Adds `weight` times the gradient, per unit of light. Returns the light in the frame."""
-        tracer = LightTracer(self._goal.rig.transport(self._spread is not None), self._detector)
+        tracer = LightTracer(self._goal.rig.transport(self._is_sharp), self._detector)
         # Two seeds: noise that the image shared with its gradient would bias the step.
         image_seed, gradient_seed = seeds.integers(2**32, size=2).tolist()
         flux, images, adjoints = tracer.render(paths, image_seed), [], []

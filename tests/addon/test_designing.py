@@ -79,7 +79,8 @@ def test_a_slide_shows_its_picture_in_cycles_and_can_be_taken_back(blender, tmp_
     rendered, picture = np.load(tmp_path / "render.npy"), to_linear(tricolor_f() / 255)
     for channel in range(3):
         assert correlation(rendered[..., channel], picture[..., channel]) > 0.95
-    assert (result["uv_maps"], result["packed"], result["warnings"]) == (1, [True], [])
+    assert (result["uv_maps"], result["packed"]) == (1, [True])
+    assert [warning[:22] for warning in result["warnings"]] == ["The light's size blurs"]
     assert result["restored"] == ["Acrylic", 0]
     assert result["left"][0] == result["left"][1]
 

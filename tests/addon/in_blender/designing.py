@@ -89,6 +89,7 @@ def slide(picture, out):
     """A slab without UVs, seen by Cycles against a white world."""
     settings = studio.new_setup()
     slab, settings.free = settings.shaper, {"COLOR"}
+    bpy.data.lights["Sun"].angle = math.radians(0.53)
     settings.target = bpy.data.images.load(picture)
     before = studio.census()
     bpy.ops.reslrb.optimize()
