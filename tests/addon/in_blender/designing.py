@@ -20,7 +20,8 @@ def example(pictures, out):
     """Run the example on a folder, then look at the one file that it saved."""
     failures = runpy.run_path(str(EXAMPLE))["main"](pictures, out, "draft")
     jobs = studio.module("reslrb_addon.runs.run").user_folder("jobs")
-    shutil.copy(max(jobs.glob("*/caustic.png")), out)
+    for name in ("caustic.png", "report.json"):
+        shutil.copy(max(jobs.glob(f"*/{name}")), out)
     (blend,) = Path(out).glob("*.blend")
     bpy.ops.wm.open_mainfile(filepath=str(blend))
     slab = bpy.context.scene.reslrb.shaper
