@@ -41,11 +41,11 @@ def photograph(solids, coloring=None, samples=SAMPLES):
         "beam": {
             "type": "rectangle",
             "to_world": place().translate([0, 0, -10]).scale(50),
-            "light": {"type": "directionalarea"},
+            "light": {"type": "directionalarea", "radiance": 1.0},
         },
         "wall": {
             "type": "rectangle",
-            "to_world": place().translate([0, 0, WALL]).scale([99, 99, -1]),
+            "to_world": place().look_at([0, 0, WALL], [0, 0, 0], [0, 1, 0]).scale(99),
         },
         "camera": {
             "type": "perspective",
