@@ -18,7 +18,7 @@ from ..scene.workpieces import Workpieces
 from ..sheet.facts import Facts
 from . import advice
 from .canvas import PIXELS
-from .dossier import part_of, scene_of
+from .dossier import part_of, setting_of
 from .fit import fit
 from .goal import Goal, Verdict
 from .lighting import lit_rigs
@@ -93,7 +93,7 @@ def design(
     measures, scenes = _measures(work), []
     advice.on_limits(job, measures, min(verdict.score_db for verdict in verdicts), warn)
     for goal, verdict in zip(goals, verdicts, strict=True):
-        scenes.append(scene_of(goal, verdict, max(map(max, leverages.values()), default=0)))
+        scenes.append(setting_of(goal, verdict, max(map(max, leverages.values()), default=0)))
         advice.on_efficiency(goal.rig, scenes[-1].efficiency, warn)
         advice.on_balance(goal.rig, verdict.picture, verdict.caustic, warn)
     parts = tuple(part_of(work, name) for name in work.names)

@@ -18,7 +18,7 @@ from ..picture.files import resized
 from ..scene.boxes import Box
 from ..scene.values import number, vector
 from ..scene.workpieces import Workpieces
-from ..sheet.facts import Part, Scene, Trial
+from ..sheet.facts import Part, Setting, Trial
 from ..tracer.detectors import Connection, Frame
 from ..tracer.light_tracer import LightTracer
 from ..tracer.walk import Vertex
@@ -46,14 +46,14 @@ def part_of(work: Workpieces, name: str) -> Part:
     )
 
 
-def scene_of(goal: Goal, verdict: Verdict, leverage: float) -> Scene:
+def setting_of(goal: Goal, verdict: Verdict, leverage: float) -> Setting:
     """`leverage` is how many pixels a unit of slope moves the light."""
     canvas, work = goal.canvas, goal.rig.work
     incoming = goal.rig.gates[0].emitter.towards(mi.Point3f(0), mi.Point2f(0.5))
     centre = canvas.spots.mean(axis=0)
     normal = normalized(np.linalg.svd(canvas.spots - centre)[2][-1])
     rows, columns = np.array(verdict.picture.shape[:2]) * canvas.pixel_mm
-    return Scene(
+    return Setting(
         PurePath(goal.name).name,
         verdict.picture,
         verdict.caustic,

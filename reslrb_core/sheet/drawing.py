@@ -6,12 +6,12 @@ from html import escape
 import numpy as np
 
 from ..fabricate.mesh import normalized
-from .facts import Part, Scene
+from .facts import Part, Setting
 
 _WIDTH, _MOST_HEIGHT, _BORDER = 760, 380, 70
 
 
-def drawing(parts: Sequence[Part], scene: Scene) -> str:
+def drawing(parts: Sequence[Part], scene: Setting) -> str:
     size = float(np.ptp(parts[0].corners, axis=0).max())
     light = -scene.onward * (
         scene.light_distance if np.isfinite(scene.light_distance) else 1.5 * size

@@ -30,7 +30,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Scene:
+class Setting:
     picture_name: str
     picture: np.ndarray
     caustic: np.ndarray
@@ -51,6 +51,6 @@ class Scene:
 @dataclass(frozen=True)
 class Facts:
     parts: tuple[Part, ...]
-    scenes: tuple[Scene, ...]
+    scenes: tuple[Setting, ...]
     limits: Limits
     warnings: tuple[str, ...]

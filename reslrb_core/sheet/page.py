@@ -10,7 +10,7 @@ import numpy as np
 from ..job.limits import NAMES, Limits
 from ..picture.files import to_png
 from .drawing import drawing
-from .facts import Facts, Part, Scene
+from .facts import Facts, Part, Setting
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 780px; margin: 2em auto; padding: 0 1em }
@@ -45,7 +45,7 @@ def page(facts: Facts) -> bytes:
     return "\n".join([*lines, "</body></html>\n"]).encode(errors="replace")
 
 
-def _prediction(scene: Scene) -> str:
+def _prediction(scene: Setting) -> str:
     verdict = f"Prediction: {scene.score_db:.1f} dB, {scene.efficiency:.0%} of the light used"
     return _pictures([(scene.picture, "Target"), (scene.caustic, verdict)], columns=2)
 
@@ -70,7 +70,7 @@ def _part(part: Part, limits: Limits) -> str:
     return f"<h2>The piece: {escape(part.name)}</h2>{_table(rows)}"
 
 
-def _arrangement(parts: Sequence[Part], scene: Scene) -> str:
+def _arrangement(parts: Sequence[Part], scene: Setting) -> str:
     def angle(a: np.ndarray, b: Sequence[float] | np.ndarray) -> str:
         cosine = abs(a @ b) / np.linalg.norm(a) / np.linalg.norm(b)
         return f"{np.degrees(np.arccos(min(cosine, 1))):.1f} degrees"
