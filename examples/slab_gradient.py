@@ -17,7 +17,7 @@ import mitsuba as mi  # noqa: E402
 
 from benchmarks import sheets  # noqa: E402
 
-RUNS = (("ptracer", 32), ("reslrb", 32), ("reslrb", 1024))
+RUNS = (("ptracer", 32), ("reslrb", 32), ("reslrb", 256))
 BLOCK = 8
 
 
