@@ -83,7 +83,6 @@ ROWS = {
     "torch": partial(torch, "camera.png"),
     "torch-astronaut": partial(torch, "astronaut.png"),
     "mirror": partial(mirror, "text.png"),
-    "mirror-horse": partial(mirror, "horse.png"),
     "round": lambda: Job(meshes.prism(meshes.circle())).paints("camera.png"),
     "tilted-wall": tilted_wall,
     "dome": lambda: Job(meshes.dome()).paints("camera.png"),
