@@ -89,8 +89,8 @@ def design():
 
 def export():
     python = ROOT / ".venv-blender/bin/python"
-    if sys.platform != "linux" or not python.exists():
-        print("Export: not measured, since that needs Linux and bpy")
+    if not python.exists():
+        print("Export: not measured, since that needs bpy")
         return
     figures = []
     for triangles in (100_000, 1_000_000):

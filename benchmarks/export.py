@@ -8,17 +8,13 @@ import math
 import os
 import sys
 import time
+import tracemalloc
 from importlib import import_module
 from pathlib import Path
 
 import bpy
 
 ROOT = Path(__file__).resolve().parents[1]
-
-
-def megabytes(field):
-    lines = Path("/proc/self/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1e3
 
 
 def main(triangles):
@@ -31,12 +27,13 @@ def main(triangles):
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=side, y_subdivisions=side, location=(0, 0, -1))
     bpy.ops.object.shade_smooth()
 
-    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak that building left
-    before, started = megabytes("VmRSS"), time.process_time()
+    # Python's and NumPy's memory: the process would reuse what building the mesh has freed.
+    tracemalloc.start()
+    started = time.process_time()
     inputs = export.trace_job(bpy.context, 1).ledger.inputs
     return {
         "seconds": time.process_time() - started,
-        "peak_mb": megabytes("VmHWM") - before,
+        "peak_mb": tracemalloc.get_traced_memory()[1] / 1e6,
         "job_mb": sum(map(len, inputs.values())) / 1e6,
     }
 
