@@ -7,9 +7,9 @@ import math
 import drjit as dr
 import mitsuba as mi
 import numpy as np
-from PIL import Image
 
 from ..job.materials import Glass, Material, casts_caustics
+from ..picture.files import resized
 from ..scene.tint import Tint
 
 # A black texel would end the paths that carry its gradient.
@@ -27,12 +27,10 @@ class Texels:
     def refine(self, across: int) -> None:
         """Go on with about across^2 texels."""
         width, length = self._tint.box.sides()[:2]
-        size = [max(2, round(across * math.sqrt(s))) for s in (width / length, length / width)]
-        bands = (Image.fromarray(band) for band in np.array(self.values).transpose(2, 0, 1))
-        bilinear = Image.Resampling.BILINEAR
-        self.values = mi.TensorXf(
-            np.dstack([np.array(b.resize((size[0], size[1]), bilinear)) for b in bands])
+        columns, rows = (
+            max(2, round(across * math.sqrt(s))) for s in (width / length, length / width)
         )
+        self.values = mi.TensorXf(resized(np.array(self.values), columns, rows, is_smooth=True))
 
     def install(self, is_attached: bool = False) -> None:
         self._colors = dr.detach(self.values) ** self._power * 1.0

@@ -34,12 +34,15 @@ def read_picture(path: Path, name: str, longest: int) -> np.ndarray:
     return light
 
 
-def resized(light: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Box filtered, so that each new pixel holds the light of the area that it covers."""
+def resized(light: np.ndarray, width: int, height: int, is_smooth: bool = False) -> np.ndarray:
+    """Each new pixel holds the light of the area that it covers, or if smooth, is interpolated."""
     if light.ndim == 3:
-        return np.dstack([resized(band, width, height) for band in light.transpose(2, 0, 1)])
+        return np.dstack(
+            [resized(band, width, height, is_smooth) for band in light.transpose(2, 0, 1)]
+        )
     image = Image.fromarray(light.astype(np.float32))
-    return np.array(image.resize((width, height), Image.Resampling.BOX))
+    method = Image.Resampling.BILINEAR if is_smooth else Image.Resampling.BOX
+    return np.array(image.resize((width, height), method))
 
 
 def to_png(light: np.ndarray) -> bytes:
