@@ -12,7 +12,7 @@ from ..tracer.light_tracer import LightTracer
 from .canvas import MARGIN, with_margin, without_margin
 from .cosines import Filters
 from .goal import Goal
-from .losses import Loss
+from .losses import Leeway, Loss
 
 _LEAST_BLUR, _BLUR_SAMPLES = 0.5, 2**14
 
@@ -21,14 +21,14 @@ class Critic:
     """Without an `exposure`, only the spread of each channel's light counts, not its amount."""
 
     def __init__(
-        self, goal: Goal, loss: Callable[[np.ndarray, float], Loss], exposure: float | None
+        self, goal: Goal, loss: Callable[[np.ndarray, Leeway], Loss], exposure: float | None
     ) -> None:
         self.wanted = goal.wanted_of_shape() if exposure is None else goal.picture
         self._goal, self._exposure = goal, exposure
         # A trace of light, so that a channel that is all black still has a place for it.
         bands = with_margin(self.wanted + 1e-9).transpose(2, 0, 1)
         width, self._filters = goal.blur.width(), Filters(bands.shape[1:])
-        self._losses = [loss(band, width) for band in bands]
+        self._losses = [loss(band, Leeway(width, goal.spare)) for band in bands]
         # Sampling a light's size would drown the gradient in noise. Blurring the image adds none.
         self._spread = None
         if goal.rig.work.pieces and _LEAST_BLUR < width < MARGIN:

@@ -78,7 +78,7 @@ class _FurtherOff(Frame):
     def connect(self, vertex: Vertex) -> Connection:
         way, normal = vertex.arrival.ray.d, vertex.si.n
         point = vertex.si.p + way * dr.dot(self.shift, normal) / dr.dot(way, normal) - self.shift
-        return replace(super().connect(vertex), position=self.position_of(point))
+        return replace(super().connect(vertex), position=self.position_of(mi.Point3f(point)))
 
 
 def _trials(goal: Goal, verdict: Verdict, centre: np.ndarray, leverage: float) -> Iterator[Trial]:
@@ -97,7 +97,8 @@ def _trials(goal: Goal, verdict: Verdict, centre: np.ndarray, leverage: float) -
             np.array(LightTracer(goal.rig.transport(), moved).render(_TRIAL_PATHS, 0))
         )
 
-    yield trial("As designed", traced(0))
+    as_designed = traced(0)
+    yield trial("As designed", as_designed)
     for share in _THROW_ERRORS if isinstance(detector, Frame) else ():
         way = "further" if share > 0 else "nearer"
         yield trial(f"Wall {abs(share) * np.linalg.norm(centre):.2g} mm {way}", traced(share))
@@ -113,7 +114,7 @@ def _trials(goal: Goal, verdict: Verdict, centre: np.ndarray, leverage: float) -
     for degrees in _SLOPE_ERRORS_DEGREES:
         gains, bands = (
             filters.blur(np.radians(degrees) * leverage),
-            verdict.caustic.transpose(2, 0, 1),
+            as_designed.transpose(2, 0, 1),
         )
         hazy = np.dstack([filters.apply(gains, mi.TensorXf(band.copy())) for band in bands])
         yield trial(f"Polish leaves slopes of {degrees} degrees", np.maximum(hazy, 0))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..job.description import Target
+from ..job.materials import Glass
 from ..picture.color import colorfulness, luminance
 from ..picture.files import resized
 from ..picture.score import exposed_like, score_db
@@ -20,6 +21,7 @@ from .survey import Blur, survey
 
 _NOTICEABLE_COLOR = 0.04
 _FURTHEST_REACH = 4096
+_SECOND_IMAGE, _GOOD_EFFICIENCY = 0.005, 0.875
 _EXPOSURE_PATHS = 2048**2
 # The share of the picture's light that may be out of reach, for the rest to be brighter.
 _CLIPPED = 0.03
@@ -56,6 +58,10 @@ class Goal:
         self.reach = furthest if furthest > MARGIN / 2 else 0
         """How far outside the canvas light may start, in pixels."""
         self.blur = Blur(np.zeros((1, 2))) if rig.work.is_matte else Blur.of(rig, self.canvas, flat)
+        has_second_image = flat.flux[~flat.is_direct].sum() > _SECOND_IMAGE * flat.flux.sum()
+        must_spill = has_second_image or len(rig.work.job.targets) > 1
+        self.spare = 1.0 if must_spill else max(1 - _GOOD_EFFICIENCY / _transmission(rig), 0)
+        """The share of the light that may leave the frame for the picture's sake."""
         if has_color and not in_color and rig.work.pieces:
             warn(advice.on_color(self.name, rig))
         advice.on_blur(rig, self.blur.width(), self.canvas.pixel_mm, warn)
@@ -93,3 +99,10 @@ class Goal:
         landings = survey(self.rig, is_sharp=False)
         in_frame = landings.flux[self.canvas.overhang(landings.points) == 0].sum()
         return float(in_frame / (landings.received or landings.flux.sum()))
+
+
+def _transmission(rig: Rig) -> float:
+    """Of the shaped pieces, for light that meets them square on."""
+    materials = (rig.work.job.object_named(name).materials[0] for name in rig.work.pieces)
+    indices = np.array([each.ior for each in materials if isinstance(each, Glass)])
+    return float(np.prod((1 - ((indices - 1) / (indices + 1)) ** 2) ** 2))

@@ -5,6 +5,7 @@ Images and the target are in the picture's own range of 0 to 1.
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Protocol
 
 import drjit as dr
@@ -23,8 +24,16 @@ _BLACK = 1e-4
 _TOE = 0.004
 
 
+@dataclass(frozen=True)
+class Leeway:
+    blur: float = 0
+    """The width in pixels of the lights' blur."""
+    spare: float = 0
+    """The share of the light that may leave the frame."""
+
+
 class Loss(Protocol):
-    """Made from one channel of the target, and the width in pixels of the lights' blur."""
+    """Made from one channel of the target, and a `Leeway`."""
 
     is_long_range: bool
 
@@ -39,7 +48,7 @@ class LongRange:
     # Light that is this much denser than the target's densest would overshoot at a full step.
     _DENSE, _DENSITY_BLUR = 3, 6
 
-    def __init__(self, target: np.ndarray, blur: float) -> None:
+    def __init__(self, target: np.ndarray, leeway: Leeway) -> None:
         self._filters = Filters(target.shape)
         self._gains = self._filters.inverse_laplacian()
         self._density_gains = self._filters.blur(self._DENSITY_BLUR) / self._DENSE
@@ -53,7 +62,7 @@ class LongRange:
 
 
 class Detail:
-    """Squared error in lightness, within the picture's frame. Light may leave that at small cost.
+    """Squared error in lightness, within the picture's frame. Some light may leave that cheaply.
 
     It has to where a piece's side walls throw a second image, or where a large light blurs the rim.
     """
@@ -61,18 +70,21 @@ class Detail:
     is_long_range = False
     _STRAY, _SPILL = 0.5, 0.02
 
-    def __init__(self, target: np.ndarray, blur: float) -> None:
+    def __init__(self, target: np.ndarray, leeway: Leeway) -> None:
         picture = without_margin(target)
         in_frame = np.pad(np.ones_like(picture), MARGIN)
-        stray = np.pad(np.maximum(distance_to_light(picture) - blur / 2, 0), MARGIN, "edge")
-        self._costs = mi.TensorXf(self._STRAY * stray + self._SPILL * distance_to_light(in_frame))
+        stray = np.pad(np.maximum(distance_to_light(picture) - leeway.blur / 2, 0), MARGIN, "edge")
+        self._stray = mi.TensorXf(self._STRAY * stray)
+        self._outside, self._spare = mi.TensorXf(distance_to_light(in_frame)), number(leeway.spare)
         self._in_frame, self._total = mi.TensorXf(in_frame), number(picture.sum())
-        self._errors = _Overshooting(target) if blur > WIDE_BLUR else _AtSeveralBlurs(target)
+        self._errors = _Overshooting(target) if leeway.blur > WIDE_BLUR else _AtSeveralBlurs(target)
 
     def adjoint(self, image: mi.TensorXf) -> mi.TensorXf:
         framed = image * self._in_frame
-        framed *= self._total / dr.maximum(dr.sum(framed.array), 1e-30)
-        return self._errors.adjoint(framed) * self._in_frame + self._costs
+        gain = self._total / dr.maximum(dr.sum(framed.array), 1e-30)
+        spill = dr.select(1 - 1 / gain > self._spare, self._STRAY, self._SPILL)
+        errors = self._errors.adjoint(framed * gain) * self._in_frame
+        return errors + self._stray + self._outside * spill
 
 
 class _AtSeveralBlurs:
@@ -84,7 +96,7 @@ class _AtSeveralBlurs:
     def __init__(self, target: np.ndarray) -> None:
         self._filters, self._pixelwise = (
             Filters(target.shape),
-            Pixelwise(target, 0, self._PIXEL_TOE),
+            Pixelwise(target, Leeway(), self._PIXEL_TOE),
         )
         self._scales = []
         for sigma, weight in self._BLURS:
@@ -121,7 +133,7 @@ class Pixelwise:
 
     is_long_range = False
 
-    def __init__(self, target: np.ndarray, blur: float, toe: float = 0.02) -> None:
+    def __init__(self, target: np.ndarray, leeway: Leeway, toe: float = 0.02) -> None:
         self._target = mi.TensorXf(target)
         in_frame = mi.TensorXf(np.pad(np.ones_like(without_margin(target)), MARGIN))
         self._weights = dr.square(_lightness_slope(self._target + toe)) * in_frame

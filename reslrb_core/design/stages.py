@@ -7,7 +7,7 @@ import numpy as np
 
 from ..job.description import Quality
 from .descents import Descent, Flow, Polish, SmoothPolish
-from .losses import WIDE_BLUR, Detail, LongRange, Loss, Pixelwise
+from .losses import WIDE_BLUR, Detail, Leeway, LongRange, Loss, Pixelwise
 from .surface import Surface
 
 _STEP_OVERHEAD_PATHS = 100_000
@@ -18,7 +18,7 @@ _MOST_SMOOTH_WAVENUMBER = 500  # what a STEP file's spline can follow
 @dataclass(frozen=True)
 class _Effort:
     name: str
-    loss: Callable[[np.ndarray, float], Loss]
+    loss: Callable[[np.ndarray, Leeway], Loss]
     steps: int
     paths_across: int
     across: int

@@ -71,7 +71,9 @@ def test_the_sheet_stands_alone_and_keeps_names_as_text(designed):
     assert "60.00 x 60.00" in page.text_content() and "index of 1.53" in page.text_content()
     captions = (each.split(": ") for each in page.xpath("//figcaption/text()")[2:])
     scores = {fault: float(score.split()[0]) for fault, score in captions}
-    assert len(scores) == 8 and max(scores, key=scores.get) == "As designed"
+    assert len(scores) == 8 and scores["As designed"] > 23
+    for fault in ("Wall 20 mm nearer", "Index +0.03", "Polish leaves slopes of 0.4 degrees"):
+        assert scores[fault] < scores["As designed"] - 1
 
 
 def test_an_export_previews_as_it_was_designed(designed, tmp_path, capsys):

@@ -80,6 +80,11 @@ def test_each_of_two_lights_paints_its_own_picture(fitted):
         assert correlation(verdict.caustic, verdict.picture) > 0.8
 
 
+def test_dense_glass_has_no_light_to_spare_outside_the_frame(goals):
+    goal, _ = goals(Job(material={"kind": "glass", "ior": 1.8}).paints(grey_f))
+    assert goal.spare == 0
+
+
 def test_a_single_dot_gives_a_finite_closed_solid(fitted):
     design = fitted(Job().paints(dot))
     solid = trimesh.Trimesh(**vars(design.fitted[0].solid()), process=False)
