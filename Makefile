@@ -17,7 +17,7 @@ demo: llvm
 	$(BIN)/reslrb design examples/pictures/camera.png --setup window --quality draft --out $(DEMO)
 
 test: llvm $(BLENDER_ENV)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-core: llvm
 	$(BIN)/pytest tests/core

@@ -103,7 +103,8 @@ def slide(picture, out):
     answer["packed"] = [bool(n.image.packed_file) for n in nodes if n.type == "TEX_IMAGE"]
     export = studio.module("reslrb_addon.export.jobs").trace_job(bpy.context, 1)
     answer["warnings"] += export.ledger.warnings
-    scene.reslrb.receiver.hide_render = True
+    # The flat slab would reflect the sun straight into the camera.
+    scene.reslrb.receiver.hide_render = bpy.data.objects["Sun"].hide_render = True
     scene.world = bpy.data.worlds.new("White")
     studio.shade(scene.world, "ShaderNodeBackground", Color=(1, 1, 1, 1))
     before_slab = Matrix.LocRotScale((0, -0.1, 0), Euler(studio.UPRIGHT), None)
