@@ -140,6 +140,8 @@ def session():
     for engine in ("CYCLES", "BLENDER_EEVEE" + "_NEXT" * (bpy.app.version < (5,))):
         render(engine)
 
+    yield from further_panels()
+
     area = view()
     area.type = "PREFERENCES"
     bpy.context.preferences.active_section = "ADDONS"
@@ -150,6 +152,19 @@ def session():
     seen["device"] = device.answer
     yield 2
     shutil.copy(FOLDER / "Xvfb_screen0", FOLDER / "preferences.xwd")
+
+
+def further_panels():
+    """Scripts cannot open a panel, but can register it again as an open one."""
+    settings = bpy.context.scene.reslrb
+    settings.free = {"SHAPE", "COLOR"}
+    settings.more_shapers.add()
+    for panel in (bpy.types.RESLRB_PT_more, bpy.types.RESLRB_PT_workshop):
+        bpy.utils.unregister_class(panel)
+        panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
+        bpy.utils.register_class(panel)
+    view().spaces.active.shading.type = "SOLID"
+    yield from screenshot("panels", settle=4)
 
 
 def render(engine):
