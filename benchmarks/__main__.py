@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from .figures import ROOT, measure
+from .scale import write_photograph
 
 DESIGNS = (("camera.png", "draft"), ("camera.png", "standard"), ("text.png", "standard"))
 
@@ -105,11 +106,34 @@ def export():
     )
 
 
+def scale():
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {size: Path(folder, f"{size}.jpg") for size in (10, 100)}
+        for size, path in paths.items():
+            write_photograph(path, size)
+        tenfold(
+            "10 and 100 megapixels",
+            [measure("picture", "scale", path=str(p)) for p in paths.values()],
+        )
+    counts = (500_000, 5_000_000)
+    tenfold("0.5 and 5 million triangles", [measure("triangles", "scale", count=n) for n in counts])
+    peaks = measure("long_fit", "scale", steps=2000)
+    print("Peak MB after 200 and 2,000 steps: {early_mb:.0f} and {late_mb:.0f}".format(**peaks))
+
+
+def tenfold(what, figures):
+    usual, large = figures
+    cells = (f"{k} {v:.1f} and {large[k]:.1f}, {large[k] / v:.1f} x" for k, v in usual.items())
+    print(f"{what}:", "; ".join(cells))
+
+
 def children_seconds():
     return os.times().children_user + os.times().children_system
 
 
-SECTIONS = {section.__name__: section for section in (speed, memory, variance, design, export)}
+SECTIONS = {
+    section.__name__: section for section in (speed, memory, variance, design, export, scale)
+}
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)

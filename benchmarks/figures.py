@@ -17,8 +17,8 @@ ROOT = Path(__file__).parents[1]
 REPEATS = 3
 
 
-def measure(figure, **settings):
-    command = [sys.executable, "-m", "benchmarks.figures", figure, json.dumps(settings)]
+def measure(figure, module="figures", **settings):
+    command = [sys.executable, "-m", f"benchmarks.{module}", figure, json.dumps(settings)]
     # An empty kernel cache: compiling takes memory, so every figure must include it.
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"DRJIT_CACHE_DIR": cache}

@@ -6,7 +6,7 @@ import trimesh
 import reslrb_core
 from reslrb_core.job.fitted import Coloring, read_fitted
 from reslrb_core.picture.color import luminance
-from reslrb_core.picture.files import read_picture
+from reslrb_core.picture.reading import read_picture
 from reslrb_core.picture.score import score_db
 
 WALL, SAMPLES = 310, 256

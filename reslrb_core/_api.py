@@ -14,8 +14,8 @@ from .job.exports import Exported, export_folder
 from .job.folder import JobFolder
 from .job.foreign import place
 from .job.launch import JobRefused, Worker
-from .job.limits import preset_named
-from .job.results import Progress, Report, TraceReport
+from .job.orders import Order
+from .job.results import AnyReport, Progress, Report
 
 
 def design_caustic(
@@ -38,6 +38,8 @@ def design_caustic(
     min_thickness: float | None = None,
     max_thickness: float | None = None,
     max_slope: float | None = None,
+    instances: int = 1,
+    invert: bool = False,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Design a slab whose caustic paints `picture`, in the new or empty folder `out`.
@@ -46,26 +48,27 @@ def design_caustic(
     Leaves shape.stl, caustic.png and report.json in `out`.
     Raises `ReslrbError` for bad input, and then leaves `out` free for another try.
     """
-    workshop = preset_named(preset, setups.setup_named(setup).ior is None)
-    limits = workshop.limits.changed(
+    order = Order.of(
+        setup,
+        preset,
+        quality,
+        seed,
+        instances,
+        invert,
+        size=size,
+        thickness=thickness,
+        throw=throw,
+        ior=ior,
+        sun_angle=sun_angle,
+        lamp_distance=lamp_distance,
+        lamp_size=lamp_size,
         cutter_radius=cutter_radius,
         max_relief=max_relief,
         min_thickness=min_thickness,
         max_thickness=max_thickness,
         max_slope=max_slope,
     )
-    measures = setups.setup_named(
-        setup,
-        size=size,
-        thickness=thickness,
-        throw=throw,
-        ior=workshop.ior if ior is None else ior,
-        sun_angle=sun_angle,
-        lamp_distance=lamp_distance,
-        lamp_size=lamp_size,
-    )
-    job, inputs = setups.design_job(Path(picture), setup, measures, quality, seed, limits)
-    return _run_new(job, inputs, Path(out), on_progress)
+    return _run_new(*order.job_for(_checked(picture)), Path(out), on_progress)
 
 
 def preview_mesh(
@@ -98,7 +101,7 @@ def preview_mesh(
         lamp_distance=lamp_distance,
         lamp_size=lamp_size,
     )
-    target = None if picture is None else Path(picture)
+    target = None if picture is None else _checked(picture)
     job, inputs = setups.preview_job(placed.solid, Path(mesh).name, target, setup, measures)
     return _run_new(job, inputs, Path(out), None)
 
@@ -116,6 +119,14 @@ def export_design(
     return export_folder(JobFolder(Path(folder)), format, path, negative, overwrite)
 
 
+def _checked(picture: str | PathLike[str]) -> Path:
+    """So that one which is too large is not even copied."""
+    from .picture.reading import check_picture
+
+    check_picture(Path(picture), str(picture))
+    return Path(picture)
+
+
 def _run_new(
     job: Job, inputs: dict[str, bytes], out: Path, on_progress: Callable[[Progress], None] | None
 ) -> Report:
@@ -130,21 +141,23 @@ def _run_new(
 
 def run_job(
     folder: str | PathLike[str], *, on_progress: Callable[[Progress], None] | None = None
-) -> Report | TraceReport:
-    """Run the job in `folder`. One that is finished only returns its report."""
+) -> AnyReport:
+    """Run the job in `folder`, from any checkpoint. A finished one only returns its report."""
     job_folder = JobFolder(Path(folder))
     job_folder.read_job()
     return job_folder.finished_report() or Worker(job_folder).wait(on_progress)
 
 
 def register() -> None:
-    """Add the integrator "reslrb" to Mitsuba's present variant. Call it again after a change.
+    """Add the integrator "reslrb" and the BSDF "reslrb_learnt" to Mitsuba's present variant.
 
-    Where no variant is set, it sets the best one.
+    Call it again after a change. Where no variant is set, it sets the best one.
     """
     if "mitsuba" not in sys.modules or sys.modules["mitsuba"].variant() is None:
         backend.activate()
     backend.check_llvm()
-    from .tracer import plugin
+    from .neural import plugin as material
+    from .tracer import plugin as integrator
 
-    plugin.register()
+    integrator.register()
+    material.register()

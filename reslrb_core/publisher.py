@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from .errors import ReslrbError
 from .job import files
 from .job.fitted import write_fitted
@@ -16,7 +18,6 @@ from .picture.color import to_bytes
 
 if TYPE_CHECKING:
     from .design.caustic import Glimpse
-    from .design.goal import Verdict
 
 _STATUS_SECONDS = 0.25
 _GLIMPSE_SECONDS = 1.0
@@ -35,7 +36,7 @@ class Publisher:
         self._status = replace(self._status, progress=progress)
         if glimpse and now >= self._glimpse_due:
             self._glimpse_due = now + _GLIMPSE_SECONDS
-            self.show(glimpse.verdict)
+            self.show(target=glimpse.verdict.picture, caustic=glimpse.verdict.caustic)
             # Scores in grey and in colour cannot be compared.
             channels, best = glimpse.verdict.picture.shape[2], self._status.best_score_db
             if best is None or channels != self._channels or (progress.score_db or 0) > best:
@@ -47,8 +48,8 @@ class Publisher:
             self._status_due = now + _STATUS_SECONDS
             self._write(self._status)
 
-    def show(self, verdict: Verdict) -> None:
-        preview = {"target": to_bytes(verdict.picture), "caustic": to_bytes(verdict.caustic)}
+    def show(self, **pictures: np.ndarray) -> None:
+        preview = {name: to_bytes(light) for name, light in pictures.items()}
         with suppress(ReslrbError):
             files.write(self._folder.preview_file, files.pack_arrays(preview))
 

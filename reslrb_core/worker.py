@@ -1,52 +1,67 @@
 """The child process that runs a job. `job.launch.Worker` starts it and reads what it writes."""
 
 import math
-import os
-import signal
 import sys
-import threading
 import time
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from . import backend
 from .errors import ReslrbError
 from .fabricate.stl import write_stl
-from .job import files
-from .job.description import DesignJob, TraceJob
+from .job import files, sizes
+from .job.checkpoints import Checkpoints
+from .job.description import DesignJob, LearnJob, TraceJob
 from .job.fitted import Coloring, write_fitted
 from .job.folder import CAUSTIC, COLOR, SHAPE, JobFolder, numbered
-from .job.launch import CANNOT_WRITE
-from .job.results import Report, TraceReport
+from .job.launch import CANNOT_WRITE, leave_with_parent
+from .job.measurements import Measurements
+from .job.results import AnyReport, LearnReport, Report, TraceReport
 from .memory import peak_memory_mb
 from .picture.files import to_png, write_exr
+from .picture.reading import check_picture
+from .picture.score import psnr_db
 from .publisher import Publisher
 from .sheet.page import page
 
 
 def run(folder: JobFolder, publisher: Publisher) -> None:
     started = time.monotonic()
-    job, digest = folder.read_job(), folder.digest()
-    device = backend.activate()
-    if isinstance(job, DesignJob):
-        figures = _design(job, folder, publisher)
-    else:
-        figures = _trace(job, folder, publisher)
+    job = folder.read_job()
+    # Before anything that takes time or memory.
+    sizes.check(job, folder)
+    for target in job.targets if isinstance(job, DesignJob) else ():
+        check_picture(folder.input_file(target.picture.file), target.picture.name)
+    digest, device = folder.digest(), backend.activate()
+    checkpoints = Checkpoints(folder.checkpoint_file, digest)
+    report: type[AnyReport]
+    match job:
+        case DesignJob():
+            report, figures = Report, _design(job, folder, checkpoints, publisher)
+        case TraceJob():
+            report, figures = TraceReport, _trace(job, folder, publisher)
+        case LearnJob():
+            report, figures = LearnReport, _learn(job, folder, checkpoints, publisher)
     figures |= {
         "seconds": round(time.monotonic() - started, 1),
         "peak_memory_mb": round(peak_memory_mb(), 1),
         "backend": device.name,
         "warnings": device.warnings + figures.get("warnings", ()),
     }
-    folder.write_report((Report if isinstance(job, DesignJob) else TraceReport)(**figures), digest)
-    folder.best_file.unlink(missing_ok=True)
+    folder.write_report(report(**figures), digest)
+    for spent in (folder.best_file, folder.checkpoint_file):
+        spent.unlink(missing_ok=True)
 
 
-def _design(job: DesignJob, folder: JobFolder, publisher: Publisher) -> dict[str, Any]:
+def _design(
+    job: DesignJob, folder: JobFolder, checkpoints: Checkpoints, publisher: Publisher
+) -> dict[str, Any]:
     # Its classes derive from Mitsuba's, which exist only once a variant is set.
     from .design.caustic import design
 
-    result = design(job, folder, publisher.publish)
+    result = design(job, folder, checkpoints, publisher.publish)
     write_fitted(folder.fitted_file, result.fitted)
     shapes = [each for each in result.fitted if not isinstance(each, Coloring)]
     for shape, path in zip(shapes, numbered(folder.path / SHAPE, len(shapes)), strict=True):
@@ -61,7 +76,7 @@ def _design(job: DesignJob, folder: JobFolder, publisher: Publisher) -> dict[str
             files.write(path, to_png(image))
     files.write(folder.sheet_file, page(result.facts))
     measures = result.measures
-    publisher.show(result.verdicts[0])
+    publisher.show(target=result.verdicts[0].picture, caustic=result.verdicts[0].caustic)
     scores = tuple(round(verdict.score_db, 2) for verdict in result.verdicts)
     return {
         "score_db": min(scores),
@@ -84,16 +99,21 @@ def _trace(job: TraceJob, folder: JobFolder, publisher: Publisher) -> dict[str, 
     return {"whole": maps.whole.window(), "close": maps.close.window()}
 
 
-def _leave_with_parent() -> None:
-    while os.read(sys.stdin.fileno(), 1):
-        pass
-    os._exit(1)
+def _learn(
+    job: LearnJob, folder: JobFolder, checkpoints: Checkpoints, publisher: Publisher
+) -> dict[str, Any]:
+    from .neural.learning import learn
+
+    measured = Measurements.read(folder.input_file(job.measurements))
+    material, real, learnt = learn(job, measured, checkpoints, publisher.publish)
+    files.write(folder.material_file, material.pack())
+    files.write(folder.portrait_file, to_png(np.hstack([real, learnt])))
+    publisher.show(cycles=real, learnt=learnt)
+    return {"likeness_db": round(psnr_db(learnt, real), 2), "warnings": tuple(checkpoints.warnings)}
 
 
 def _main() -> int:
-    # Ctrl-C reaches the whole process group. The parent answers it, and stops us.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    leave_with_parent()
     folder = JobFolder(Path(sys.argv[1]))
     publisher = Publisher(folder)
     try:

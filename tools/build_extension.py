@@ -14,7 +14,7 @@ from bundle_llvm import llvm_files
 
 ROOT = Path(__file__).parents[1]
 # Blender brings NumPy, and only the command line needs tqdm.
-BUNDLED = ("mitsuba", "drjit", "pillow")
+BUNDLED = ("mitsuba", "drjit", "pillow", "imagecodecs", "tifffile")
 WHEEL_TAGS = {
     "linux-x64": ("manylinux_2_28_x86_64", "manylinux2014_x86_64"),
     "linux-arm64": ("manylinux_2_28_aarch64", "manylinux2014_aarch64"),

@@ -14,15 +14,28 @@ _PLAIN = {"numpy", "errors", "fabricate"}
 ALLOWED = {
     "errors": set(),
     "memory": set(),
+    "ensemble": {"errors"},
+    "adam": _MITSUBA,
     "fabricate": _PLAIN,
     "job": _PLAIN,
     "llvm": {"job", "drjit"},
     "backend": {"errors", "llvm", "tracer", *_MITSUBA},
     "probe": {"backend", "llvm"},
-    "picture": {*_PLAIN, "job", "PIL", "mitsuba"},
+    "picture": {*_PLAIN, "job", "PIL", "imagecodecs", "tifffile", "mitsuba"},
     "tracer": {"errors", *_MITSUBA},
-    "scene": {*_PLAIN, "job", "tracer", *_MITSUBA},
-    "design": {*_PLAIN, "job", "picture", "scene", "sheet", "tracer", *_MITSUBA},
+    "neural": {*_PLAIN, "adam", "ensemble", "job", *_MITSUBA},
+    "scene": {*_PLAIN, "job", "neural", "tracer", *_MITSUBA},
+    "design": {
+        *_PLAIN,
+        "adam",
+        "ensemble",
+        "job",
+        "picture",
+        "scene",
+        "sheet",
+        "tracer",
+        *_MITSUBA,
+    },
     "sheet": {*_PLAIN, "job", "picture"},
     "lightmap": {*_PLAIN, "job", "scene", "tracer", *_MITSUBA},
     "publisher": {*_PLAIN, "design", "job", "picture"},
@@ -33,17 +46,24 @@ ALLOWED = {
         "job",
         "lightmap",
         "memory",
+        "neural",
         "picture",
         "publisher",
         "sheet",
     },
-    "_api": {"backend", "fabricate", "job", "tracer"},
+    "_api": {"backend", "fabricate", "job", "neural", "picture", "tracer"},
+    "batch": {"errors", "job", "picture", "distributed"},
     "__init__": {"_api", "errors", "job"},
-    "cli": {"__init__", "fabricate", "job", "tqdm"},
+    "cli": {"__init__", "batch", "errors", "fabricate", "job", "tqdm"},
     "reslrb_addon": {"bpy", "mathutils", "numpy", "job", "fabricate"},
 }
 # Blender loads these, so they may reach Mitsuba only from inside a function.
-LAZY_ONLY = {"_api": {"tracer"}, "backend": {"tracer", *_MITSUBA}, "llvm": _MITSUBA}
+LAZY_ONLY = {
+    "_api": {"neural", "picture", "tracer"},
+    "batch": {"distributed"},
+    "backend": {"tracer", *_MITSUBA},
+    "llvm": _MITSUBA,
+}
 
 
 def part_of(module: str) -> str:

@@ -17,7 +17,7 @@ from .wiring import Wiring
 def apply_shape(shaper: Any, shape: Shape, to_job: np.ndarray) -> None:
     """It replaces any earlier one."""
     from_job = np.linalg.inv(to_job)
-    mesh = _to_blender(shape.solid().transformed(from_job), f"{shaper.name} caustic")
+    mesh = to_blender(shape.solid().transformed(from_job), f"{shaper.name} caustic")
     holder = bpy.data.objects.new(mesh.name, mesh)
     mesh.materials.append(_face_material(shaper))
     parts = {"holder": holder, "mesh": mesh, "fitted": pack_fitted([shape])}
@@ -56,7 +56,7 @@ def _face_material(shaper: Any) -> Any:
     )
 
 
-def _to_blender(solid: Mesh, name: str) -> Any:
+def to_blender(solid: Mesh, name: str) -> Any:
     mesh: Any = bpy.data.meshes.new(name)
     mesh.vertices.add(len(solid.vertices))
     mesh.loops.add(solid.faces.size)

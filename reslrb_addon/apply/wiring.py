@@ -4,6 +4,8 @@ from typing import Any
 
 import bpy
 
+from .learnt import remove_learnt
+
 _PER_COLUMN = 4
 
 
@@ -43,6 +45,7 @@ def editable_copy(original: Any, name: str, color: tuple[float, float, float]) -
     """Of a material. Where there is none, or it has no nodes, a diffuse one of this colour."""
     material: Any = original.copy() if original else bpy.data.materials.new("")
     material.name = name
+    remove_learnt(material)
     if bpy.app.version < (5,) and not material.use_nodes:
         material.use_nodes, original = True, None
     if original is None:

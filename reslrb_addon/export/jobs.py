@@ -50,7 +50,10 @@ def design_job(context: Any, refine: bool) -> Export:
     pieces, targets = shaper_entries(context.scene), target_entries(context.scene)
     shapers = [changeable(entry, "shaper") for entry in pieces]
     receivers = [(optional if entry.camera else required)(entry, "receiver") for entry in targets]
-    pictures = [export_picture(required(e, "target"), n, ledger) for n, e in enumerate(targets)]
+    pictures = [
+        replace(export_picture(required(entry, "target"), number, ledger), invert=entry.invert)
+        for number, entry in enumerate(targets)
+    ]
     if not settings.free:
         raise ReslrbError("Nothing is to be fitted. Choose Shape, Color or both beside Fit.")
     shaped = pieces if "SHAPE" in settings.free else []
@@ -63,7 +66,7 @@ def design_job(context: Any, refine: bool) -> Export:
         results.hidden(context.scene.objects, results.BAKE),
         results.hidden([entry.shaper for entry in shaped], results.SHAPE),
     ):
-        scene = SceneExport(context, context.scene.frame_current, named, ledger, groups)
+        scene = SceneExport(context, context.scene.frame_current, named, shapers, ledger, groups)
     poses = {each.name_full: _pose_of(each, scene) for each in named}
     context.view_layer.update()
 
@@ -74,6 +77,7 @@ def design_job(context: Any, refine: bool) -> Export:
         objects=tuple(_polished(each, shapers, ledger, bool(shaped)) for each in scene.objects),
         lights=tuple(scene.lights),
         free=tuple(free),
+        instances=settings.instances,
         limits=Limits(**{name: round(getattr(settings, name), 6) or None for name in NAMES}),
         targets=tuple(
             Target(
@@ -94,7 +98,7 @@ def trace_job(context: Any, frame: int) -> Export:
     entries = shaper_entries(context.scene)
     shapers = [entry.shaper for entry in entries if entry.shaper not in (None, receiver)]
     with results.hidden(context.scene.objects, results.BAKE):
-        scene = SceneExport(context, frame, [*shapers, receiver], ledger)
+        scene = SceneExport(context, frame, [*shapers, receiver], shapers, ledger)
     poses = {receiver.name_full: _pose_of(receiver, scene)}
     job = TraceJob(
         quality=settings.quality.lower(),

@@ -8,6 +8,8 @@ class Ledger:
     inputs: dict[str, bytes] = field(default_factory=dict)
     uv_maps: dict[str, str] = field(default_factory=dict)
     """By a texture's file. Empty for a mesh's usual one."""
+    learnt_on: dict[str, str] = field(default_factory=dict)
+    """By the file of a textured material that was learnt: the mesh that it was measured on."""
     warnings: list[str] = field(default_factory=list)
 
     def store(self, kind: str, content: bytes) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...reslrb_core.job.materials import Diffuse, Glass, Material, Metal, Plastic, Texture, Vector
+from ...reslrb_core.job.materials import Diffuse, Glass, Metal, Plain, Plastic, Texture, Vector
 from .ledger import Ledger
 from .nodes import Node, output_of
 from .texture import export_color
@@ -32,7 +32,7 @@ class Emission:
 
 @dataclass(frozen=True)
 class Surface:
-    material: Material
+    material: Plain
     emission: Emission | None = None
 
 
@@ -76,7 +76,7 @@ class _Shaders:
             return Surface(self._principled(shader), emission)
         return Surface(self._simple(shader))
 
-    def _simple(self, shader: Node) -> Material:
+    def _simple(self, shader: Node) -> Plain:
         if shader.type not in (*_GLOSSY, "BSDF_DIFFUSE", "BSDF_GLASS", "BSDF_REFRACTION"):
             if shader.type == "BSDF_TRANSPARENT":
                 return Glass(1, *self._color(shader, "Color"), fresnel="none")
@@ -96,7 +96,7 @@ class _Shaders:
             self._warn(f'"{shader.name}" is traced as rough glass, which also reflects')
         return replace(glass, fresnel="none")
 
-    def _principled(self, shader: Node) -> Material:
+    def _principled(self, shader: Node) -> Plain:
         metallic, clear = (self._number(shader, k) for k in ("Metallic", "Transmission Weight"))
         if 0 < metallic < 1 or (metallic < 1 and 0 < clear < 1):
             self._warn(f'"{shader.name}" is traced as wholly metal, glass or plastic, not a blend')

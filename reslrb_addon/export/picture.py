@@ -9,21 +9,22 @@ import numpy as np
 from ...reslrb_core.job import ReslrbError, files
 from ...reslrb_core.job.description import Picture
 from ...reslrb_core.job.setups import picture_file_name
+from ...reslrb_core.job.sizes import MOST_PICTURE_BYTES
 from .ledger import Ledger
 
 # Formats that only Blender decodes.
-_BLENDER_FORMATS = (".exr", ".hdr", ".dpx", ".cin", ".jp2", ".rgb", ".sgi", ".avif")
+_BLENDER_ENDINGS = (".dpx", ".cin", ".jp2", ".j2c", ".rgb", ".sgi", ".avif", ".psd", ".dds")
 
 
 def export_picture(image: bpy.types.Image, number: int, ledger: Ledger) -> Picture:
     path = Path(bpy.path.abspath(image.filepath, library=image.library))
-    if image.source != "FILE" or image.is_dirty or path.suffix.lower() in _BLENDER_FORMATS:
+    if image.source != "FILE" or image.is_dirty or path.suffix.lower() in _BLENDER_ENDINGS:
         return Picture(ledger.store("picture", _pack_pixels(image)), image.name)
     packed: Any = image.packed_file
     if not packed and not path.is_file():
         raise ReslrbError(f'The file of "{image.name}" is missing: "{path}". Open it again.')
     file = picture_file_name(path, number)
-    ledger.inputs[file] = bytes(packed.data) if packed else files.read(path)
+    ledger.inputs[file] = bytes(packed.data) if packed else files.read(path, MOST_PICTURE_BYTES)
     return Picture(file, image.name)
 
 
@@ -42,6 +43,7 @@ def _pack_pixels(image: Any) -> bytes:
     if pixels is None:
         raise ReslrbError(f'"{image.name}" is missing or cannot be read. Open it again, as a PNG.')
     if image.is_float:
-        pixels[..., 3] = 1  # Blender has already multiplied the colours by it.
+        # Blender has multiplied the colours by alpha.
+        pixels[..., :3] /= np.where(pixels[..., 3:] > 0, pixels[..., 3:], 1)
     is_srgb = not image.is_float and image.colorspace_settings.name == "sRGB"
     return files.pack_arrays({"rgba": pixels, "is_srgb": np.array(is_srgb)})

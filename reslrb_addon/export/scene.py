@@ -10,10 +10,13 @@ from ...reslrb_core.job import ReslrbError
 from ...reslrb_core.job.description import SceneObject
 from ...reslrb_core.job.geometry import Geometry
 from ...reslrb_core.job.lights import Glow, Light
+from ...reslrb_core.job.materials import Material, file_of
+from ..apply.learnt import is_learnt
 from ..units import millimetres_per_unit
+from .learnt import export_learnt
 from .ledger import Ledger
 from .light import export_light, export_world
-from .material import Surface, export_material
+from .material import Emission, export_material
 from .mesh import export_mesh, export_uvs, export_weights
 from .render_graph import read_as_rendered
 
@@ -22,18 +25,22 @@ _NOT_TRACED = {"CURVES": "hair", "POINTCLOUD": "points", "VOLUME": "volumes"}
 _RAY_KINDS = ("visible_diffuse", "visible_glossy", "visible_transmission", "visible_shadow")
 
 
+_Surface = tuple[Material, Emission | None]
+
+
 @dataclass
 class _Copies:
     name: str
     geometry: Geometry
-    surfaces: list[Surface]
+    surfaces: list[_Surface]
     poses: list[np.ndarray] = field(default_factory=list)
 
 
 class SceneExport:
     """The objects that are `named` keep their names in the job, and have an entry in `poses`.
 
-    Those for which `groups` names a vertex group have one in `weights` too.
+    Those for which `groups` names a vertex group have one in `weights` too. The materials of
+    `shapers` are never taken as learnt, since a fit changes them.
     """
 
     def __init__(
@@ -41,6 +48,7 @@ class SceneExport:
         context: Any,
         frame: int,
         named: Sequence[Any],
+        shapers: Sequence[Any],
         ledger: Ledger,
         groups: Mapping[str, str] | None = None,
     ) -> None:
@@ -50,9 +58,9 @@ class SceneExport:
         self.lights: list[Light] = []
         self.poses: dict[str, np.ndarray] = {}
         self.to_job = np.diag([millimetres_per_unit(context.scene)] * 3 + [1])
-        self._named, self._ledger = named, ledger
+        self._named, self._shapers, self._ledger = named, shapers, ledger
         self._names = {each.name_full for each in named}
-        self._surfaces: dict[str | None, Surface] = {}
+        self._surfaces: dict[tuple[str | None, bool], _Surface] = {}
         self._copies: dict[object, _Copies | None] = {}
         read_as_rendered(context, frame, self._read)
 
@@ -87,7 +95,7 @@ class SceneExport:
         if key not in self._copies:
             self._note_what_is_left_out(evaluated)
             name = evaluated.name_full if is_named else self._unused(evaluated.name_full)
-            self._copies[key] = self._read_mesh(name, evaluated.data, materials)
+            self._copies[key] = self._read_mesh(name, evaluated, materials)
         if copies := self._copies[key]:
             copies.poses.append(self.to_job @ to_world)
             if is_named:
@@ -95,7 +103,8 @@ class SceneExport:
             if is_named and copies.name in self._groups:
                 self.weights[copies.name] = export_weights(evaluated, self._groups[copies.name])
 
-    def _read_mesh(self, name: str, mesh: Any, materials: Sequence[Any]) -> _Copies | None:
+    def _read_mesh(self, name: str, evaluated: Any, materials: Sequence[Any]) -> _Copies | None:
+        mesh, is_shaper = evaluated.data, evaluated.original in self._shapers
         geometry = export_mesh(mesh)
         if geometry is None:
             return None
@@ -104,21 +113,32 @@ class SceneExport:
             np.zeros(1, int) if geometry.material_indices is None else geometry.material_indices
         )
         used, indices = np.unique(np.clip(indices, 0, len(materials) - 1), return_inverse=True)
-        surfaces = [self._surface(materials[index]) for index in used]
+        surfaces = [self._surface(materials[index], is_shaper) for index in used]
         geometry = replace(geometry, material_indices=indices if len(used) > 1 else None)
-        textures = (each.texture for s in surfaces for each in (s.material, s.emission) if each)
-        if maps := sorted({self._ledger.uv_maps.get(each.file, "") for each in textures if each}):
-            geometry = replace(geometry, uvs=export_uvs(mesh, maps[-1]))
+        laid_on = [file_of(material) for material, _ in surfaces]
+        laid_on += [glow.texture.file for _, glow in surfaces if glow and glow.texture]
+        ledger, files = self._ledger, list(filter(None, laid_on))
+        if files:
+            maps = sorted({ledger.uv_maps[file] for file in files if file in ledger.uv_maps})
+            geometry = replace(geometry, uvs=export_uvs(mesh, max(maps, default="")))
             if len(maps) > 1:
-                self._ledger.warn(f'"{name}" is traced with one UV map, "{maps[-1]}".')
-            if geometry.uvs is None:
-                self._ledger.warn(f'"{name}" has an image texture but no UVs. Unwrap it.')
+                ledger.warn(f'"{name}" is traced with one UV map, "{maps[-1]}".')
+            if maps and geometry.uvs is None:
+                ledger.warn(f'"{name}" has an image texture but no UVs. Unwrap it.')
+        for other in filter(None, map(ledger.learnt_on.get, files)):
+            if other != evaluated.original.data.name:
+                ledger.warn(f'"{name}" takes, by its UVs, a texture that was learnt on "{other}".')
         return _Copies(name, geometry, surfaces)
 
-    def _surface(self, material: Any) -> Surface:
-        key = material.name_full if material else None
+    def _surface(self, material: Any, is_shaper: bool) -> _Surface:
+        learnt = None if is_shaper or not material else material.original
+        key = material.name_full if material else None, is_learnt(learnt)
         if key not in self._surfaces:
-            self._surfaces[key] = export_material(material, self._ledger)
+            if found := export_learnt(learnt, self._ledger):
+                self._surfaces[key] = found, None
+            else:
+                plain = export_material(material, self._ledger)
+                self._surfaces[key] = plain.material, plain.emission
         return self._surfaces[key]
 
     def _store(self, copies: _Copies) -> None:
@@ -127,11 +147,11 @@ class SceneExport:
             raise ReslrbError(
                 f'"{copies.name}" has a coordinate that is no number. Mend or hide it.'
             )
-        materials = tuple(surface.material for surface in copies.surfaces)
+        materials = tuple(material for material, _ in copies.surfaces)
         file = self._ledger.store("object", geometry.pack())
         self.objects.append(SceneObject(copies.name, file, materials))
-        for index, surface in enumerate(copies.surfaces):
-            if glow := surface.emission:
+        for index, (_, glow) in enumerate(copies.surfaces):
+            if glow:
                 name = self._unused(f"{copies.name}'s glow")
                 self.lights.append(Glow(name, copies.name, index, glow.radiance, glow.texture))
 

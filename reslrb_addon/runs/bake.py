@@ -7,13 +7,12 @@ from typing import Any
 import bpy
 
 from ...reslrb_core.job import ReslrbError, files
-from ...reslrb_core.job.launch import WorkerDied
 from ...reslrb_core.job.results import Progress, TraceReport
 from ..apply.bake import apply_bake
 from ..apply.light_lookup import MapPlaces
 from ..export.jobs import trace_job
 from ..export.settings import changeable
-from .run import Outcome, Watched, new_folder, remove_folder, start_worker, user_folder
+from .run import Errand, Outcome, Watched, new_folder, new_job, remove_folder, user_folder
 
 
 class BakeRun:
@@ -25,7 +24,7 @@ class BakeRun:
         self._frames = range(first, last + 1)
         self._receiver = Watched(changeable(scene.reslrb, "receiver"))
         self._places: dict[int, MapPlaces] = {}
-        self._started, self._has_log_to_read = time.monotonic(), False
+        self._started = time.monotonic()
         self.warnings: list[str] = []
         self._maps = new_folder(_home_of_maps(is_sequence=first < last))
         try:
@@ -38,7 +37,9 @@ class BakeRun:
         done, count = len(self._places), len(self._frames)
         left = (time.monotonic() - self._started) / done * (count - done) if done else None
         stage = f"Baking frame {self._frames[min(done, count - 1)]}"
-        return Progress(stage, (done + self._worker.progress().fraction) / count, seconds_left=left)
+        return Progress(
+            stage, (done + self._errand.worker.progress().fraction) / count, seconds_left=left
+        )
 
     def advance(self, context: Any) -> Outcome | None:
         receiver = self._receiver.find()
@@ -46,7 +47,7 @@ class BakeRun:
             raise ReslrbError(
                 f'"{self._receiver.name}" stopped being the receiver during the bake. Bake again.'
             )
-        if self._worker.is_running():
+        if self._errand.worker.is_running():
             return None
         self._collect()
         if len(self._places) < len(self._frames):
@@ -59,29 +60,26 @@ class BakeRun:
         return Outcome(f'Baked the light on "{receiver.name}"')
 
     def stop(self) -> None:
-        self._worker.stop()
+        self._errand.worker.stop()
 
     def discard(self) -> None:
         remove_folder(self._maps)
-        if not self._has_log_to_read:
-            remove_folder(self._worker.folder.path)
+        self._errand.discard(self._errand.worker.folder.path)
 
     def _start_next(self, context: Any) -> None:
         export = trace_job(context, self._frames[len(self._places)])
         self.warnings += export.ledger.warnings
-        (self._pose,), self._worker = export.poses.values(), start_worker(export)
+        with new_job(export) as folder:
+            (self._pose,), self._errand = export.poses.values(), Errand(folder)
 
     def _collect(self) -> None:
-        try:
-            report = self._worker.wait()
-        except WorkerDied:
-            self._has_log_to_read = True
-            raise
+        with self._errand.ending() as worker:
+            report = worker.wait()
         assert isinstance(report, TraceReport)
         self._places[self._frames[len(self._places)]] = MapPlaces.of(report, self._pose)
-        files.write(self._map_file(len(self._places)), files.read(self._worker.folder.light_file))
+        files.write(self._map_file(len(self._places)), files.read(worker.folder.light_file))
         self.warnings += report.warnings
-        remove_folder(self._worker.folder.path)
+        remove_folder(worker.folder.path)
 
     def _map_file(self, number: int) -> Path:
         return self._maps / f"light-{number:04}.exr"

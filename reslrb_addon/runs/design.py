@@ -1,6 +1,5 @@
 """One optimisation."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -9,43 +8,55 @@ import numpy as np
 from ...reslrb_core.job import ReslrbError
 from ...reslrb_core.job.description import DesignJob
 from ...reslrb_core.job.fitted import Coloring, read_fitted
-from ...reslrb_core.job.launch import WorkerDied
+from ...reslrb_core.job.folder import JobFolder
 from ...reslrb_core.job.results import Progress, Report
-from ..apply import results
 from ..apply.color import apply_color, remove_color
 from ..apply.shape import apply_shape
 from ..export.jobs import design_job
-from ..export.mesh import read_points
 from ..export.settings import shaper_entries
-from .run import Outcome, Watched, remove_folder, start_worker
-
-_NO_EDIT = ("is_active", "show_expanded", "show_viewport", "show_in_editmode", "name")
+from .origin import Origin, fingerprint, unfinished
+from .run import Errand, Outcome, Watched, new_job, remove_unless_busy
 
 
 class DesignRun:
-    def __init__(self, context: Any, refine: bool) -> None:
-        export = design_job(context, refine)
-        assert isinstance(export.job, DesignJob)
+    def __init__(self, context: Any, folder: JobFolder, origin: Origin) -> None:
+        job = folder.read_job()
+        assert isinstance(job, DesignJob)
         shapers = [entry.shaper for entry in shaper_entries(context.scene)]
-        self._shapers = {each.name_full: (Watched(each), _fingerprint(each)) for each in shapers}
-        self._free, self._poses = export.job.free, export.poses
-        self.warnings = export.ledger.warnings
-        self._worker, self._has_log_to_read = start_worker(export), False
-        self.folder = self._worker.folder
+        self._shapers = {
+            each.name_full: (Watched(each), origin.shapers[each.name_full]) for each in shapers
+        }
+        self._free, self._poses = (
+            job.free,
+            {name: np.array(pose) for name, pose in origin.poses.items()},
+        )
+        self.folder, self.warnings, self._errand = folder, list(origin.warnings), Errand(folder)
+
+    @classmethod
+    def start(cls, context: Any, refine: bool) -> "DesignRun":
+        export = design_job(context, refine)
+        origin = Origin.of(context.scene, export.poses, export.ledger.warnings)
+        if stopped := unfinished(context.scene):
+            remove_unless_busy(stopped[0])
+        with new_job(export) as folder:
+            origin.write(folder)
+            return cls(context, folder, origin)
+
+    @classmethod
+    def resume(cls, context: Any) -> "DesignRun":
+        if not (found := unfinished(context.scene)):
+            raise ReslrbError("No stopped run fits this shaper and target. Press Optimize caustic.")
+        return cls(context, *found)
 
     def progress(self) -> Progress:
-        return self._worker.progress()
+        return self._errand.worker.progress()
 
     def advance(self, context: Any) -> Outcome | None:
         self._unchanged_shapers()
-        if self._worker.is_running():
+        if self._errand.worker.is_running():
             return None
-        try:
-            report = self._worker.wait()
-        except WorkerDied:
-            self._has_log_to_read = True
-            raise
-        assert isinstance(report, Report)
+        with self._errand.ending() as worker:
+            report = worker.wait()
         self._apply(self.folder.fitted_file)
         self.warnings += report.warnings
         return Outcome(str(report), self.folder.path, self.folder.sheet_file)
@@ -64,11 +75,12 @@ class DesignRun:
         self._apply(self.folder.fitted_file if is_finished else self.folder.best_file)
 
     def stop(self) -> None:
-        self._worker.stop()
+        self._errand.worker.stop()
 
     def discard(self) -> None:
-        if not self._has_log_to_read:
-            remove_folder(self.folder.path)
+        """What can be resumed stays, until the scene gets a new design."""
+        if not self.folder.checkpoint_file.exists():
+            self._errand.discard(self.folder.path)
 
     def _apply(self, path: Path) -> None:
         shapers, entries = self._unchanged_shapers(), read_fitted(path)
@@ -83,35 +95,11 @@ class DesignRun:
 
     def _unchanged_shapers(self) -> dict[str, Any]:
         shapers = {}
-        for name, (watched, fingerprint) in self._shapers.items():
+        for name, (watched, as_it_was) in self._shapers.items():
             shaper = shapers[name] = watched.find()
-            if shaper is None or _fingerprint(shaper) != fingerprint:
+            if shaper is None or fingerprint(shaper) != as_it_was:
                 raise ReslrbError(
                     f'"{watched.name}" was {"edited" if shaper else "deleted"} during the run. '
                     "Undo that to keep the best shape so far, or optimize again."
                 )
         return shapers
-
-
-def _fingerprint(shaper: Any) -> bytes:
-    """Of all that the shaper's form and place depend on, short of other objects."""
-    if shaper.mode == "EDIT":
-        shaper.update_from_editmode()
-    # An animated piece moves when its artist merely scrubs the timeline.
-    facts = [
-        len(shaper.data.polygons),
-        shaper.animation_data is None and np.array(shaper.matrix_basis).tolist(),
-    ]
-    ours = results.find(shaper, results.SHAPE)
-    for modifier in (each for each in shaper.modifiers if each not in ours):
-        for setting in modifier.bl_rna.properties:
-            if (
-                not setting.is_readonly
-                and setting.type != "POINTER"
-                and setting.identifier not in _NO_EDIT
-            ):
-                value = getattr(modifier, setting.identifier)
-                facts.append(
-                    np.array(value).tolist() if getattr(setting, "is_array", False) else value
-                )
-    return hashlib.sha256(repr(facts).encode() + read_points(shaper.data).tobytes()).digest()

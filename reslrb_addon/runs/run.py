@@ -3,15 +3,18 @@
 import shutil
 import tempfile
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
 import bpy
 
-from ...reslrb_core.job import files
+from ...reslrb_core.job import ReslrbError, files
 from ...reslrb_core.job.folder import JobFolder
-from ...reslrb_core.job.launch import Worker
+from ...reslrb_core.job.launch import Worker, WorkerDied
+from ...reslrb_core.job.lock import locked_log
 from ...reslrb_core.job.results import Progress
 from ..export.jobs import Export
 
@@ -53,14 +56,42 @@ class Watched:
         )
 
 
-def start_worker(export: Export) -> Worker:
+class Errand:
+    """A worker. If it dies without a word, its folder is kept for the sake of its log."""
+
+    def __init__(self, folder: JobFolder, command: Sequence[str] | None = None) -> None:
+        self.worker, self._has_log_to_read = Worker(folder, worker_environment(), command), False
+
+    @contextmanager
+    def ending(self) -> Iterator[Worker]:
+        try:
+            yield self.worker
+        except WorkerDied:
+            self._has_log_to_read = True
+            raise
+
+    def discard(self, path: Path) -> None:
+        if not self._has_log_to_read:
+            remove_folder(path)
+
+
+@contextmanager
+def new_job(export: Export) -> Iterator[JobFolder]:
+    """It is removed again if the block fails."""
     folder = JobFolder(new_folder(user_folder("jobs")))
     try:
         folder.create(export.job, export.ledger.inputs)
-        return Worker(folder, worker_environment())
+        yield folder
     except BaseException:
         remove_folder(folder.path)
         raise
+
+
+def remove_unless_busy(folder: JobFolder) -> None:
+    """Another Blender may have the same file open."""
+    with suppress(ReslrbError):
+        locked_log(folder).close()
+        remove_folder(folder.path)
 
 
 def worker_environment() -> dict[str, str]:
@@ -72,8 +103,8 @@ def user_folder(name: str) -> Path:
 
 
 def new_folder(parent: Path) -> Path:
+    files.make_folder(parent)
     try:
-        parent.mkdir(parents=True, exist_ok=True)
         return Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=parent))
     except OSError as error:
         raise files.cannot_write(parent, error) from None

@@ -2,8 +2,8 @@
 
 import bpy
 
-from . import preferences, run_operators, scene_operators, workshop_operators
-from .panel import RESLRB_PT_more, RESLRB_PT_optimize, RESLRB_PT_workshop
+from . import material_operators, preferences, run_operators, scene_operators, workshop_operators
+from .panel import RESLRB_PT_material, RESLRB_PT_more, RESLRB_PT_optimize, RESLRB_PT_workshop
 from .properties import ReslrbSettings, ReslrbShaper, ReslrbTarget
 from .state import state
 
@@ -13,6 +13,7 @@ _CLASSES = (
     ReslrbSettings,
     run_operators.RESLRB_OT_optimize,
     run_operators.RESLRB_OT_refine,
+    run_operators.RESLRB_OT_resume,
     run_operators.RESLRB_OT_bake,
     run_operators.RESLRB_OT_wait,
     run_operators.RESLRB_OT_cancel,
@@ -22,12 +23,17 @@ _CLASSES = (
     scene_operators.RESLRB_OT_restore,
     scene_operators.RESLRB_OT_add_entry,
     scene_operators.RESLRB_OT_remove_entry,
+    material_operators.RESLRB_OT_learn_material,
+    material_operators.RESLRB_OT_measure_material,
+    material_operators.RESLRB_OT_load_material,
+    material_operators.RESLRB_OT_forget_material,
     workshop_operators.RESLRB_OT_export,
     workshop_operators.RESLRB_OT_use_preset,
     preferences.RESLRB_OT_check_device,
     preferences.ReslrbPreferences,
     RESLRB_PT_optimize,
     RESLRB_PT_more,
+    RESLRB_PT_material,
     RESLRB_PT_workshop,
 )
 
@@ -37,7 +43,12 @@ def _leave_file(*_: object) -> None:
     was_running = state.run is not None
     state.reset()
     if was_running:
-        state.error = "The run stopped, because another file was opened. Start it again in its own."
+        state.error = "The run stopped, because another file was opened. Resume it in its own."
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def _enter_file(*_: object) -> None:
+    state.look_for_stopped_run()
 
 
 def register() -> None:
@@ -45,6 +56,7 @@ def register() -> None:
         bpy.utils.register_class(each)
     bpy.types.Scene.reslrb = bpy.props.PointerProperty(type=ReslrbSettings)  # type: ignore[attr-defined, func-returns-value]
     bpy.app.handlers.load_pre.append(_leave_file)
+    bpy.app.handlers.load_post.append(_enter_file)
 
 
 def unregister() -> None:
@@ -53,6 +65,7 @@ def unregister() -> None:
     if bpy.app.timers.is_registered(preferences.poll_device):
         bpy.app.timers.unregister(preferences.poll_device)
     bpy.app.handlers.load_pre.remove(_leave_file)
+    bpy.app.handlers.load_post.remove(_enter_file)
     del bpy.types.Scene.reslrb  # type: ignore[attr-defined]
     for each in reversed(_CLASSES):
         bpy.utils.unregister_class(each)

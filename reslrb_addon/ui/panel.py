@@ -6,6 +6,8 @@ import bpy
 
 from ...reslrb_core.job.limits import NAMES
 from ..apply import results
+from ..apply.learnt import is_learnt
+from ..export.learnt import has_changed
 from .notes import note, usable_width
 from .state import state
 
@@ -24,14 +26,10 @@ class RESLRB_PT_optimize(_InSidebar):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         _settings(layout.column(), context.scene.reslrb)
-        if state.run:
-            progress = state.run.progress()
-            _large(layout).progress(factor=progress.fraction, text=str(progress))
-            layout.operator("reslrb.cancel", icon="CANCEL")
-        else:
+        if not state.run:
             _actions(layout, context.scene.reslrb)
-        _preview(layout, context)
-        _messages(layout, context)
+        if not state.is_of_material:
+            _news(layout, context)
 
 
 class RESLRB_PT_more(_InSidebar):
@@ -44,6 +42,8 @@ class RESLRB_PT_more(_InSidebar):
         form.enabled = state.run is None
         _what_moves(form, settings, settings.free)
         _how_it_is_seen(form, settings, settings.free)
+        if "SHAPE" in settings.free:
+            form.prop(settings, "instances")
         for index, entry in enumerate(settings.more_shapers):
             box = _removable(form, "more_shapers", f"Shaper {index + 2}", index)
             box.prop(entry, "shaper")
@@ -56,6 +56,30 @@ class RESLRB_PT_more(_InSidebar):
         row = form.row()
         row.operator("reslrb.add_entry", text="Shaper", icon="ADD").collection = "more_shapers"
         row.operator("reslrb.add_entry", text="Target", icon="ADD").collection = "more_targets"
+
+
+class RESLRB_PT_material(_InSidebar):
+    bl_label = "Material"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        material = getattr(context.object, "active_material", None)
+        if material is None:
+            note(layout, context, "Select an object, to learn its material.", "INFO")
+        elif not state.run:
+            layout.label(text=material.name, icon="MATERIAL", translate=False)
+            row = layout.row(align=True)
+            row.operator("reslrb.learn_material", icon="NODE_MATERIAL")
+            row.operator("reslrb.load_material", text="", icon="FILEBROWSER")
+            if is_learnt(material):
+                row.operator("reslrb.forget_material", text="", icon="X")
+                text = (
+                    "Changed since it was learnt" if has_changed(material) else "Traced as learnt"
+                )
+                layout.label(text=text)
+        if state.is_of_material:
+            _news(layout, context)
 
 
 class RESLRB_PT_workshop(_InSidebar):
@@ -95,6 +119,7 @@ def _target(form: Any, entry: Any, index: int) -> None:
         row.operator("reslrb.add_frame", text="", icon="ADD").index = index
     form.label(text="Target:")
     form.template_ID(entry, "target", open="image.open")
+    form.prop(entry, "invert")
 
 
 def _what_moves(form: Any, entry: Any, free: set[str]) -> None:
@@ -122,6 +147,8 @@ def _removable(form: Any, collection: str, title: str, index: int) -> Any:
 
 def _actions(layout: Any, settings: Any) -> None:
     _large(layout).operator("reslrb.optimize", icon="LIGHT_SUN")
+    if state.can_resume:
+        layout.operator("reslrb.resume", icon="PLAY")
     if state.offer:
         text = f"Keep best so far ({state.offer.score_db:.1f} dB)"
         layout.operator("reslrb.keep_best", text=text, icon="CHECKMARK")
@@ -136,6 +163,17 @@ def _actions(layout: Any, settings: Any) -> None:
     row.operator("reslrb.bake", text="", icon="RENDER_ANIMATION").animation = True
     if results.find(settings.receiver, results.BAKE):
         row.operator("reslrb.restore", text="", icon="X").what = {"BAKE"}
+
+
+def _news(layout: Any, context: Any) -> None:
+    if state.run:
+        progress = state.run.progress()
+        _large(layout).progress(factor=progress.fraction, text=str(progress))
+        if memory := progress.expected_memory_mb:
+            layout.label(text=f"Needs about {memory:,.0f} MB")
+        layout.operator("reslrb.cancel", icon="CANCEL")
+    _preview(layout, context)
+    _messages(layout, context)
 
 
 def _preview(layout: Any, context: Any) -> None:

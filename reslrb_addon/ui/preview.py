@@ -1,4 +1,4 @@
-"""The target and the caustic so far, as icons. Unlike images, they stay out of the file."""
+"""What a worker shows side by side, as icons. Unlike images, they stay out of the file."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -9,8 +9,6 @@ import numpy as np
 
 from ...reslrb_core.job import ReslrbError, files
 
-_NAMES = ("target", "caustic")
-
 
 class Preview:
     def __init__(self) -> None:
@@ -18,13 +16,13 @@ class Preview:
         self._loaded_at = 0
 
     def icon_ids(self) -> dict[str, int]:
-        return {name: self._icons[name].icon_id for name in _NAMES} if self._icons else {}
+        return {name: icon.icon_id for name, icon in (self._icons or {}).items()}
 
     def load(self, path: Path) -> None:
         with suppress(OSError, ReslrbError):
             written_at = path.stat().st_mtime_ns
             if written_at != self._loaded_at:
-                pictures, self._loaded_at = files.read_arrays(path, *_NAMES), written_at
+                pictures, self._loaded_at = files.read_arrays(path), written_at
                 for name, pixels in pictures.items():
                     self._show(name, pixels)
 

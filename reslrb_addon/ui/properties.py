@@ -10,10 +10,12 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    IntProperty,
     PointerProperty,
     StringProperty,
 )
 
+from ...reslrb_core.job.description import MOST_INSTANCES
 from ..create.frame import show_target
 
 
@@ -57,6 +59,9 @@ class _Target:
         type=bpy.types.Image,
         update=show_target,
     )
+    invert: BoolProperty(
+        name="Invert", description="Paint what is dark, as for a logo on white or on transparency"
+    )
     frame: _object(
         "EMPTY",
         "Frame",
@@ -96,6 +101,13 @@ class ReslrbSettings(_Shaper, _Target, bpy.types.PropertyGroup):
     min_thickness: _limit("Least thickness (mm)", "The piece is nowhere thinner")
     max_thickness: _limit("Greatest thickness (mm)", "That of the stock")
     max_slope: _limit("Steepest slope (degrees)", "No facet is steeper", most=89)
+    instances: IntProperty(
+        name="Instances",
+        description="Starts that share the first stages' paths. The best one goes on",
+        default=1,
+        min=1,
+        max=MOST_INSTANCES,
+    )
     more_shapers: CollectionProperty(type=ReslrbShaper)
     more_targets: CollectionProperty(type=ReslrbTarget)
     quality: EnumProperty(
@@ -103,7 +115,7 @@ class ReslrbSettings(_Shaper, _Target, bpy.types.PropertyGroup):
         items=(
             ("DRAFT", "Draft", "A quick look, with some grain", 0),
             ("STANDARD", "Standard", "A clean picture, in a few minutes on a laptop", 1),
-            ("FINAL", "Final", "The finest picture, in about three times as long", 2),
+            ("FINAL", "Final", "The finest picture, in about four times as long", 2),
         ),
         default="STANDARD",
     )

@@ -42,13 +42,14 @@ class _Awaiting(bpy.types.Operator):
         if outcome is None:
             return None
         state.run, state.outcome = None, outcome
+        state.look_for_stopped_run()
         for warning in state.warnings:
             self.report({"WARNING"}, warning)
         self.report({"INFO"}, outcome.text)
         return {"FINISHED"}
 
 
-class _Starting(_Awaiting):
+class Starting(_Awaiting):
     wait: BoolProperty(
         description="In a script, return only once the result is in the scene",
         default=True,
@@ -108,6 +109,7 @@ class _Starting(_Awaiting):
 
     def _start(self, context: Any) -> bool:
         state.reset()
+        state.is_of_material = hasattr(self, "material")
         try:
             state.run = self.new_run(context)
         except ReslrbError as error:
@@ -116,25 +118,34 @@ class _Starting(_Awaiting):
         return state.run is not None
 
 
-class RESLRB_OT_optimize(_Starting):
+class RESLRB_OT_optimize(Starting):
     bl_idname = "reslrb.optimize"
     bl_label = "Optimize caustic"
     bl_description = "Shape the glass so that its light paints the target on the receiver"
 
     def new_run(self, context: Any) -> Run:
-        return DesignRun(context, refine=False)
+        return DesignRun.start(context, refine=False)
 
 
-class RESLRB_OT_refine(_Starting):
+class RESLRB_OT_refine(Starting):
     bl_idname = "reslrb.refine"
     bl_label = "Refine"
     bl_description = "Go on from the present shape, at the chosen quality"
 
     def new_run(self, context: Any) -> Run:
-        return DesignRun(context, refine=True)
+        return DesignRun.start(context, refine=True)
 
 
-class RESLRB_OT_bake(_Starting):
+class RESLRB_OT_resume(Starting):
+    bl_idname = "reslrb.resume"
+    bl_label = "Resume"
+    bl_description = "Go on with the run that was stopped, for the scene as it was then"
+
+    def new_run(self, context: Any) -> Run:
+        return DesignRun.resume(context)
+
+
+class RESLRB_OT_bake(Starting):
     bl_idname = "reslrb.bake"
     bl_label = "Bake caustic"
     bl_description = "Trace the scene as it stands, and put the light on the receiver"

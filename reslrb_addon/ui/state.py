@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass, field
 
+import bpy
+
 from ..runs.design import DesignRun
+from ..runs.learn import LearnRun
+from ..runs.origin import unfinished
 from ..runs.run import Outcome, Run
 from .preview import Preview
 
@@ -22,13 +26,16 @@ class State:
     outcome: Outcome | None = None
     error: str = ""
     warnings: list[str] = field(default_factory=list)
+    can_resume: bool = False
+    is_of_material: bool = False
+    """Which panel shows it."""
     preview: Preview = field(default_factory=Preview)
 
     def refresh(self) -> None:
         if self.run:
             known = [*self.warnings, *self.run.warnings, *self.run.progress().warnings]
             self.warnings = list(dict.fromkeys(known))
-        if isinstance(self.run, DesignRun):
+        if isinstance(self.run, DesignRun | LearnRun):
             self.preview.load(self.run.folder.preview_file)
 
     def stop(self) -> None:
@@ -39,6 +46,10 @@ class State:
                 self.offer = Offer(run, score)
             else:
                 run.discard()
+            self.look_for_stopped_run()
+
+    def look_for_stopped_run(self) -> None:
+        self.can_resume = unfinished(bpy.context.scene) is not None
 
     def reset(self) -> None:
         """Stop any run, and clear the panel."""
@@ -46,6 +57,7 @@ class State:
         if self.offer:
             self.offer.run.discard()
         self.offer, self.outcome, self.error, self.warnings = None, None, "", []
+        self.is_of_material = False
         self.preview.clear()
 
 

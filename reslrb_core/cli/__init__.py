@@ -1,21 +1,26 @@
 """The `reslrb` command."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from tqdm import tqdm
-
-from .. import Progress, Report, ReslrbError, design_caustic, export_design, preview_mesh, run_job
+from .. import ReslrbError, design_caustic, export_design, preview_mesh, run_job
+from ..batch import cluster, summary
+from ..batch.entries import entries_of
+from ..batch.running import run_all, run_here
+from ..job import files
+from ..job.description import LearnJob
 from ..job.folder import JobFolder, numbered
 from ..job.launch import DeviceCheck
-from ..job.results import TraceReport
+from ..job.orders import Order
+from ..job.results import AnyReport
 from .arguments import parser
+from .blender import measure
+from .progress import progress_bar
 
 _INTERRUPTED = 130
-_LOG_SECONDS = 10
 _MOST_PREVIEWS = 1000
 
 
@@ -29,23 +34,55 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in "reslrb ... | head -1"; the results are on disk
         return 0
     except KeyboardInterrupt:
-        print('reslrb: Stopped. "reslrb run" on the same folder starts again.', file=sys.stderr)
+        print(
+            'reslrb: Stopped. To go on, use "reslrb run" on its folder, or the same batch again.',
+            file=sys.stderr,
+        )
         return _INTERRUPTED
     return 0
 
 
 def _design(picture: Path, out: Path, **settings: Any) -> None:
-    with _progress_bar() as show:
+    with progress_bar() as show:
         report = design_caustic(picture, out, **settings, on_progress=show)
     _summarize(out, report)
 
 
 def _run(folder: Path) -> None:
-    if JobFolder(folder).finished_report():
+    job = JobFolder(folder)
+    if job.finished_report():
         print("This job is already finished.")
-    with _progress_bar() as show:
+    elif job.checkpoint_file.exists() and (fraction := job.checkpoints().fraction()):
+        print(f"Going on from {fraction:.0%}.")
+    with progress_bar() as show:
         report = run_job(folder, on_progress=show)
     _summarize(folder, report)
+
+
+def _batch(inputs: list[Path], out: Path, scheduler: str | None, **settings: Any) -> None:
+    order = Order.of(**settings)
+    with nullcontext(run_here) if scheduler is None else cluster.connected(scheduler) as runner:
+        files.make_folder(out)
+        entries = entries_of(inputs, out, order)
+        with progress_bar() as show:
+            run_all(entries, runner, show)
+    print(*map(_shown, summary.lines_of(entries)), sep="\n")
+    summary.write_summary(entries, out)
+    print(f'{summary.SHEET} and {summary.TABLE} are in "{_shown(out)}"')
+    if any(entry.error for entry in entries):
+        raise ReslrbError("Some jobs failed. Mend them, and run the same batch again.")
+
+
+def _learn(source: Path, material: str, out: Path | None, quality: str, blender: str) -> None:
+    if source.is_dir():
+        if not isinstance(JobFolder(source).read_job(), LearnJob):
+            raise ReslrbError(f'"{source}" holds no material. Use "reslrb run" on it.')
+        return _run(source)
+    if out is None:
+        raise ReslrbError(f'Name a new or empty folder for the material of "{source}", with --out.')
+    print("Measuring with Cycles", flush=True)
+    measure(source, material, out, quality, blender)
+    return _run(out)
 
 
 def _export(**settings: Any) -> None:
@@ -68,50 +105,27 @@ def _doctor() -> None:
     print(DeviceCheck().answer())
 
 
-def _summarize(folder: Path, report: Report | TraceReport) -> None:
+def _summarize(folder: Path, report: AnyReport) -> None:
     _warn(report)
     print(f"{report}, in {report.seconds:.0f} s")
     *names, last = (path.name for path in JobFolder(folder).result_files())
     print(f'{", ".join(names)} and {last} are in "{_shown(folder)}"')
 
 
-def _warn(report: Report | TraceReport) -> None:
+def _warn(report: AnyReport) -> None:
     for warning in report.warnings:
         print(f"reslrb: warning: {warning}", file=sys.stderr)
 
 
-def _shown(path: Path) -> str:
+def _shown(path: Path | str) -> str:
     return str(path).encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[Progress], None]]:
-    """The bar opens with the first score, so that refused input prints its message alone."""
-    bars: list[tqdm[NoReturn]] = []
-
-    def show(progress: Progress) -> None:
-        if not bars and progress.fraction > 0:
-            interval = 0.1 if sys.stderr.isatty() else _LOG_SECONDS
-            layout = "{percentage:3.0f}%|{bar:24}| {desc}"
-            bars.append(
-                tqdm(
-                    desc=str(progress), total=1, bar_format=layout, mininterval=interval, miniters=0
-                )
-            )
-        for bar in bars:
-            bar.set_description_str(str(progress), refresh=False)
-            bar.update(progress.fraction - bar.n)
-
-    try:
-        yield show
-    finally:
-        for bar in bars:
-            bar.close()
 
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "design": _design,
     "run": _run,
+    "batch": _batch,
+    "learn": _learn,
     "export": _export,
     "preview": _preview,
     "doctor": _doctor,

@@ -20,21 +20,51 @@ class _Parser(argparse.ArgumentParser):
 def parser() -> argparse.ArgumentParser:
     top = _Parser(prog="reslrb", description="Design glass whose caustic paints a picture.")
     add = top.add_subparsers(required=True, metavar="COMMAND", dest="command").add_parser
-    _design(add("design", help="write a job for a picture, and run it"))
-    run = add("run", help="run a job that is already in a folder")
+    design = add("design", help="write a job for a picture, and run it")
+    design.add_argument("picture", type=Path, metavar="PICTURE")
+    design.add_argument("--out", type=Path, required=True, metavar="DIR", help=_NEW_FOLDER)
+    _order(design)
+    run = add("run", help="run a job that is already in a folder, or go on with it")
     run.add_argument("folder", type=Path, metavar="DIR")
+    _batch(add("batch", help="run many pictures or jobs, here or on a cluster"))
+    _learn(add("learn", help="train a network on a Blender material"))
     _export(add("export", help="write a finished design for a workshop"))
     _preview(add("preview", help="trace an STL or OBJ file, with no fit"))
     add("doctor", help="say which back end would be used")
     return top
 
 
-def _design(command: argparse.ArgumentParser) -> None:
+def _batch(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("picture", type=Path, metavar="PICTURE")
-    add("--out", type=Path, required=True, metavar="DIR", help=_NEW_FOLDER)
+    add("inputs", type=Path, nargs="+", metavar="PICTURE|DIR", help="or a folder of either")
+    add(
+        "--out",
+        type=Path,
+        default="batch",
+        metavar="DIR",
+        help="for new jobs and the summary (%(default)s)",
+    )
+    add("--scheduler", metavar="ADDRESS", help="of a Dask cluster, such as tcp://host:8786")
+    _order(command)
+
+
+def _learn(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "source", type=Path, metavar="BLEND|DIR", help="a .blend file, or a measured material's job"
+    )
+    add("--material", default="", metavar="NAME", help="default: that of the active object")
+    add("--out", type=Path, metavar="DIR", help=f"{_NEW_FOLDER}, for a .blend file")
+    add("--quality", choices=QUALITIES, default="standard", help="for a .blend file (%(default)s)")
+    add("--blender", default="blender", metavar="PROGRAM", help="one that has the extension")
+
+
+def _order(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--invert", action="store_true", help="for a dark logo on white or on transparency")
     add("--quality", choices=QUALITIES, default="standard", help="default: %(default)s")
     add("--seed", type=int, default=0, metavar="N", help="another seed gives another design")
+    add("--instances", type=int, default=1, metavar="K", help="starts that share the paths (1)")
     _scene(command, size="width of the slab (100)", thickness="of the unshaped slab (10)")
 
     limits = command.add_argument_group("what the workshop can make")

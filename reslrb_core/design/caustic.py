@@ -7,21 +7,26 @@ import numpy as np
 
 from ..errors import ReslrbError
 from ..fabricate.measures import Measures
+from ..job import sizes
+from ..job.checkpoints import Checkpoints
 from ..job.description import FACE_ARRAYS, DesignJob
 from ..job.fitted import Fitted
 from ..job.folder import JobFolder
 from ..job.results import Progress
-from ..picture.files import read_picture, resized
+from ..picture.files import resized
+from ..picture.reading import read_picture
 from ..picture.score import score_db
 from ..scene.pieces import Piece
 from ..scene.workpieces import Workpieces
 from ..sheet.facts import Facts
 from . import advice
+from .attempt import Attempt
 from .canvas import PIXELS
 from .dossier import part_of, setting_of
-from .fit import fit
+from .fit import Fit
 from .goal import Goal, Verdict
 from .lighting import lit_rigs
+from .losses import is_line_art
 from .stages import Stage, color_stages, shape_stages, smoothed, stages_after
 from .start import start_heights
 from .surface import Sculpture, Surface
@@ -34,6 +39,7 @@ _CLEARLY_BETTER_DB = 2
 _LEAST_LEVERAGE = 0.1
 # A start whose light is this well spread over a few broad tiles only lacks detail.
 _TILES, _GATHERED_DB = 16, 30
+_SHARP_PIXELS = 0.5
 
 
 @dataclass(frozen=True)
@@ -51,9 +57,12 @@ class Design:
 
 
 def design(
-    job: DesignJob, folder: JobFolder, on_step: Callable[[Progress, Glimpse | None], None]
+    job: DesignJob,
+    folder: JobFolder,
+    checkpoints: Checkpoints,
+    on_step: Callable[[Progress, Glimpse | None], None],
 ) -> Design:
-    warnings: dict[str, None] = {}
+    warnings = checkpoints.warnings
     warn: Callable[[str], None] = warnings.setdefault
     goals = _goals(job, folder, warn)
     work = goals[0].rig.work
@@ -61,7 +70,11 @@ def design(
         piece: [_leverage(goals, piece, index) for index in range(len(piece.faces))]
         for piece in work.pieces.values()
     }
-    sculptures = [_sculpture(piece, each, work) for piece, each in leverages.items()]
+
+    def new_sculptures() -> list[Sculpture]:
+        return [_sculpture(piece, each, work) for piece, each in leverages.items()]
+
+    sculptures = new_sculptures()
     colors = [Texels(t, job.object_named(name).materials[0]) for name, t in work.tints.items()]
 
     def go_to_start() -> None:
@@ -73,9 +86,13 @@ def design(
     go_to_start()
     may_stay = max(job.limits.shares_used(_measures(work)).values(), default=0) <= 1
     glances = _verdicts(goals, _GLANCE_PATHS, job.seed)
-    stages = _stages(job, sculptures, glances, min(goal.blur.width() for goal in goals))
-    for progress, verdict in fit(goals, sculptures, colors, stages, job.seed):
-        on_step(replace(progress, warnings=tuple(warnings)), Glimpse(verdict, work.fitted))
+    stages = _stages(job, goals, sculptures, glances)
+    memory = _expected_memory_mb(job, folder, stages, work)
+    if stages:
+        fit = Fit(goals, lambda: Attempt(new_sculptures(), colors), stages, job.instances, job.seed)
+        for progress, seen in fit.run(checkpoints):
+            progress = replace(progress, warnings=tuple(warnings), expected_memory_mb=memory)
+            on_step(progress, Glimpse(seen, work.fitted) if seen else None)
 
     on_step(Progress("Checking the result", 1.0, warnings=tuple(warnings)), None)
     verdicts = _verdicts(goals, _PREDICTION_PATHS, job.seed)
@@ -83,9 +100,7 @@ def design(
     if stages and may_stay and not gain > _CLEARLY_BETTER_DB:
         go_to_start()
         if _mean_db(verdicts) > _mean_db(start := _verdicts(goals, _PREDICTION_PATHS, job.seed)):
-            unknowns: list[Sculpture | Texels] = [*sculptures, *colors]
-            for each in unknowns:
-                each.install()
+            fit.best().install()
         else:
             verdicts = start
             warn(f'"{work.names[0]}" is left as it was, since the fit found nothing better.')
@@ -103,8 +118,8 @@ def design(
 
 def _goals(job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> list[Goal]:
     pictures = [
-        read_picture(folder.input_file(target.picture.file), target.picture.name, PIXELS)
-        for target in job.targets
+        read_picture(folder.input_file(each.file), each.name, PIXELS, each.invert)
+        for each in (target.picture for target in job.targets)
     ]
     goals: list[Goal] = []
     rigs = lit_rigs(job, folder, warn)
@@ -144,18 +159,37 @@ def _sculpture(piece: Piece, leverages: list[float], work: Workpieces) -> Sculpt
 
 
 def _stages(
-    job: DesignJob, sculptures: Sequence[Sculpture], start: list[Verdict], blur: float
+    job: DesignJob, goals: Sequence[Goal], sculptures: Sequence[Sculpture], start: list[Verdict]
 ) -> list[Stage]:
-    shaping = shape_stages(job.quality, blur) if sculptures else ()
+    is_polished = bool(job.limits.cutter_radius)
+    is_smooth = is_polished or (job.quality != "draft" and _needs_no_creases(goals))
+    blur = min(goal.blur.width() for goal in goals)
+    shaping = shape_stages(job.quality, blur, is_smooth) if sculptures else ()
     grids = [each.shape for sculpture in sculptures for each in sculpture.start() or ()]
     if grids and all(map(_is_gathered, start)):
         shaping = stages_after(
             shaping, round(max(np.prod(np.subtract(g, 1)) for g in grids) ** 0.5)
         )
-    if job.limits.cutter_radius:
-        shaping = tuple(map(smoothed, shaping))
+    if is_smooth:
+        shaping = smoothed(shaping, is_polished)
     tinting = color_stages(job.quality, bool(sculptures)) if job.free_colors() else ()
     return [*shaping, *tinting]
+
+
+def _needs_no_creases(goals: Sequence[Goal]) -> bool:
+    """One photograph, from a clear slab in sharp light, loses little by a smooth face."""
+    work, (goal, *others) = goals[0].rig.work, goals
+    are_slabs = all(type(piece) is Piece for piece in work.pieces.values())
+    is_plain = are_slabs and not (others or work.tints or is_line_art(goal.picture))
+    return is_plain and goal.blur.width() < _SHARP_PIXELS
+
+
+def _expected_memory_mb(
+    job: DesignJob, folder: JobFolder, stages: Sequence[Stage], work: Workpieces
+) -> float:
+    faces = sum(len(piece.faces) for piece in work.pieces.values())
+    cells = max((stage.across**2 for stage in stages), default=0) * (faces or 1)
+    return sizes.expected_memory_mb(cells, sizes.triangles_of(job, folder) * len(job.targets))
 
 
 def _is_gathered(verdict: Verdict) -> bool:

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-import math
 from typing import Protocol
 
 import drjit as dr
 import mitsuba as mi
 import numpy as np
-from drjit.opt import Adam
 
+from ..adam import Adam, decay
+from ..scene.values import number
 from .surface import Surface
 from .texels import DARKEST, Texels
 
+_WARM_UP = 0.1
+
 
 class Descent(Protocol):
-    def step(self, progress: float) -> None:
-        """`progress` is the share of the stage that is done once this step is."""
+    memory: list[mi.TensorXf]
+    """All that it carries from one step to the next."""
+
+    def step(self, count: int, progress: float) -> None:
+        """`count` steps, or a share `progress` of the stage, are done once this one is."""
 
 
 class Flow:
@@ -30,37 +35,46 @@ class Flow:
         self._surface = surface
         self._squares = mi.TensorXf(surface.squared_wavenumbers())
         self._compliance = mi.TensorXf(surface.compliance())
-        self._velocity = dr.zeros(mi.TensorXf, surface.amplitudes.shape)
+        self.memory = [dr.zeros(mi.TensorXf, surface.amplitudes.shape)]
 
-    def step(self, progress: float) -> None:
+    def step(self, count: int, progress: float) -> None:
         cutoff = self._FIRST_CUTOFF * (self._LAST_CUTOFF / self._FIRST_CUTOFF) ** progress
-        low_pass = dr.exp(self._squares * dr.opaque(mi.Float, -1 / cutoff**2))
+        low_pass = dr.exp(self._squares * number(-1 / cutoff**2))
         push = self._surface.gradient() * self._compliance * low_pass
-        self._velocity = self._MOMENTUM * self._velocity + push
-        share = dr.opaque(mi.Float, self._SHARE * min(1, 0.1 + 3 * (1 - progress)))
-        self._surface.amplitudes = self._surface.amplitudes - share * self._velocity
-        dr.eval(self._velocity, self._surface.amplitudes)
+        (velocity,) = self.memory = [self._MOMENTUM * self.memory[0] + push]
+        share = number(self._SHARE * min(1, 0.1 + 3 * (1 - progress)))
+        self._surface.amplitudes = self._surface.amplitudes - share * velocity
+        dr.eval(velocity, self._surface.amplitudes)
 
 
-class Polish:
-    """Adam, with a step for each mode that falls with its wavenumber, and cosine decay."""
+class _ByAdam:
+    _ADAM = Adam(beta_2=0.99)
+
+    def __init__(self, unknowns: mi.TensorXf) -> None:
+        self.memory = [dr.opaque(mi.TensorXf, 0, unknowns.shape) for _ in range(2)]
+
+    def _change(self, gradient: mi.TensorXf, count: int, rate: float) -> mi.TensorXf:
+        mean, square = self.memory
+        change, *self.memory = self._ADAM.step(gradient, mean, square, number(count))
+        change *= number(-rate)
+        dr.eval(change, self.memory)
+        return change
+
+
+class Polish(_ByAdam):
+    """With a step for each mode that falls with its wavenumber."""
 
     _RATE = 0.2
     _KNEE = 8
-    _WARM_UP = 0.1
 
     def __init__(self, surface: Surface) -> None:
-        self._surface, self._start = surface, surface.amplitudes
-        squares = surface.squared_wavenumbers()
-        self._reach = mi.TensorXf(self._RATE / (self._KNEE**2 + squares))
-        self._adam = Adam(lr=1, beta_2=0.99, epsilon=1e-15)
-        self._adam["offset"] = dr.zeros(mi.TensorXf, squares.shape)
+        super().__init__(surface.amplitudes)
+        self._surface = surface
+        self._reach = mi.TensorXf(self._RATE / (self._KNEE**2 + surface.squared_wavenumbers()))
 
-    def step(self, progress: float) -> None:
-        self._adam.set_learning_rate(min(1, progress / self._WARM_UP) * _decay(progress))
-        dr.set_grad(self._adam["offset"], self._surface.gradient())
-        self._adam.step()
-        self._surface.amplitudes = self._start + self._reach * dr.detach(self._adam["offset"])
+    def step(self, count: int, progress: float) -> None:
+        change = self._change(self._surface.gradient(), count, _rate_at(progress))
+        self._surface.amplitudes = self._surface.amplitudes + self._reach * change
 
 
 class SmoothPolish(Polish):
@@ -73,32 +87,44 @@ class SmoothPolish(Polish):
         squares = surface.squared_wavenumbers() / self._AT_WAVENUMBER**2
         self._fading = mi.TensorXf(self._FADING * squares)
 
-    def step(self, progress: float) -> None:
-        fading = self._fading * dr.opaque(mi.Float, _decay(progress))
-        self._start = self._start - fading * self._surface.amplitudes
-        dr.eval(self._start)
-        super().step(progress)
+    def step(self, count: int, progress: float) -> None:
+        kept = 1 - self._fading * number(decay(progress))
+        self._surface.amplitudes = self._surface.amplitudes * kept
+        super().step(count, progress)
 
 
-class Dye:
-    """Adam on each texel, with cosine decay.
+class Stipple(_ByAdam):
+    """Moves each vertex by itself, so that the specks which single facets throw spread evenly."""
 
-    Texels also drift towards their neighbours. That clears noise, and is too slow to blur an edge.
+    _ADAM = Adam(beta_1=0.8, beta_2=0.99)
+    _PIXELS = 0.15
+
+    def __init__(self, surface: Surface) -> None:
+        super().__init__(surface.base)
+        self._surface = surface
+
+    def step(self, count: int, progress: float) -> None:
+        rate = self._PIXELS * _rate_at(progress)
+        change = self._change(self._surface.vertex_gradient(), count, rate)
+        self._surface.base = self._surface.base + change * self._surface.rise_for_a_pixel()
+
+
+class Dye(_ByAdam):
+    """Texels also drift towards their neighbours.
+
+    That clears noise, and is too slow to blur an edge.
     """
 
+    _ADAM = Adam(beta_1=0.5, beta_2=0.9)
     _DRIFT, _MOST_DRIFT = 0.25, 0.25  # of the difference, and of a step
 
     def __init__(self, texels: Texels, rate: float) -> None:
+        super().__init__(texels.values)
         self._texels, self._rate = texels, rate
-        self._adam = Adam(lr=1, beta_1=0.5, beta_2=0.9, epsilon=1e-15)
-        self._adam["values"] = texels.values
 
-    def step(self, progress: float) -> None:
-        rate = self._rate * _decay(progress)
-        self._adam.set_learning_rate(rate)
-        dr.set_grad(self._adam["values"], self._texels.gradient())
-        self._adam.step()
-        values = np.array(self._adam["values"])
+    def step(self, count: int, progress: float) -> None:
+        rate = self._rate * decay(progress)
+        values = np.array(self._texels.values + self._change(self._texels.gradient(), count, rate))
         around = np.pad(values, ((1, 1), (1, 1), (0, 0)), "edge")
         for other in (around[2:, 1:-1], around[:-2, 1:-1], around[1:-1, 2:], around[1:-1, :-2]):
             pull = np.clip(
@@ -108,8 +134,7 @@ class Dye:
             )
             values += rate * pull / 2
         self._texels.values = mi.TensorXf(np.clip(values, DARKEST, 1))
-        self._adam["values"] = self._texels.values
 
 
-def _decay(progress: float) -> float:
-    return (1 + math.cos(math.pi * progress)) / 2
+def _rate_at(progress: float) -> float:
+    return min(1, progress / _WARM_UP) * decay(progress)

@@ -36,14 +36,12 @@ def part_of(work: Workpieces, name: str) -> Part:
     what = kinds.get(type(material), "Matte") + (", tinted" if name in work.tints else "")
     if isinstance(material, Glass):
         what += f", with an index of {material.ior:g}"
-    is_mirror, facing = isinstance(material, Metal), "As in the drawing"
+    facing = "As in the drawing"
     if piece and len(piece.faces) == 1:
         is_lit = work.onward_at(name) @ piece.faces[0].to_world[:3, 2] < 0
         facing = "The shaped face" if is_lit else "The back, which is not shaped"
     corners = Box.around(work.outline_of(name)).corners()
-    return Part(
-        name, what, is_mirror, corners, Measures.of(piece.fitted()) if piece else None, facing
-    )
+    return Part(name, what, corners, Measures.of(piece.fitted()) if piece else None, facing)
 
 
 def setting_of(goal: Goal, verdict: Verdict, leverage: float) -> Setting:

@@ -2,81 +2,125 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ..job.results import Progress
+from .. import ensemble
+from ..job import files
+from ..job.checkpoints import Checkpoints
+from ..job.results import Progress, Timer
+from .attempt import Attempt
 from .critics import Critic
-from .descents import Descent, Dye
+from .descents import Flow
 from .goal import Goal, Verdict
-from .stages import ColorStage, Stage
-from .surface import Sculpture
-from .texels import Texels
+from .stages import ColorStage, ShapeStage, Stage
 
-_SCORE_MEMORY = 0.9
-_COMPILING_STEPS = 2
+_RANKING_STEPS = 10
+# Later stages have grids so fine that a second instance would cost more than its paths.
+_MOST_PRUNINGS = 2
 
 
-def fit(
-    goals: Sequence[Goal],
-    sculptures: Sequence[Sculpture],
-    colors: Sequence[Texels],
-    stages: Sequence[Stage],
-    seed: int,
-) -> Iterator[tuple[Progress, Verdict]]:
-    """Changes the workpieces a step at a time. Yields how the first goal then looks."""
-    seeds = np.random.default_rng(seed)
-    meter = _Meter(sum(stage.steps * stage.step_cost() for stage in stages))
-    exposures: list[float | None] = [None] * len(goals)
-    for stage in stages:
-        moving: Sequence[Sculpture | Texels]
-        descents: list[Descent]
+class Fit:
+    """Instances take turns on the workpieces. Each stage is a phase of their schedule."""
+
+    def __init__(
+        self,
+        goals: Sequence[Goal],
+        new_attempt: Callable[[], Attempt],
+        stages: Sequence[Stage],
+        instances: int,
+        seed: int,
+    ) -> None:
+        self._goals, self._stages, self._seed = goals, stages, seed
+        self._shaping = [stage for stage in stages if isinstance(stage, ShapeStage)]
+        # Only a fit that gathers its light can start from somewhere else.
+        gathers = bool(self._shaping) and self._shaping[0].descent is Flow
+        prunings = min(_MOST_PRUNINGS, len(self._shaping) - 1) if gathers else 0
+        efforts = [(stage.steps, stage.paths_across**2) for stage in stages]
+        self._phases = ensemble.plan(instances, efforts, prunings)
+        self._attempts = [new_attempt() for _ in range(self._phases[0].instances)]
+        random = np.random.default_rng(seed)
+        for surface in (each for attempt in self._attempts[1:] for each in attempt.surfaces):
+            surface.unsettle(random)
+        self._exposures: list[float | None] = [None] * len(goals)
+        self._critics: list[Critic] = []
+
+    def run(self, checkpoints: Checkpoints) -> Iterator[tuple[Progress, Verdict | None]]:
+        """Changes the workpieces a step at a time. Yields how the first goal then looks."""
+        costs = np.cumsum([stage.step_cost() for stage in self._stages for _ in range(stage.steps)])
+        fractions, done = [0.0, *(costs / costs[-1]).tolist()], 0
+        if saved := checkpoints.load([self._phases, [s.signature() for s in self._stages]]):
+            done = saved.steps
+            self._restore(saved.arrays, done)
+        timer = Timer()
+        yield Progress("Resuming" if done else "Starting", fractions[done]), None
+        for steps in ensemble.train(self, self._phases, _RANKING_STEPS, done):
+            fraction, verdicts = fractions[steps], self._attempts[0].verdicts
+            checkpoints.offer(steps, fraction, self._snapshot)
+            name, score = (
+                self._stages[self._phase_of(steps - 1).index].name,
+                min(v.score_db for v in verdicts),
+            )
+            yield Progress(name, fraction, score, timer.seconds_left(fraction)), verdicts[0]
+
+    def best(self) -> Attempt:
+        return self._attempts[0]
+
+    def step(self, phase: ensemble.Phase, step: int) -> None:
+        count, paths = step + 1 - phase.steps.start, math.isqrt(phase.batch) ** 2
+        if count == 1:
+            self._enter(self._stages[phase.index])
+        # The best goes last, and so stays on the workpieces.
+        for attempt in reversed(self._attempts):
+            attempt.step(self._critics, paths, [self._seed, step], count, count / len(phase.steps))
+
+    def take_losses(self) -> list[float]:
+        losses = [attempt.loss for attempt in self._attempts]
+        for attempt in self._attempts:
+            attempt.loss = 0
+        return losses
+
+    def keep(self, indices: Sequence[int]) -> None:
+        self._attempts = [self._attempts[index] for index in dict.fromkeys(indices)]
+        self._settle()
+
+    def _settle(self) -> None:
+        for attempt in reversed(self._attempts):
+            attempt.settle()
+
+    def _enter(self, stage: Stage) -> None:
+        goals = list(zip(self._goals, self._exposures, strict=True))
         if isinstance(stage, ColorStage):
-            exposures = [e or goal.exposure(seed) for e, goal in zip(exposures, goals, strict=True)]
-            for texels in colors:
-                texels.refine(stage.across)
-            moving, descents = colors, [Dye(texels, stage.rate) for texels in colors]
-        else:
-            surfaces = [surface for each in sculptures for surface in each.surfaces]
-            for surface in surfaces:
-                surface.refine(stage.across, stage.wavenumber)
-            moving, descents = sculptures, list(map(stage.descent, surfaces))
-        critics = [Critic(g, stage.loss, e) for g, e in zip(goals, exposures, strict=True)]
+            self._exposures = [exposure or goal.exposure(self._seed) for goal, exposure in goals]
+        for attempt in self._attempts:
+            attempt.enter(stage)
+        self._critics = [
+            Critic(goal, stage.loss, exposure)
+            for goal, exposure in zip(self._goals, self._exposures, strict=True)
+        ]
 
-        for step in range(stage.steps):
-            for each in moving:
-                each.install(is_attached=True)
-            images = [c.backward(stage.paths_across**2, 1 / len(critics), seeds) for c in critics]
-            for descent in descents:
-                descent.step((step + 1) / stage.steps)
-            yield meter.after_step(stage, images, [critic.wanted for critic in critics])
-        for each in moving:
-            each.install()
+    def _phase_of(self, step: int) -> ensemble.Phase:
+        return next(phase for phase in self._phases if step in phase.steps)
 
+    def _snapshot(self) -> dict[str, np.ndarray]:
+        return files.flattened(
+            attempt.snapshot() | {"loss": np.array(attempt.loss)} for attempt in self._attempts
+        )
 
-class _Meter:
-    """The score so far, from a running mean that quiets the noise, and the time left."""
-
-    def __init__(self, total_cost: int) -> None:
-        self._total = total_cost
-        self._means: dict[tuple[int, int], np.ndarray] = {}
-        self._marks: list[tuple[float, int]] = [(time.monotonic(), 0)]
-
-    def after_step(
-        self, stage: Stage, images: list[np.ndarray], pictures: list[np.ndarray]
-    ) -> tuple[Progress, Verdict]:
-        verdicts = []
-        for index, (image, picture) in enumerate(zip(images, pictures, strict=True)):
-            key = index, image.shape[2]
-            self._means[key] = _SCORE_MEMORY * self._means.get(key, 0) + image
-            verdicts.append(Verdict.of(self._means[key], picture))
-        now, done = time.monotonic(), self._marks[-1][1] + stage.step_cost()
-        self._marks.append((now, done))
-        seconds_left = None
-        if len(self._marks) > 2 * _COMPILING_STEPS:
-            then, done_then = self._marks[len(self._marks) // 2]
-            seconds_left = (self._total - done) * (now - then) / (done - done_then)
-        score = min(verdict.score_db for verdict in verdicts)
-        return Progress(stage.name, done / self._total, score, seconds_left), verdicts[0]
+    def _restore(self, arrays: dict[str, np.ndarray], done: int) -> None:
+        phase, saved = self._phase_of(done - 1), files.groups_of(arrays)
+        self._attempts = self._attempts[: len(saved)]
+        if self._shaping:
+            self._enter(self._shaping[: phase.index + 1][-1])
+            for attempt, each in zip(self._attempts, saved, strict=True):
+                attempt.restore_shapes(each)
+        if phase.index >= len(self._shaping):
+            self._settle()
+            self._enter(self._stages[phase.index])
+        for attempt, each in zip(self._attempts, saved, strict=True):
+            attempt.restore_the_rest(each)
+            attempt.loss = float(each["loss"])
+        if done == phase.steps.stop:
+            self._settle()

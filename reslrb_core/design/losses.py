@@ -5,6 +5,7 @@ Images and the target are in the picture's own range of 0 to 1.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -20,7 +21,7 @@ WIDE_BLUR = 3
 """In pixels. A light that blurs more hides the grain of the facets, and the picture's detail."""
 
 _GAMMA = 2.2
-_BLACK = 1e-4
+_BLACK, _MUCH_BLACK = 1e-4, 0.25
 _TOE = 0.004
 
 
@@ -69,6 +70,8 @@ class Detail:
 
     is_long_range = False
     _STRAY, _SPILL = 0.5, 0.02
+    _BLURS = ((1, 2), (3, 12), (9, 72))  # sigma in pixels, and weight
+    _PIXEL_TOE = 0.05
 
     def __init__(self, target: np.ndarray, leeway: Leeway) -> None:
         picture = without_margin(target)
@@ -77,7 +80,11 @@ class Detail:
         self._stray = mi.TensorXf(self._STRAY * stray)
         self._outside, self._spare = mi.TensorXf(distance_to_light(in_frame)), number(leeway.spare)
         self._in_frame, self._total = mi.TensorXf(in_frame), number(picture.sum())
-        self._errors = _Overshooting(target) if leeway.blur > WIDE_BLUR else _AtSeveralBlurs(target)
+        self._errors = (
+            _Overshooting(target)
+            if leeway.blur > WIDE_BLUR
+            else _AtSeveralBlurs(target, self._BLURS, self._PIXEL_TOE)
+        )
 
     def adjoint(self, image: mi.TensorXf) -> mi.TensorXf:
         framed = image * self._in_frame
@@ -87,19 +94,20 @@ class Detail:
         return errors + self._stray + self._outside * spill
 
 
+class Grain(Detail):
+    """Once the picture stands, single dark pixels count in full."""
+
+    _BLURS = ((1, 1), (3, 4), (9, 16))
+    _PIXEL_TOE = 0.006
+
+
 class _AtSeveralBlurs:
     """Pixels alone cannot tell light the way out of a dark area that is evenly too bright."""
 
-    _BLURS = ((1, 2), (3, 12), (9, 72))  # sigma in pixels, and weight
-    _PIXEL_TOE = 0.05
-
-    def __init__(self, target: np.ndarray) -> None:
-        self._filters, self._pixelwise = (
-            Filters(target.shape),
-            Pixelwise(target, Leeway(), self._PIXEL_TOE),
-        )
+    def __init__(self, target: np.ndarray, blurs: Sequence[tuple[int, int]], toe: float) -> None:
+        self._filters, self._pixelwise = Filters(target.shape), Pixelwise(target, Leeway(), toe)
         self._scales = []
-        for sigma, weight in self._BLURS:
+        for sigma, weight in blurs:
             gains = self._filters.blur(sigma)
             wanted = _lightness(self._blurred(gains, mi.TensorXf(target)))
             self._scales.append((gains, wanted, weight))
@@ -141,6 +149,11 @@ class Pixelwise:
 
     def adjoint(self, image: mi.TensorXf) -> mi.TensorXf:
         return self._weights * (image - self._target)
+
+
+def is_line_art(picture: np.ndarray) -> bool:
+    """Whether much of it is truly black, as around a logo."""
+    return bool(np.mean(picture.max(axis=2) <= _BLACK * picture.max()) > _MUCH_BLACK)
 
 
 def distance_to_light(target: np.ndarray) -> np.ndarray:

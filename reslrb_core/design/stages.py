@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..job.description import Quality
-from .descents import Descent, Flow, Polish, SmoothPolish
-from .losses import WIDE_BLUR, Detail, Leeway, LongRange, Loss, Pixelwise
+from .descents import Descent, Flow, Polish, SmoothPolish, Stipple
+from .losses import WIDE_BLUR, Detail, Grain, Leeway, LongRange, Loss, Pixelwise
 from .surface import Surface
 
 _STEP_OVERHEAD_PATHS = 100_000
@@ -26,6 +26,9 @@ class _Effort:
 
     def step_cost(self) -> int:
         return self.paths_across**2 + _STEP_OVERHEAD_PATHS
+
+    def signature(self) -> list[object]:
+        return [getattr(value, "__name__", value) for value in vars(self).values()]
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,11 @@ def _detail(steps: int, cells: int, paths_per_cell_across: int = 1) -> ShapeStag
     return ShapeStage("Adding detail", Detail, steps, paths_across, cells, Polish, cells)
 
 
+def _stipple(steps: int, cells: int, paths_per_cell_across: int = 1) -> ShapeStage:
+    detail = _detail(steps, cells, paths_per_cell_across)
+    return replace(detail, name="Clearing grain", loss=Grain, descent=Stipple)
+
+
 def _color(steps: int, paths_across: int, texels: int, rate: float) -> ColorStage:
     return ColorStage("Colouring", Pixelwise, steps, paths_across, texels, rate)
 
@@ -62,26 +70,36 @@ _STANDARD = (_gather(100, 362), _detail(200, 512), _detail(300, 1024))
 _SHAPE_STAGES: dict[Quality, tuple[ShapeStage, ...]] = {
     "draft": (_gather(50, 256), _detail(50, 256), _detail(45, 724)),
     "standard": _STANDARD,
-    "final": (*_STANDARD, _detail(250, 1024, 2)),
+    "final": (*_STANDARD, _detail(100, 1024, 2), _stipple(200, 1024, 2)),
 }
 
 
-def shape_stages(quality: Quality, blur: float) -> tuple[ShapeStage, ...]:
-    most = _MOST_BLURRED_CELLS if blur > WIDE_BLUR else None
+def shape_stages(quality: Quality, blur: float, is_smooth: bool) -> tuple[ShapeStage, ...]:
+    stages = _SHAPE_STAGES[quality]
+    if blur > WIDE_BLUR:
+        return tuple(
+            _detail(stage.steps, _MOST_BLURRED_CELLS, stage.paths_across // stage.across)
+            if stage.across > _MOST_BLURRED_CELLS
+            else stage
+            for stage in stages
+        )
+    if quality == "final" and is_smooth:
+        # Without creases to keep, it can go on to a finer grid.
+        return *_STANDARD, _detail(100, 2048), _stipple(200, 2048)
+    return stages
+
+
+def smoothed(stages: tuple[ShapeStage, ...], is_polished: bool) -> tuple[ShapeStage, ...]:
+    """They do not rely on single facets. A piece that is polished has none to place, either."""
     return tuple(
-        _detail(stage.steps, most, stage.paths_across // stage.across)
-        if most and stage.across > most
-        else stage
-        for stage in _SHAPE_STAGES[quality]
+        replace(
+            stage,
+            descent=SmoothPolish if stage.descent is Polish else stage.descent,
+            wavenumber=min(stage.wavenumber, 2 * stage.across // 3, _MOST_SMOOTH_WAVENUMBER),
+        )
+        for stage in stages
+        if not (is_polished and stage.descent is Stipple)
     )
-
-
-def smoothed(stage: ShapeStage) -> ShapeStage:
-    """For a piece that is cut and polished. It must not rely on its facets, which it will lose."""
-    if stage.descent is not Polish:
-        return stage
-    wavenumber = min(2 * stage.across // 3, _MOST_SMOOTH_WAVENUMBER)
-    return replace(stage, descent=SmoothPolish, wavenumber=wavenumber)
 
 
 def color_stages(quality: Quality, is_shaped: bool) -> tuple[ColorStage, ...]:

@@ -20,6 +20,7 @@ from .workshop import Workshop
 
 # The cosines reach past the piece. Ending at its rim would hold the rim level, and its light still.
 _SPAN = 1.125
+_UNSETTLED_MODES = 8
 
 
 class Surface:
@@ -31,8 +32,15 @@ class Surface:
         self._proportions = np.array(piece.faces[index].size[::-1]) / side
         self._unit_mm = dr.opaque(mi.Float, side / pixels_per_slope)
         self.amplitudes = dr.zeros(mi.TensorXf, (1, 1))
+        self.base = mi.TensorXf()
+        """The heights that the cosines are added to."""
         self.start: np.ndarray | None = None
-        """The heights that the cosines are added to, in place of the unshaped face's."""
+        """The first base, in place of the unshaped face."""
+
+    def unsettle(self, random: np.random.Generator) -> None:
+        """Start from random broad waves, which move the light by about ten pixels."""
+        wavenumbers = np.hypot(*np.indices((_UNSETTLED_MODES, _UNSETTLED_MODES)))
+        self.amplitudes = mi.TensorXf(random.normal(0, 1 / np.maximum(wavenumbers, 1)))
 
     def refine(self, cells: int, wavenumber: int) -> None:
         """Go on with about cells^2 cells, and with the modes up to `wavenumber`."""
@@ -47,7 +55,7 @@ class Surface:
             # The cosines and what was filled in under them can only change grids together.
             start, self.amplitudes = np.array(self._heights, float), dr.zeros(mi.TensorXf, (1, 1))
         base = self._piece.start(self._index, shape) if start is None else resampled(start, shape)
-        self._base = mi.TensorXf(base)
+        self.base = mi.TensorXf(base)
         floor = self._piece.floor(self._index, shape)
         floor = np.where(floor > 0, np.maximum(floor, self._limits.min_thickness or 0), floor)
         self._floor = mi.Float(floor.ravel())
@@ -74,12 +82,12 @@ class Surface:
     def heights(self, is_attached: bool) -> mi.TensorXf:
         """Lifted, so that the piece is nowhere thinner than its blank. Final, unless attached."""
         relief = self._cosines.synthesize(self.amplitudes)
-        z = dr.fma(relief.array, self._unit_mm, self._base.array)
+        z = dr.fma(relief.array, self._unit_mm, self.base.array)
         dr.eval(z)
         if self._workshop:
             made = self._workshop.nearer(z) if is_attached else self._workshop.within(z)
-            self._base, z = self._base + mi.TensorXf(made - z, relief.shape), made
-            dr.eval(self._base, z)
+            self.base, z = self.base + mi.TensorXf(made - z, relief.shape), made
+            dr.eval(self.base, z)
         self._heights = mi.TensorXf(z + dr.max(self._floor - z), relief.shape)
         dr.eval(self._heights)
         dr.set_grad_enabled(self._heights, is_attached)
@@ -87,10 +95,15 @@ class Surface:
 
     def gradient(self) -> mi.TensorXf:
         """By amplitude, of the latest heights."""
+        return self._cosines.correlate(self.vertex_gradient() * self._unit_mm)
+
+    def vertex_gradient(self) -> mi.TensorXf:
         gradient = dr.grad(self._heights)
-        return self._cosines.correlate(
-            dr.select(dr.isfinite(gradient), gradient, 0) * self._unit_mm
-        )
+        return dr.select(dr.isfinite(gradient), gradient, 0)
+
+    def rise_for_a_pixel(self) -> mi.Float:
+        """How far a vertex must rise to move the light of its facets by a pixel."""
+        return self._unit_mm / math.sqrt(math.prod(self.base.shape))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..job.materials import Glass, Material, casts_caustics
+from ..job.materials import Diffuse, Glass, Material, Plastic
 from ..picture.files import resized
 from ..scene.tint import Tint
 
@@ -21,7 +21,7 @@ class Texels:
         self._tint = tint
         # Light crosses glass twice, which squares its colour already.
         self._power = 1 if isinstance(material, Glass) else 2
-        start = (1, 1, 1) if casts_caustics(material) else np.clip(material.color, 0.01, 1)
+        start = np.clip(material.color, 0.01, 1) if isinstance(material, Diffuse | Plastic) else 1
         self.values = mi.TensorXf(np.full((2, 2, 3), start) ** (1 / self._power))
 
     def refine(self, across: int) -> None:

@@ -11,7 +11,7 @@ from typing import Literal, get_args
 from ..errors import ReslrbError
 from .lights import Glow, Light, Sky
 from .limits import NO_LIMITS, Limits
-from .materials import Glass, Material, Vector
+from .materials import Glass, Learnt, Material, Vector, file_of
 
 FORMAT = 1
 
@@ -23,7 +23,7 @@ Side = Literal["auto", "entry", "both"]
 FACE_ARRAYS = ("points", "back_points")
 """In the file that a shape starts from: a grid for each of its free faces."""
 
-_GREATEST_DEPTH = 1024
+_GREATEST_DEPTH, MOST_INSTANCES = 1024, 16
 _GREATEST_IOR = 4.1  # germanium, the densest lens material in use
 
 
@@ -74,6 +74,7 @@ class Picture:
     file: str
     name: str
     """What the user calls it, for messages."""
+    invert: bool = False
 
 
 @dataclass(frozen=True)
@@ -118,19 +119,24 @@ class Target:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SceneJob:
-    """What jobs of all kinds hold."""
-
+class _AnyJob:
     quality: Quality = "standard"
     seed: int = 0
-    objects: tuple[SceneObject, ...]
-    lights: tuple[Light, ...]
 
     def __post_init__(self) -> None:
         if self.quality not in QUALITIES:
             raise ReslrbError(f"The quality is {self.quality!r}. Use {', '.join(QUALITIES)}.")
         if not (isinstance(self.seed, int) and 0 <= self.seed < 2**32):
             raise ReslrbError(f"The seed is {self.seed}. Use a whole number from 0 to {2**32 - 1}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneJob(_AnyJob):
+    objects: tuple[SceneObject, ...]
+    lights: tuple[Light, ...]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self._check_objects(light.object for light in self.lights if isinstance(light, Glow))
         self._check_lights(())
 
@@ -138,9 +144,10 @@ class SceneJob:
         return next(each for each in self.objects if each.name == name)
 
     def input_files(self) -> list[str]:
-        textures = [material.texture for each in self.objects for material in each.materials]
-        textures += [light.texture for light in self.lights if isinstance(light, Glow | Sky)]
-        return [each.mesh for each in self.objects] + [each.file for each in textures if each]
+        names = [file_of(material) for each in self.objects for material in each.materials]
+        textures = (light.texture for light in self.lights if isinstance(light, Glow | Sky))
+        names += [each.file for each in textures if each]
+        return [each.mesh for each in self.objects] + list(filter(None, names))
 
     def _check_objects(self, used: Iterable[str]) -> None:
         _check_names("object", [each.name for each in self.objects], used)
@@ -155,6 +162,7 @@ class DesignJob(SceneJob):
     targets: tuple[Target, ...]
     limits: Limits = NO_LIMITS
     max_depth: int = 9
+    instances: int = 1
     kind: Literal["design"] = "design"
 
     def __post_init__(self) -> None:
@@ -163,6 +171,8 @@ class DesignJob(SceneJob):
             raise ReslrbError('List at least one entry under "free", and one under "targets".')
         if not 3 <= self.max_depth <= _GREATEST_DEPTH:
             raise ReslrbError(f'"max_depth" is {self.max_depth}. Use 3 to {_GREATEST_DEPTH}.')
+        if not (isinstance(self.instances, int) and 1 <= self.instances <= MOST_INSTANCES):
+            raise ReslrbError(f"There are {self.instances} instances. Use 1 to {MOST_INSTANCES}.")
         self._check_objects([free.object for free in self.free] + self.receivers())
         self._check_lights(name for target in self.targets for name in target.lights)
         for (name, kind), count in Counter((f.object, f.kind) for f in self.free).items():
@@ -170,6 +180,9 @@ class DesignJob(SceneJob):
                 raise ReslrbError(f'The {kind} of "{name}" is free {count} times. List it once.')
         for free in self.free_shapes():
             _check_index(self.object_named(free.object))
+        for name in (free.object for free in self.free_colors()):
+            if any(isinstance(each, Learnt) for each in self.object_named(name).materials):
+                raise ReslrbError(f'A learnt material has no colour to fit. Give "{name}" another.')
 
     def free_shapes(self) -> list[FreeShape]:
         return [free for free in self.free if isinstance(free, FreeShape)]
@@ -199,7 +212,21 @@ class TraceJob(SceneJob):
         self._check_objects(name for name in (self.receiver, self.shaper) if name is not None)
 
 
-Job = DesignJob | TraceJob
+@dataclass(frozen=True, kw_only=True)
+class LearnJob(_AnyJob):
+    """Trains a network on the `measurements` of a material."""
+
+    name: str
+    measurements: str
+    source: str = ""
+    """A digest of what was measured. The result keeps it, to tell when that has changed."""
+    kind: Literal["learn"] = "learn"
+
+    def input_files(self) -> list[str]:
+        return [self.measurements]
+
+
+Job = DesignJob | TraceJob | LearnJob
 
 
 def _check_names(noun: str, defined: list[str], used: Iterable[str]) -> None:

@@ -3,24 +3,28 @@
 import io
 import os
 import zipfile
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count, takewhile
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from numpy.lib import format as npy
 
 from ..errors import ReslrbError
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
-    """The file appears whole when the block ends, or not at all."""
+def writing(path: Path, is_durable: bool = False) -> Iterator[BinaryIO]:
+    """The file appears whole when the block ends, or not at all. Durable outlasts a power cut."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as stream:
             yield stream
+            if is_durable:
+                stream.flush()
+                os.fsync(stream.fileno())
         partial.replace(path)
     except OSError as error:
         raise cannot_write(path, error) from None
@@ -29,16 +33,42 @@ def writing(path: Path) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise cannot_write(path, error) from None
+
+
+def remove_partials(folder: Path) -> None:
+    """Those that a killed process left."""
+    for path in folder.glob(".*.partial"):
+        with suppress(OSError):
+            path.unlink()
+
+
 def write(path: Path, content: bytes) -> None:
     with writing(path) as stream:
         stream.write(content)
 
 
-def read(path: Path) -> bytes:
+@contextmanager
+def reading(path: Path) -> Iterator[BinaryIO]:
     try:
-        return path.read_bytes()
+        with path.open("rb") as stream:
+            yield stream
     except OSError as error:
         raise ReslrbError(f'Cannot read "{path}": {error.strerror}. Check its path.') from None
+
+
+def read(path: Path, most_bytes: int | None = None) -> bytes:
+    with reading(path) as stream:
+        if most_bytes and (size := os.fstat(stream.fileno()).st_size) > most_bytes:
+            raise ReslrbError(
+                f'"{path}" has {size / 1e6:,.0f} MB, and the limit is {most_bytes / 1e6:,.0f}. '
+                "Check that it is the right file, or make it smaller."
+            )
+        return stream.read()
 
 
 def cannot_write(path: Path, error: OSError) -> ReslrbError:
@@ -53,31 +83,70 @@ def pack_arrays(arrays: dict[str, np.ndarray]) -> bytes:
     return stream.getvalue()
 
 
-def read_arrays(path: Path, *names: str, optional: Sequence[str] = ()) -> dict[str, np.ndarray]:
-    """The named arrays of an .npz file in that order, or all. Each holds finite real numbers."""
-    return unpack_arrays(read(path), path, *names, optional=optional)
-
-
-def unpack_arrays(
-    content: bytes, path: Path, *names: str, optional: Sequence[str] = ()
+def read_arrays(
+    path: Path, *names: str, optional: Sequence[str] = (), must_be_finite: bool = True
 ) -> dict[str, np.ndarray]:
+    """The named arrays of an .npz file in that order, or all. Each holds real numbers."""
+    with reading(path) as stream:
+        return _arrays(stream, path, names, optional, must_be_finite)
+
+
+def unpack_arrays(content: bytes, path: Path, *names: str) -> dict[str, np.ndarray]:
+    return _arrays(io.BytesIO(content), path, names, (), must_be_finite=True)
+
+
+def shapes_in(path: Path) -> dict[str, tuple[int, ...]]:
+    """Of the arrays in an .npz file, without reading them."""
+    with reading(path) as stream, _decoding(path), zipfile.ZipFile(stream) as archive:
+        shapes = {}
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                is_first = npy.read_magic(member) == (1, 0)
+                header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
+                shapes[name.removesuffix(".npy")] = header(member)[0]
+        return shapes
+
+
+def flattened(groups: Iterable[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """The names of the first group start with "0.", and so on."""
+    return {f"{n}.{name}": each for n, group in enumerate(groups) for name, each in group.items()}
+
+
+def groups_of(arrays: dict[str, np.ndarray]) -> list[dict[str, np.ndarray]]:
+    """Undoes `flattened`."""
+    groups = (
+        {key.partition(".")[2]: a for key, a in arrays.items() if key.startswith(f"{number}.")}
+        for number in count()
+    )
+    return list(takewhile(bool, groups))
+
+
+def text_array(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode(), np.uint8)
+
+
+def _arrays(
+    stream: BinaryIO,
+    path: Path,
+    names: Sequence[str],
+    optional: Sequence[str],
+    must_be_finite: bool,
+) -> dict[str, np.ndarray]:
+    with _decoding(path), np.load(stream, allow_pickle=False) as archive:
+        present = [name for name in (optional if names else archive) if name in archive]
+        arrays = {name: archive[name] for name in (*names, *present)}
+        for each in arrays.values():
+            if each.dtype.kind not in "biuf" or (must_be_finite and not np.isfinite(each).all()):
+                raise ValueError
+        return arrays
+
+
+@contextmanager
+def _decoding(path: Path) -> Iterator[None]:
     try:
-        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-            present = [name for name in (optional if names else archive) if name in archive]
-            arrays = {name: archive[name] for name in (*names, *present)}
-        if all(a.dtype.kind in "biuf" and np.isfinite(a).all() for a in arrays.values()):
-            return arrays
-    except (
-        ValueError,
-        TypeError,
-        KeyError,
-        EOFError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ):
-        pass
-    raise damaged(path)
+        yield
+    except Exception:  # Zip, zlib and NumPy's header parser raise nearly every type.
+        raise damaged(path) from None
 
 
 def damaged(path: Path) -> ReslrbError:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -33,15 +32,12 @@ def read_fitted(path: Path) -> list[Fitted]:
 
 
 def pack_fitted(entries: Sequence[Fitted]) -> bytes:
-    arrays: dict[str, np.ndarray] = {}
-    for number, entry in enumerate(entries):
-        arrays |= {f"{number}.{name}": array for name, array in _arrays(entry).items()}
-    return files.pack_arrays(arrays)
+    return files.pack_arrays(files.flattened(map(_arrays, entries)))
 
 
 def unpack_fitted(content: bytes, path: Path) -> list[Fitted]:
     try:
-        return list(map(_entry, _groups(files.unpack_arrays(content, path))))
+        return list(map(_entry, files.groups_of(files.unpack_arrays(content, path))))
     except (KeyError, TypeError, ValueError):
         raise files.damaged(path) from None
 
@@ -49,10 +45,8 @@ def unpack_fitted(content: bytes, path: Path) -> list[Fitted]:
 def _arrays(entry: Fitted) -> dict[str, np.ndarray]:
     if not isinstance(entry, Carving):
         return {name: np.asarray(value) for name, value in vars(entry).items()}
-    arrays = vars(entry.blank) | {"patches": entry.patches}
-    for number, relief in enumerate(entry.reliefs):
-        arrays |= {f"{number}.{name}": array for name, array in _arrays(relief).items()}
-    return arrays
+    reliefs = files.flattened(map(_arrays, entry.reliefs))
+    return vars(entry.blank) | {"patches": entry.patches} | reliefs
 
 
 def _entry(arrays: dict[str, np.ndarray]) -> Fitted:
@@ -60,19 +54,10 @@ def _entry(arrays: dict[str, np.ndarray]) -> Fitted:
         return Coloring(**arrays)
     if "patches" in arrays:
         blank = Mesh(arrays["vertices"], arrays["faces"])
-        return Carving(blank, arrays["patches"], tuple(map(_relief, _groups(arrays))))
+        return Carving(blank, arrays["patches"], tuple(map(_relief, files.groups_of(arrays))))
     return _relief(arrays)
 
 
 def _relief(arrays: dict[str, np.ndarray]) -> Relief:
     width, length = arrays["size"].tolist()
     return Relief((width, length), arrays["heights"], arrays["to_world"])
-
-
-def _groups(arrays: dict[str, np.ndarray]) -> list[dict[str, np.ndarray]]:
-    """The arrays under "0.", those under "1." and so on."""
-    groups = (
-        {key.partition(".")[2]: a for key, a in arrays.items() if key.startswith(f"{number}.")}
-        for number in count()
-    )
-    return list(takewhile(bool, groups))

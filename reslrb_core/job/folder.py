@@ -9,13 +9,16 @@ import numpy as np
 
 from ..errors import ReslrbError
 from . import codec, files
-from .description import FORMAT, DesignJob, Job
+from .checkpoints import Checkpoints
+from .description import FORMAT, Job, LearnJob, TraceJob
 from .geometry import Geometry
-from .results import Report, Status, TraceReport
+from .results import AnyReport, LearnReport, Report, Status, TraceReport
 
 SHAPE, COLOR, CAUSTIC = "shape.stl", "color.png", "caustic.png"
 
 _REPORT_DIGEST = "job_sha256"
+_REPORTS = {"design": Report, "trace": TraceReport, "learn": LearnReport}
+_MOST_JOB_BYTES = 32 * 10**6
 
 
 def numbered(first: Path, count: int) -> list[Path]:
@@ -34,14 +37,23 @@ class JobFolder:
         self.fitted_file = path / "fitted.npz"
         self.sheet_file = path / "sheet.html"
         self.light_file = path / "light.exr"
+        self.material_file = path / "material.npz"
+        self.portrait_file = path / "material.png"
+        self.checkpoint_file = path / "checkpoint.npz"
         self.report_file = path / "report.json"
 
-    def create(self, job: Job, inputs: Mapping[str, bytes]) -> None:
-        """Write a job, and the files that it names, into a new or empty folder."""
+    def check_is_free(self) -> None:
         try:
             if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
                 raise ReslrbError(f'"{self.path}" holds other work. Choose a new or empty folder.')
-            self.path.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise files.cannot_write(self.path, error) from None
+
+    def create(self, job: Job, inputs: Mapping[str, bytes]) -> None:
+        """Write a job, and the files that it names, into a new or empty folder."""
+        self.check_is_free()
+        files.make_folder(self.path)
+        try:
             # Claims the folder against a second process that also found it empty.
             self.job_file.touch(exist_ok=False)
         except OSError as error:
@@ -65,7 +77,7 @@ class JobFolder:
             raise ReslrbError(
                 f'"{self.path}" holds no job.json. Name a folder that "reslrb design" wrote.'
             )
-        text = files.read(self.job_file)
+        text = files.read(self.job_file, _MOST_JOB_BYTES)
         try:
             data = codec.parse_json(text)
             version = data.pop("format", None)
@@ -81,7 +93,7 @@ class JobFolder:
         try:
             if (self.path / name).resolve().is_relative_to(self.path.resolve()):
                 return self.path / name
-        except (ValueError, OSError):
+        except (ValueError, OSError, RuntimeError):
             pass
         raise ReslrbError(
             f'"{self.job_file}" names {name!r}, which is outside its folder. Copy the file in.'
@@ -107,13 +119,15 @@ class JobFolder:
         except ReslrbError:
             return Status()
 
-    def write_report(self, report: Report | TraceReport, job_digest: str) -> None:
+    def write_report(self, report: AnyReport, job_digest: str) -> None:
         """Written last: it marks the job as finished."""
         files.write(self.report_file, codec.to_json(report, **{_REPORT_DIGEST: job_digest}))
 
     def result_files(self) -> list[Path]:
         job = self.read_job()
-        if not isinstance(job, DesignJob):
+        if isinstance(job, LearnJob):
+            return [self.material_file, self.portrait_file, self.report_file]
+        if isinstance(job, TraceJob):
             return [self.light_file, self.report_file]
         return [
             *numbered(self.path / SHAPE, len(job.free_shapes())),
@@ -124,17 +138,22 @@ class JobFolder:
             self.report_file,
         ]
 
-    def finished_report(self) -> Report | TraceReport | None:
+    def finished_report(self) -> AnyReport | None:
         """The report, if all results are there and belong to the job as it now reads."""
         with suppress(ReslrbError):
             data = codec.parse_json(files.read(self.report_file))
             is_current = data.pop(_REPORT_DIGEST, None) == self.digest()
             if is_current and all(map(Path.exists, self.result_files())):
-                return codec.from_data(Report if "score_db" in data else TraceReport, data)
+                return codec.from_data(_REPORTS[self.read_job().kind], data)
         return None
+
+    def checkpoints(self) -> Checkpoints:
+        return Checkpoints(self.checkpoint_file, self.digest())
 
     def digest(self) -> str:
         digest = hashlib.sha256(files.read(self.job_file))
         for name in dict.fromkeys(self.read_job().input_files()):
-            digest.update(files.read(self.input_file(name)))
+            with files.reading(self.input_file(name)) as stream:
+                while block := stream.read(2**20):
+                    digest.update(block)
         return digest.hexdigest()

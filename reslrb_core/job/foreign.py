@@ -9,6 +9,7 @@ from ..errors import ReslrbError
 from ..fabricate.mesh import Mesh, normalized
 from ..fabricate.reading import read_solid
 from . import files
+from .sizes import MOST_MESH_BYTES
 
 _LEAST_MM, _GREATEST_MM = 5, 10_000
 _UPWARD = 0.2
@@ -27,7 +28,7 @@ def place(path: Path, scale: float | None) -> Placed:
     """`scale` is millimetres to the file's unit. Without it, that must look like 1."""
     if scale is not None and not 1e-6 <= scale <= 1e6:
         raise ReslrbError(f"The scale is {scale:g}. Use the millimetres in one unit of the mesh.")
-    solid = read_solid(files.read(path), str(path)).compacted()
+    solid = read_solid(files.read(path, MOST_MESH_BYTES), str(path)).compacted()
     points = solid.vertices * (scale or 1)
     low, high = points.min(axis=0), points.max(axis=0)
     size = float((high - low).max())

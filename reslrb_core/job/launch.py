@@ -2,9 +2,11 @@
 
 import errno
 import os
+import signal
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,7 +14,8 @@ from pathlib import Path
 from ..errors import ReslrbError
 from . import files
 from .folder import JobFolder
-from .results import Progress, Report, TraceReport
+from .lock import locked_log
+from .results import AnyReport, Progress
 
 LLVM_BUNDLE = Path(__file__).parents[1] / "libllvm"
 """Exists only in the Blender extension for Linux."""
@@ -21,27 +24,31 @@ CANNOT_WRITE = 3
 """The exit code of a worker that could not even write its error."""
 
 _POLL_SECONDS = 0.2
-_WORKER_NEEDS = ("mitsuba", "drjit", "PIL", "numpy")
+_WORKER_NEEDS = ("mitsuba", "drjit", "PIL", "imagecodecs", "tifffile", "numpy")
 
 
 class Worker:
-    def __init__(self, folder: JobFolder, environment: Mapping[str, str] | None = None) -> None:
-        self.folder = folder
+    def __init__(
+        self,
+        folder: JobFolder,
+        environment: Mapping[str, str] | None = None,
+        command: Sequence[str] | None = None,
+    ) -> None:
+        """Another `command` may do other work in the folder, if it reports as a worker does."""
+        self.folder, self._log = folder, locked_log(folder)
         try:
             for stale in (folder.status_file, folder.preview_file, folder.best_file):
                 stale.unlink(missing_ok=True)
-            log = folder.log_file.open("wb")
         except OSError as error:
-            raise files.cannot_write(folder.log_file, error) from None
-        with log:
-            self._process = subprocess.Popen(
-                python_command("worker", str(folder.path.absolute())),
-                env=python_environment() | dict(environment or {}),
-                # The worker leaves when this pipe closes, so it never outlives us.
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-            )
+            self._log.close()
+            raise files.cannot_write(folder.path, error) from None
+        self._process = subprocess.Popen(
+            command or python_command("worker", str(folder.path.absolute())),
+            env=(dict(os.environ) if command else python_environment()) | dict(environment or {}),
+            stdin=subprocess.PIPE,  # see leave_with_parent
+            stdout=self._log,
+            stderr=self._log,
+        )
 
     def progress(self) -> Progress:
         return self.folder.read_status().progress or Progress("Starting", 0.0)
@@ -53,25 +60,34 @@ class Worker:
         self._process.kill()
         with self._process:  # closes the pipe, and waits
             pass
+        self._log.close()
 
-    def wait(self, on_progress: Callable[[Progress], None] | None = None) -> Report | TraceReport:
+    def wait(self, on_progress: Callable[[Progress], None] | None = None) -> AnyReport:
         """Block until the job ends. Raises its error, if it had one."""
+        self.join(on_progress)
+        if report := self.folder.finished_report():
+            return report
+        raise self._death()
+
+    def join(self, on_progress: Callable[[Progress], None] | None = None) -> None:
         try:
             while self.is_running():
                 if on_progress:
                     on_progress(self.progress())
                 with suppress(subprocess.TimeoutExpired):
                     self._process.wait(_POLL_SECONDS)
+            status = self.folder.read_status()
         finally:
             self.stop()
-        status = self.folder.read_status()
         if status.error:
             raise ReslrbError(status.error) if status.progress else JobRefused(status.error)
-        if report := self.folder.finished_report():
-            return report
         if self._process.returncode == CANNOT_WRITE:
             raise files.cannot_write(self.folder.path, OSError(errno.EIO, "The disk refuses"))
-        raise WorkerDied(
+        if self._process.returncode and not self.folder.finished_report():
+            raise self._death()
+
+    def _death(self) -> ReslrbError:
+        return WorkerDied(
             f"The worker stopped early, with exit code {self._process.returncode}. "
             f'See "{self.folder.log_file}", check that there is free memory, and run the job again.'
         )
@@ -113,6 +129,19 @@ class DeviceCheck:
             cause = complaints.rpartition("\n")[2]
             raise ReslrbError(said or f"Mitsuba does not start ({cause}). Install ResLRB again.")
         return said
+
+
+def leave_with_parent() -> None:
+    """In a worker: end when the pipe from whoever started it closes, and so never outlive it."""
+
+    def watch() -> None:
+        while os.read(0, 1):
+            pass
+        os._exit(1)
+
+    # Ctrl-C reaches the whole process group. The parent answers it, and stops us.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def python_command(module: str, *arguments: str) -> list[str]:

@@ -55,7 +55,23 @@ class Plastic:
     kind: Literal["plastic"] = "plastic"
 
 
-Material = Glass | Metal | Diffuse | Plastic
+@dataclass(frozen=True)
+class Learnt:
+    """A network, in the `file` that a learn job wrote. It is laid on by the mesh's UVs."""
+
+    file: str
+    kind: Literal["learnt"] = "learnt"
+
+
+Plain = Glass | Metal | Diffuse | Plastic
+Material = Plain | Learnt
+
+
+def file_of(material: Material) -> str | None:
+    """Of a material that needs UVs."""
+    if isinstance(material, Learnt):
+        return material.file
+    return material.texture.file if material.texture else None
 
 
 def casts_caustics(material: Material) -> bool:

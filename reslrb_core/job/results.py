@@ -1,8 +1,11 @@
 """What a worker tells whoever started it."""
 
+import time
 from dataclasses import dataclass
 
 from .materials import Vector
+
+_COMPILING_STEPS = 2
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,7 @@ class Progress:
     seconds_left: float | None = None
     warnings: tuple[str, ...] = ()
     """Those that are known so far."""
+    expected_memory_mb: float | None = None
 
     def __str__(self) -> str:
         parts = [self.stage]
@@ -23,6 +27,20 @@ class Progress:
             minutes, seconds = divmod(round(self.seconds_left), 60)
             parts.append(f"{minutes}:{seconds:02} left")
         return ", ".join(parts)
+
+
+class Timer:
+    """The time left, at the pace of the later half of this run."""
+
+    def __init__(self) -> None:
+        self._marks: list[tuple[float, float]] = []
+
+    def seconds_left(self, fraction: float) -> float | None:
+        self._marks.append((now := time.monotonic(), fraction))
+        then, earlier = self._marks[len(self._marks) // 2]
+        if len(self._marks) < 2 * _COMPILING_STEPS or fraction <= earlier:
+            return None
+        return (1 - fraction) * (now - then) / (fraction - earlier)
 
 
 @dataclass(frozen=True)
@@ -82,3 +100,15 @@ class TraceReport(_Costs):
 
     def __str__(self) -> str:
         return "Traced the light"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnReport(_Costs):
+    likeness_db: float
+    """PSNR of a ball of the learnt material against the measured one, in sRGB."""
+
+    def __str__(self) -> str:
+        return f"Learnt the material to {self.likeness_db:.1f} dB"
+
+
+AnyReport = Report | TraceReport | LearnReport

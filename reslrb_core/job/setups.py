@@ -24,6 +24,7 @@ from .geometry import Geometry
 from .lights import Lamp, Light, Sun
 from .limits import NO_LIMITS, Limits
 from .materials import Diffuse, Glass, Metal
+from .sizes import MOST_PICTURE_BYTES
 
 _LEAST_MM, _GREATEST_MM = 0.01, 1e6
 _EVEN_GREY = Picture("picture.npz", "an even grey")
@@ -118,7 +119,9 @@ def _job(
     inputs = {
         "slab.npz": Geometry(solid.vertices, solid.faces).pack(),
         "wall.npz": _wall(placement).pack(),
-        target.file: files.read(picture) if picture else files.pack_arrays(grey),
+        target.file: files.read(picture, MOST_PICTURE_BYTES)
+        if picture
+        else files.pack_arrays(grey),
     }
     job = DesignJob(
         objects=(

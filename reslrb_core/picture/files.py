@@ -1,37 +1,13 @@
-"""Reading a picture as the light that it asks for, and writing a prediction."""
+"""Resizing light, and writing it to a file."""
 
 import io
-import warnings
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 
-from ..errors import ReslrbError
 from ..job import files
-from .color import to_bytes, to_linear
-
-_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "TGA")
-_ZIP_SIGNATURE = b"PK"
-
-
-def read_picture(path: Path, name: str, longest: int) -> np.ndarray:
-    """Linear RGB by [row, column], top row first, `longest` pixels along its longer side.
-
-    Transparent is no light.
-    """
-    content = files.read(path)
-    if content.startswith(_ZIP_SIGNATURE) and path.suffix == ".npz":
-        light = _fitted(_from_pixels(path).transpose(2, 0, 1), longest)
-    else:
-        light = _decode(content, name, longest)
-    if not light.max() > 0:
-        raise ReslrbError(
-            f'The picture "{name}" is all black, so it asks for no light. '
-            "Use one with bright parts, or invert it."
-        )
-    return light
+from .color import to_bytes
 
 
 def resized(light: np.ndarray, width: int, height: int, is_smooth: bool = False) -> np.ndarray:
@@ -58,49 +34,3 @@ def write_exr(path: Path, light: np.ndarray) -> None:
     stream = mi.MemoryStream()
     mi.Bitmap(halves).write(stream, mi.Bitmap.FileFormat.OpenEXR)
     files.write(path, stream.raw_buffer())
-
-
-def _from_pixels(path: Path) -> np.ndarray:
-    """What the add-on writes for an image that has no file."""
-    rgba, is_srgb = files.read_arrays(path, "rgba", "is_srgb").values()
-    if rgba.shape[2:] != (4,) or not rgba.size or is_srgb.shape:
-        raise files.damaged(path)
-    rgba = np.maximum(rgba, 0)
-    colors = to_linear(rgba[..., :3]) if is_srgb else rgba[..., :3]
-    return np.asarray(colors * rgba[..., 3:])
-
-
-def _fitted(bands: Iterable[np.ndarray], longest: int) -> np.ndarray:
-    def fitted(band: np.ndarray) -> np.ndarray:
-        rows, columns = (max(1, round(side * longest / max(band.shape))) for side in band.shape)
-        return resized(band, columns, rows)
-
-    return np.dstack(list(map(fitted, bands)))
-
-
-def _decode(content: bytes, name: str, longest: int) -> np.ndarray:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            with Image.open(io.BytesIO(content), formats=_FORMATS) as check:
-                check.verify()
-            with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
-                return _fitted(_bands(ImageOps.exif_transpose(image)), longest)
-    except UnidentifiedImageError:
-        problem = "is not a picture that can be read. Save it as PNG or JPEG"
-    except Image.DecompressionBombError:
-        problem = "has too many pixels. Scale it down"
-    except Exception:  # Pillow's decoders raise nearly every type for a damaged file.
-        problem = "is damaged or cut short. Save or copy it again"
-    raise ReslrbError(f'The picture "{name}" {problem}.')
-
-
-def _bands(image: Image.Image) -> Iterator[np.ndarray]:
-    """One at a time, so that a large photograph is never held as floats in colour."""
-    if image.mode == "F":
-        yield from [np.maximum(np.nan_to_num(np.asarray(image), posinf=0), 0)] * 3
-    elif image.mode.startswith("I"):
-        yield from [to_linear(np.clip(np.asarray(image, np.float32) / 65535, 0, 1))] * 3
-    else:
-        curve = to_linear(np.arange(256, dtype=np.float32) / 255) / 255
-        *colors, alpha = image.convert("RGBA").split()
-        yield from (curve[np.asarray(band)] * np.asarray(alpha) for band in colors)

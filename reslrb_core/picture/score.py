@@ -12,5 +12,9 @@ def exposed_like(light: np.ndarray, picture: np.ndarray) -> np.ndarray:
 
 def score_db(light: np.ndarray, picture: np.ndarray) -> float:
     """PSNR in sRGB, at equal total light."""
-    error = to_srgb(exposed_like(light, picture)) - to_srgb(picture)
+    return psnr_db(exposed_like(light, picture), picture)
+
+
+def psnr_db(light: np.ndarray, picture: np.ndarray) -> float:
+    error = to_srgb(light) - to_srgb(picture)
     return -10 * float(np.log10(max(np.mean(error**2), 1e-10)))

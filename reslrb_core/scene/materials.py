@@ -9,7 +9,9 @@ import mitsuba as mi
 import numpy as np
 
 from ..job.folder import JobFolder
-from ..job.materials import WHITE, Diffuse, Glass, Material, Metal, Plastic, Texture
+from ..job.learnt import LearntMaterial
+from ..job.materials import WHITE, Diffuse, Glass, Learnt, Material, Metal, Plain, Plastic, Texture
+from ..neural.bsdf import NeuralBsdf
 from .values import number
 
 _POLISHED_ALPHA = 1e-4
@@ -60,6 +62,8 @@ def to_bsdf(
     material: Material, folder: JobFolder, glass_reflects: bool, free: mi.Texture | None = None
 ) -> mi.BSDF:
     """A `free` colour takes the place of the material's own."""
+    if isinstance(material, Learnt):
+        return NeuralBsdf(LearntMaterial.read(folder.input_file(material.file)))
     tint = free or _color(material, folder)
     match material:
         case Glass(ior, roughness=roughness):
@@ -93,7 +97,7 @@ def to_texture(texture: Texture, folder: JobFolder, most: float = np.inf) -> mi.
     )
 
 
-def _color(material: Material, folder: JobFolder) -> mi.Texture:
+def _color(material: Plain, folder: JobFolder) -> mi.Texture:
     if material.texture:
         return to_texture(material.texture, folder, most=1)
     return mi.load_dict({"type": "srgb", "color": np.clip(material.color, 0, 1).tolist()})

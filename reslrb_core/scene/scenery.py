@@ -15,7 +15,7 @@ from ..job.description import SceneJob, SceneObject
 from ..job.folder import JobFolder
 from ..job.geometry import Geometry, joined
 from ..job.lights import AreaLight, Glow, Lamp, Light, Sky, Sun
-from ..job.materials import Material, casts_caustics
+from ..job.materials import Material, casts_caustics, file_of
 from . import emitters
 from .boxes import Box
 from .materials import to_bsdf, to_texture
@@ -50,7 +50,7 @@ class Scenery:
             if each.name not in left_out:
                 owner = each.name if each.name in apart else None
                 for material, faces in _split(each, folder):
-                    uvs = faces.uvs if material.texture else None
+                    uvs = faces.uvs if file_of(material) else None
                     key = (owner, material, faces.normals is None, uvs is None)
                     groups[key].append(replace(faces, uvs=uvs).placed(from_job))
 

@@ -12,7 +12,6 @@ from ..job.limits import Limits
 class Part:
     name: str
     material: str
-    is_mirror: bool
     corners: np.ndarray
     """Of a box around it."""
     measures: Measures | None

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -26,9 +27,24 @@ def extension_zip(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def blender(extension_zip, tmp_path_factory):
+def profile(tmp_path_factory):
+    return tmp_path_factory.mktemp("profile")
+
+
+@pytest.fixture
+def blender_program(blender, profile, tmp_path):
+    """Stands in for "blender --background FILE --python-expr CODE", with the bpy module."""
+    words = [f"BLENDER_USER_RESOURCES={profile}", PYTHON, Path(__file__).with_name("in_blender")]
+    words += [tmp_path / "unread.json", "installing.run_as_program"]
+    program = tmp_path / "blender"
+    program.write_text(f'#!/bin/sh\nexec env {shlex.join(map(str, words))} "$@"\n')
+    program.chmod(0o755)
+    return program
+
+
+@pytest.fixture(scope="session")
+def blender(extension_zip, profile):
     """Calls a function of in_blender/ in a new Blender process, and returns its result."""
-    profile = tmp_path_factory.mktemp("profile")
     environment = os.environ | {"BLENDER_USER_RESOURCES": str(profile)}
     for inherited in ("PYTHONPATH", "DRJIT_LIBLLVM_PATH"):
         environment.pop(inherited, None)

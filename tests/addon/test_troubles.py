@@ -4,7 +4,11 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
+
+from pictures import correlation, letter_f, save
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals, limits and /proc")
 
@@ -74,3 +78,18 @@ def test_no_worker_outlives_blender(blender):
             break
         time.sleep(0.1)
     assert not is_alive()
+
+
+def test_a_design_is_resumed_after_blender_has_crashed(blender, tmp_path):
+    picture, blend = (
+        save(tmp_path / "f.png", 255 - letter_f(), format="WEBP", lossless=True),
+        tmp_path / "f.blend",
+    )
+    assert blender("troubles.crash_while_designing", picture, blend) == 2
+    answer = blender("troubles.resume", blend)
+    assert "No stopped run fits" in answer["elsewhere"]
+    assert answer["is_offered"] and not answer["is_still_offered"]
+    assert answer["first_fraction"] >= 0.5 and answer["modifiers"] == ["ResLRB caustic"]
+    folder = Path(answer["folder"])
+    assert (folder / "picture.png").read_bytes() == picture.read_bytes()
+    assert correlation(np.array(Image.open(folder / "caustic.png")), letter_f(256)) > 0.98

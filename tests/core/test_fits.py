@@ -62,7 +62,12 @@ def fitted(written, monkeypatch):
     short = (stages._gather(30, 256), stages._detail(10, 256))
     monkeypatch.setitem(stages._SHAPE_STAGES, "draft", short)
     monkeypatch.setattr(caustic, "_PREDICTION_PATHS", 1024**2)
-    return lambda job: caustic.design(*written(job), lambda *_: None)
+
+    def fit(job):
+        description, folder = written(job)
+        return caustic.design(description, folder, folder.checkpoints(), lambda *_: None)
+
+    return fit
 
 
 def test_a_round_slab_paints_a_square_picture(fitted):

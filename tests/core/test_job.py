@@ -50,14 +50,17 @@ def lights_named(name):
 def jobs(draw):
     names = draw(st.lists(st.text(), min_size=1, max_size=3, unique=True))
     placement = draw(st.none() | st.builds(d.Placement, vectors, vectors, vectors))
-    picture = d.Picture(draw(st.text()), draw(st.text()))
+    picture = d.Picture(draw(st.text()), draw(st.text()), draw(st.booleans()))
     scene = {
         "quality": draw(st.sampled_from(d.QUALITIES)),
         "seed": draw(st.integers(0, 2**32 - 1)),
         "objects": tuple(d.SceneObject(name, "mesh.npz", (draw(materials),)) for name in names),
         "lights": tuple(draw(lights_named(name)) for name in names),
     }
+    if draw(st.integers(0, 5)) == 0:
+        return d.LearnJob(name=names[0], measurements=names[-1], source=draw(st.text()))
     if draw(st.booleans()):
+        scene["objects"] += (d.SceneObject("".join(names) + "!", "m", (m.Learnt(names[0]),)),)
         return d.TraceJob(**scene, receiver=names[0], shaper=draw(st.none() | st.just(names[-1])))
     view = d.OnReceiver(names[-1], placement)
     if placement and draw(st.booleans()):

@@ -10,7 +10,8 @@ from pictures import letter_f, save
 from reslrb_core import ReslrbError
 from reslrb_core.job import files
 from reslrb_core.picture.color import luminance, to_linear, to_srgb
-from reslrb_core.picture.files import read_picture, resized
+from reslrb_core.picture.files import resized
+from reslrb_core.picture.reading import read_picture
 from reslrb_core.picture.score import score_db
 
 MID_GREY = 0.2158605  # sRGB 128

@@ -67,7 +67,7 @@ def cancel_and_refine(picture, out):
     bpy.ops.reslrb.optimize(wait=False)
     run = studio.state().run
     while run.progress().stage != "Adding detail":
-        assert run._worker.is_running()
+        assert run._errand.worker.is_running()
         time.sleep(0.1)
     studio.state().refresh()
     previews = list(studio.state().preview.icon_ids())

@@ -24,3 +24,8 @@ def validate(path):
 def device():
     bpy.ops.reslrb.check_device()
     return studio.module("reslrb_addon.ui.preferences").device.answer
+
+
+def run_as_program(_, blend, __, code, *arguments):
+    bpy.ops.wm.open_mainfile(filepath=blend)
+    exec(code, {})

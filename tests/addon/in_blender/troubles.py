@@ -85,13 +85,13 @@ def mishaps():
     for name, happen in events.items():
         settings = studio.new_setup()
         OPS.reslrb.optimize(wait=False)
-        process = studio.state().run._worker._process
+        process = studio.state().run._errand.worker._process
         happen(settings)
         answers[name] = attempt(OPS.reslrb.wait) | {"ended": process.poll() is not None}
 
     studio.new_setup()
     OPS.reslrb.optimize(wait=False)
-    process = studio.state().run._worker._process
+    process = studio.state().run._errand.worker._process
     OPS.wm.read_homefile(use_empty=True)
     answers["other file"] = {"panel": studio.state().error, "ended": process.poll() is not None}
     return answers
@@ -121,10 +121,39 @@ def leave_a_worker_running():
     studio.new_setup()
     OPS.reslrb.optimize(wait=False)
     while studio.state().run.progress().score_db is None:
-        assert studio.state().run._worker.is_running()
+        assert studio.state().run._errand.worker.is_running()
         time.sleep(0.1)
     return worker_id()
 
 
 def worker_id():
-    return studio.state().run._worker._process.pid
+    return studio.state().run._errand.worker._process.pid
+
+
+def crash_while_designing(picture, blend):
+    """The file is saved before the run, as it would be."""
+    settings = studio.new_setup()
+    settings.target, settings.invert, settings.instances = bpy.data.images.load(picture), True, 2
+    OPS.wm.save_as_mainfile(filepath=blend)
+    OPS.reslrb.optimize(wait=False)
+    run = studio.state().run
+    while (run.folder.checkpoints().fraction() or 0) < 0.5:
+        assert run._errand.worker.is_running()
+        time.sleep(0.5)
+    return run.folder.read_job().instances
+
+
+def resume(blend):
+    studio.new_setup()
+    elsewhere = attempt(OPS.reslrb.resume)["raised"]
+    OPS.wm.open_mainfile(filepath=blend)
+    answer = {"elsewhere": elsewhere, "is_offered": studio.state().can_resume}
+    OPS.reslrb.resume(wait=False)
+    run = studio.state().run
+    while run.progress().expected_memory_mb is None:
+        assert run._errand.worker.is_running()
+        time.sleep(0.1)
+    answer["first_fraction"] = run.progress().fraction
+    OPS.reslrb.wait()
+    answer["modifiers"] = bpy.context.scene.reslrb.shaper.modifiers.keys()
+    return answer | {"folder": str(run.folder.path), "is_still_offered": studio.state().can_resume}

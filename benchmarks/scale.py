@@ -1,0 +1,77 @@
+"""Time and memory at ten times the usual size, and over a long fit."""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import reslrb_core
+from reslrb_core.memory import peak_memory_mb
+
+
+def picture(path):
+    from reslrb_core.picture.reading import read_picture
+
+    started = time.process_time()
+    read_picture(Path(path), path, 256)
+    return {"seconds": time.process_time() - started, "peak_mb": peak_memory_mb()}
+
+
+def write_photograph(path, megapixels):
+    side = round(1000 * megapixels**0.5)
+    small = np.random.default_rng(0).integers(256, size=(500, 500, 3), dtype=np.uint8)
+    Image.fromarray(small).resize((side, side), Image.Resampling.BILINEAR).save(path)
+
+
+def short_fit(job, steps, paths_across, on_step):
+    reslrb_core.register()
+    from reslrb_core.design import caustic, stages
+    from reslrb_core.job.folder import JobFolder
+
+    stages._SHAPE_STAGES["draft"] = (
+        stages._gather(10, paths_across),
+        stages._detail(steps, paths_across),
+    )
+    caustic._PREDICTION_PATHS = 1024**2
+    with tempfile.TemporaryDirectory() as temporary:
+        job.write(Path(temporary, "job"), "draft")
+        folder = JobFolder(Path(temporary, "job"))
+        caustic.design(folder.read_job(), folder, folder.checkpoints(), on_step)
+
+
+def triangles(count):
+    """A short fit, on a wall of this many triangles."""
+    from examples.gallery.jobs import Job
+
+    side = round((count / 2) ** 0.5) + 1
+    x, y = np.meshgrid(*[np.linspace(-200, 200, side)] * 2)
+    corners = np.arange(side**2).reshape(side, side)[:-1, :-1].reshape(-1, 1, 1)
+    wall = {
+        "vertices": np.dstack([x, y, 0 * x + 310]).reshape(-1, 3).astype(np.float32),
+        "faces": (corners + np.array([(0, 1, side + 1), (0, side + 1, side)])).reshape(-1, 3),
+    }
+    started = time.process_time()
+    short_fit(Job().paints("camera.png", wall=wall), 10, 256, lambda *_: None)
+    return {"seconds": time.process_time() - started, "peak_mb": peak_memory_mb()}
+
+
+def long_fit(steps):
+    from examples.gallery.jobs import Job
+
+    peaks = []
+    short_fit(
+        Job().paints("camera.png"),
+        steps,
+        128,
+        lambda _, seen: seen and peaks.append(peak_memory_mb()),
+    )
+    return {"early_mb": peaks[len(peaks) // 10], "late_mb": peaks[-1]}
+
+
+if __name__ == "__main__":
+    function = {each.__name__: each for each in (picture, triangles, long_fit)}[sys.argv[1]]
+    print(json.dumps(function(**json.loads(sys.argv[2]))))

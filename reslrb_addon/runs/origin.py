@@ -1,0 +1,85 @@
+"""What a design's folder remembers of the scene, so that the run can go on after Blender is closed.
+
+It lies in the folder, because the .blend file may not have been saved since the run began.
+"""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...reslrb_core.job import ReslrbError, files
+from ...reslrb_core.job.folder import JobFolder
+from ..apply import results
+from ..export.mesh import read_points
+from ..export.settings import shaper_entries, target_entries
+from .run import user_folder
+
+_FILE = "origin.json"
+_NO_EDIT = ("is_active", "show_expanded", "show_viewport", "show_in_editmode", "name")
+
+
+@dataclass(frozen=True)
+class Origin:
+    blend: str
+    shapers: dict[str, str]
+    """Their fingerprints."""
+    targets: list[str]
+    poses: dict[str, list[list[float]]]
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, scene: Any, poses: dict[str, np.ndarray], warnings: list[str]) -> "Origin":
+        shapers = [entry.shaper for entry in shaper_entries(scene)]
+        return cls(
+            bpy.data.filepath,
+            {each.name_full: fingerprint(each) for each in shapers if each and each.type == "MESH"},
+            [entry.target.name for entry in target_entries(scene) if entry.target],
+            {name: pose.tolist() for name, pose in poses.items()},
+            warnings,
+        )
+
+    def write(self, folder: JobFolder) -> None:
+        files.write(folder.path / _FILE, json.dumps(asdict(self)).encode())
+
+
+def unfinished(scene: Any) -> tuple[JobFolder, Origin] | None:
+    """The latest design for this scene that has a checkpoint."""
+    now = None
+    for path in sorted(user_folder("jobs").glob(f"*/{_FILE}"), reverse=True):
+        with suppress(ReslrbError, ValueError, TypeError):
+            folder, then = JobFolder(path.parent), Origin(**json.loads(files.read(path)))
+            # A file that had no name then may have been saved or recovered since.
+            if folder.checkpoint_file.exists() and then.blend in ("", bpy.data.filepath):
+                now = now or Origin.of(scene, {}, [])
+                if (then.shapers, then.targets) == (now.shapers, now.targets):
+                    return folder, then
+    return None
+
+
+def fingerprint(shaper: Any) -> str:
+    """Of all that the shaper's form and place depend on, short of other objects."""
+    if shaper.mode == "EDIT":
+        shaper.update_from_editmode()
+    # An animated piece moves when its artist merely scrubs the timeline.
+    facts = [
+        len(shaper.data.polygons),
+        shaper.animation_data is None and np.array(shaper.matrix_basis).tolist(),
+    ]
+    ours = results.find(shaper, results.SHAPE)
+    for modifier in (each for each in shaper.modifiers if each not in ours):
+        for setting in modifier.bl_rna.properties:
+            if (
+                not setting.is_readonly
+                and setting.type != "POINTER"
+                and setting.identifier not in _NO_EDIT
+            ):
+                value = getattr(modifier, setting.identifier)
+                facts.append(
+                    np.array(value).tolist() if getattr(setting, "is_array", False) else value
+                )
+    return hashlib.sha256(repr(facts).encode() + read_points(shaper.data).tobytes()).hexdigest()

@@ -1,0 +1,127 @@
+"""Jobs on a Dask cluster. Their files travel with the tasks, so no disk need be shared."""
+
+import logging
+import tempfile
+import time
+import uuid
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..errors import ReslrbError
+from ..job import files
+from ..job.folder import JobFolder
+from ..job.launch import Worker
+from ..job.lock import locked_log
+from ..job.results import Progress
+from .running import OnFraction, Runner
+
+_Parcel = dict[str, bytes]
+
+_CONNECTING_SECONDS, _POLL_SECONDS, _TELLING_SECONDS = 10, 0.2, 1
+_TASKS_A_WORKER = 2
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Runner]:
+    try:
+        import distributed
+    except ImportError:
+        raise ReslrbError(
+            'A scheduler needs Dask. Install ResLRB with its extra "cluster".'
+        ) from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client = distributed.Client(address, timeout=_CONNECTING_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except Exception:  # a malformed address raises one of several types
+        raise ReslrbError(
+            f'No scheduler answers at "{address}". Check the address, and that it is running.'
+        ) from None
+    with client:
+        yield partial(_run, client, address)
+
+
+def _run(
+    client: Any, address: str, folders: Sequence[JobFolder], on_fraction: OnFraction
+) -> Iterator[tuple[int, str | None]]:
+    topic, waiting = f"reslrb-{uuid.uuid4().hex}", list(range(len(folders)))
+    tasks: dict[int, Any] = {}
+    fractions: dict[int, float] = {}
+    client.subscribe_topic(topic, lambda event: fractions.update([event[1]]))
+    while waiting or tasks:
+        try:
+            room = _TASKS_A_WORKER * max(1, len(client.nthreads())) - len(tasks)
+        except Exception:
+            lost = f'The scheduler at "{address}" was lost. Start it, and run the batch again.'
+            yield from ((index, lost) for index in (*tasks, *waiting))
+            return
+        # A few at a time, so that neither we nor the scheduler hold all of a large batch.
+        for index in (waiting.pop(0) for _ in range(min(room, len(waiting)))):
+            try:
+                with warnings.catch_warnings(action="ignore"):  # about a large task
+                    parcel, key = _sent(folders[index]), f"{topic}-{index}"
+                    tasks[index] = client.submit(_work, parcel, topic, index, key=key)
+            except ReslrbError as error:
+                yield index, str(error)
+        for index, task in list(tasks.items()):
+            if task.done():
+                yield index, _collect(tasks.pop(index), folders[index])
+            else:
+                on_fraction(index, fractions.get(index, 0))
+        time.sleep(_POLL_SECONDS)
+
+
+def _sent(folder: JobFolder) -> _Parcel:
+    names = [folder.job_file.name, *folder.read_job().input_files()]
+    names += [folder.checkpoint_file.name] * folder.checkpoint_file.exists()
+    return {name: files.read(folder.input_file(name)) for name in names}
+
+
+def _work(parcel: _Parcel, topic: str, index: int) -> _Parcel | str:
+    """On a worker. Returns the results, or the error."""
+    import distributed
+
+    host: Any = distributed.get_worker()
+    task, due = host.state.tasks[host.get_current_task()], 0.0
+
+    def tell(progress: Progress) -> None:
+        nonlocal due
+        if task.state == "cancelled":
+            raise ReslrbError("The batch was stopped.")
+        if time.monotonic() > due:
+            due = time.monotonic() + _TELLING_SECONDS
+            host.log_event(topic, (index, progress.fraction))
+
+    with tempfile.TemporaryDirectory(dir=host.local_directory) as temporary:
+        folder = JobFolder(Path(temporary))
+        try:
+            for name, content in parcel.items():
+                files.make_folder(folder.input_file(name).parent)
+                files.write(folder.input_file(name), content)
+            Worker(folder).wait(tell)
+            return {path.name: files.read(path) for path in folder.result_files()}
+        except ReslrbError as error:
+            return f"On {host.name}: {error}"
+
+
+def _collect(task: Any, folder: JobFolder) -> str | None:
+    try:
+        results = task.result()
+    except Exception as error:  # whatever a worker raised, or Dask about it
+        return f"The cluster could not run it ({error!r}). Check that each machine has this ResLRB."
+    if isinstance(results, str):
+        return results
+    try:
+        with locked_log(folder):
+            # The report comes last, and marks the job as finished.
+            for path in folder.result_files():
+                files.write(path, results[path.name])
+            folder.checkpoint_file.unlink(missing_ok=True)
+    except KeyError as error:
+        return f"The cluster sent no {error}. Check that each machine has this ResLRB."
+    except ReslrbError as error:
+        return str(error)
+    return None

@@ -1,0 +1,89 @@
+"""From what a batch is given to a job folder for each."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+
+from ..errors import ReslrbError
+from ..job import files
+from ..job.description import DesignJob, Picture
+from ..job.folder import JobFolder
+from ..job.orders import Order
+from ..job.results import AnyReport
+from ..picture.reading import check_picture
+
+_LONGEST_STEM = 60
+
+
+@dataclass
+class Entry:
+    """It ends with a report or with an error."""
+
+    given: Path
+    folder: JobFolder | None = None
+    report: AnyReport | None = None
+    error: str | None = None
+    was_finished: bool = False
+
+
+def entries_of(given: Sequence[Path], out: Path, order: Order) -> list[Entry]:
+    """What is named twice is listed once."""
+    entries: dict[Path, Entry] = {}
+    for path in (each for named in given for each in _expanded(named)):
+        entry = Entry(path)
+        try:
+            entry.folder = JobFolder(path) if path.is_dir() else _folder_for(path, out, order)
+            entry.folder.read_job()
+            entry.report = entry.folder.finished_report()
+            entry.was_finished = entry.report is not None
+        except ReslrbError as error:
+            entry.error = str(error)
+        entries.setdefault((entry.folder.path if entry.folder else path).resolve(), entry)
+    return list(entries.values())
+
+
+def _expanded(path: Path) -> list[Path]:
+    """A folder that is no job stands for all that it holds."""
+    with suppress(OSError):
+        if not JobFolder(path).job_file.exists():
+            return sorted(each for each in path.iterdir() if each.name[0] != ".") or [path]
+    return [path]
+
+
+def _folder_for(picture: Path, out: Path, order: Order) -> JobFolder:
+    """The one that an earlier batch made for the same picture and order, or else a new one."""
+    check_picture(picture, str(picture))
+    job, inputs = order.job_for(picture)
+    folder = next(
+        each for each in _candidates(picture, out) if _is_free(each) or _holds(each, job, inputs)
+    )
+    if _is_free(folder):
+        folder.create(job, inputs)
+    return folder
+
+
+def _candidates(picture: Path, out: Path) -> Iterator[JobFolder]:
+    stem = picture.stem.replace(".", "-")[:_LONGEST_STEM]
+    return (JobFolder(out / (f"{stem}-{n}" if n > 1 else stem)) for n in count(1))
+
+
+def _is_free(folder: JobFolder) -> bool:
+    return not folder.path.exists()
+
+
+def _holds(folder: JobFolder, job: DesignJob, inputs: dict[str, bytes]) -> bool:
+    with suppress(ReslrbError):
+        found, file = folder.read_job(), job.targets[0].picture.file
+        is_same = isinstance(found, DesignJob) and _nameless(found) == _nameless(job)
+        return is_same and files.read(folder.input_file(file)) == inputs[file]
+    return False
+
+
+def _nameless(job: DesignJob) -> DesignJob:
+    """A picture's name is its path, which depends on where the batch was started."""
+    targets = (
+        replace(t, picture=Picture(t.picture.file, "", t.picture.invert)) for t in job.targets
+    )
+    return replace(job, targets=tuple(targets))

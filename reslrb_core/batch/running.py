@@ -1,0 +1,57 @@
+"""Taking every entry of a batch to its end."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from ..errors import ReslrbError
+from ..job.folder import JobFolder
+from ..job.launch import Worker
+from ..job.results import Progress, Timer
+from .entries import Entry
+
+OnFraction = Callable[[int, float], None]
+Runner = Callable[[Sequence[JobFolder], OnFraction], Iterator[tuple[int, str | None]]]
+"""Yields the index of each folder once, with its error if it had one."""
+
+
+def run_here(
+    folders: Sequence[JobFolder], on_fraction: OnFraction
+) -> Iterator[tuple[int, str | None]]:
+    """One at a time, since a job uses the whole device."""
+
+    def tell(index: int, progress: Progress) -> None:
+        on_fraction(index, progress.fraction)
+
+    for index, folder in enumerate(folders):
+        try:
+            # Another batch may have got there first.
+            if not folder.finished_report():
+                Worker(folder).wait(partial(tell, index))
+            yield index, None
+        except ReslrbError as error:
+            yield index, str(error)
+
+
+def run_all(
+    entries: Sequence[Entry], runner: Runner, on_progress: Callable[[Progress], None]
+) -> None:
+    waiting = [each for each in entries if not (each.report or each.error)]
+    folders = [each.folder for each in waiting if each.folder]
+    fractions, timer = [0.0] * len(waiting), Timer()
+
+    def on_fraction(index: int, fraction: float) -> None:
+        fractions[index] = fraction
+        ended, share = (
+            sum(bool(e.report or e.error) for e in entries),
+            sum(fractions) / len(waiting),
+        )
+        stage = f"{ended} of {len(entries)} ended"
+        on_progress(Progress(stage, share, seconds_left=timer.seconds_left(share)))
+
+    for index, error in runner(folders, on_fraction):
+        entry = waiting[index]
+        entry.report = None if error else folders[index].finished_report()
+        entry.error = (
+            None if entry.report else error or "Its job changed while it ran. Run it again."
+        )
+        on_fraction(index, 1)

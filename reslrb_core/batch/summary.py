@@ -1,0 +1,78 @@
+"""What a batch leaves to be read: a line for each entry, and a contact sheet."""
+
+import base64
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from html import escape
+from pathlib import Path
+
+from ..errors import ReslrbError
+from ..job import files
+from .entries import Entry
+
+SHEET, TABLE = "contact-sheet.html", "summary.json"
+
+_STYLE = """
+body { font: 14px/1.4 system-ui, sans-serif; margin: 2em }
+main { display: grid; gap: 20px; grid-template-columns: repeat(auto-fill, 256px) }
+figure { margin: 0; overflow-wrap: anywhere; break-inside: avoid }
+img, .none { display: block; width: 256px; height: 256px; object-fit: contain; background: #111 }
+.none { background: #eee }
+.failed { color: #b00 }
+"""
+
+
+def lines_of(entries: Sequence[Entry]) -> list[str]:
+    texts = (f"{_state(each):8} {each.given}: {_outcome(each)}" for each in entries)
+    # A name may hold a line break, or a terminal's control codes.
+    lines = ["".join(c if c.isprintable() else ascii(c)[1:-1] for c in text) for text in texts]
+    return [*lines, _tally(entries)]
+
+
+def write_summary(entries: Sequence[Entry], out: Path) -> None:
+    rows = [
+        {
+            "given": str(each.given),
+            "folder": each.folder and str(each.folder.path),
+            "state": _state(each),
+            "error": each.error,
+            "report": each.report and asdict(each.report),
+        }
+        for each in entries
+    ]
+    files.write(out / TABLE, json.dumps(rows, indent=2).encode() + b"\n")
+    page = (
+        '<!doctype html>\n<html lang="en">\n<head><meta charset="utf-8">'
+        f"<title>Contact sheet</title><style>{_STYLE}</style></head>\n"
+        f"<body><h1>{_tally(entries)}</h1>\n"
+        f"<main>{''.join(map(_figure, entries))}</main></body></html>\n"
+    )
+    files.write(out / SHEET, page.encode(errors="replace"))
+
+
+def _state(entry: Entry) -> str:
+    return "failed" if entry.error else "skipped" if entry.was_finished else "done"
+
+
+def _tally(entries: Sequence[Entry]) -> str:
+    done, skipped, failed = map(list(map(_state, entries)).count, ("done", "skipped", "failed"))
+    return f"{done} done, {skipped} already finished, {failed} failed"
+
+
+def _outcome(entry: Entry) -> str:
+    return entry.error or f'{entry.report}, in "{entry.folder and entry.folder.path}"'
+
+
+def _figure(entry: Entry) -> str:
+    picture = '<div class="none"></div>'
+    with suppress(ReslrbError):
+        results = entry.folder.result_files() if entry.folder and entry.report else []
+        if images := [path for path in results if path.suffix == ".png"]:
+            shown = next((path for path in images if path.stem == "caustic"), images[0])
+            encoded = base64.b64encode(files.read(shown)).decode()
+            picture = f'<img alt="" src="data:image/png;base64,{encoded}">'
+    notes = [_outcome(entry), *(entry.report.warnings if entry.report else ())]
+    caption = f"<b>{escape(str(entry.given))}</b><br>{'<br>'.join(map(escape, notes))}"
+    return f'<figure class="{_state(entry)}">{picture}<figcaption>{caption}</figcaption></figure>\n'

@@ -1,0 +1,46 @@
+"""All that "reslrb design" is told, but for the picture."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from . import setups
+from .description import DesignJob, Quality
+from .limits import NAMES, Limits, preset_named
+
+
+@dataclass(frozen=True)
+class Order:
+    name: str
+    setup: setups.Setup
+    limits: Limits
+    quality: Quality
+    seed: int
+    instances: int
+    invert: bool
+
+    @classmethod
+    def of(
+        cls,
+        setup: str,
+        preset: str | None,
+        quality: Quality,
+        seed: int,
+        instances: int,
+        invert: bool,
+        **numbers: float | None,
+    ) -> "Order":
+        """`numbers` are the workshop's limits and the setup's measures. None changes nothing."""
+        workshop = preset_named(preset, setups.setup_named(setup).ior is None)
+        limits = workshop.limits.changed(**{name: numbers.pop(name, None) for name in NAMES})
+        if numbers.get("ior") is None:
+            numbers["ior"] = workshop.ior
+        measures = setups.setup_named(setup, **numbers)
+        return cls(setup, measures, limits, quality, seed, instances, bool(invert))
+
+    def job_for(self, picture: Path) -> tuple[DesignJob, dict[str, bytes]]:
+        job, inputs = setups.design_job(
+            picture, self.name, self.setup, self.quality, self.seed, self.limits
+        )
+        (target,) = job.targets
+        target = replace(target, picture=replace(target.picture, invert=self.invert))
+        return replace(job, targets=(target,), instances=self.instances), inputs

@@ -1,0 +1,1 @@
+"""Compact neural reflectance: the model, its training, and its BSDF. Internal."""

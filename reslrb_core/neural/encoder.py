@@ -1,0 +1,35 @@
+"""From what a texel reflects under a few lights to its latent code."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import mitsuba as mi
+import numpy as np
+
+from ..job.learnt import LATENTS
+from .decoder import glorot, leaky_smelu
+
+_HIDDEN = (64, 64, 64)
+_LEAST_SPREAD = 0.1
+
+
+def attributes_of(probes: np.ndarray) -> np.ndarray:
+    """By texel. They are scaled to vary by about 1, and the last is 1, which serves as a bias."""
+    roots = np.cbrt(probes.reshape(-1, probes.shape[2]).astype(np.float32))
+    scaled = (roots - roots.mean(axis=0)) / np.maximum(roots.std(axis=0), _LEAST_SPREAD)
+    return np.pad(scaled, ((0, 0), (0, 1)), constant_values=1)
+
+
+def first_layers(random: np.random.Generator, attributes: np.ndarray) -> list[np.ndarray]:
+    """One texel needs no network: the weights of its bias are its code."""
+    hidden = _HIDDEN if len(attributes) > 1 else ()
+    return [glorot(random, *sides) for sides in pairwise((attributes.shape[1], *hidden, LATENTS))]
+
+
+def encode(layers: Sequence[mi.TensorXf], attributes: mi.TensorXf) -> mi.TensorXf:
+    """With layers by instance, the codes are by instance and texel."""
+    for layer in layers[:-1]:
+        attributes = leaky_smelu(attributes @ layer)
+    return attributes @ layers[-1]

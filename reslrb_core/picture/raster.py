@@ -1,0 +1,39 @@
+"""A picture file's numbers, with what it says of their meaning."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+Model = Literal["gray", "rgb", "cmyk"]
+CHANNELS: dict[Model, int] = {"gray": 1, "rgb": 3, "cmyk": 4}
+
+
+class Unreadable(Exception):
+    """Its text ends the sentence "The picture ...", and gives the remedy."""
+
+
+@dataclass(frozen=True)
+class Raster:
+    rows: Callable[[slice], np.ndarray]
+    """By row, column and channel, with any alpha last. Integers span their type's range."""
+    width: int
+    height: int
+    model: Model
+    is_linear: bool = False
+    is_premultiplied: bool = False
+    profile: bytes | None = None
+    orientation: int = 1
+    """As in EXIF."""
+    white: int | None = None
+    """For integers that use fewer bits than their type has."""
+
+
+def raster_of(values: np.ndarray, model: Model | None = None, **meaning: object) -> Raster:
+    """Unless it is told otherwise, floats are linear."""
+    values = np.atleast_3d(values)
+    height, width, channels = values.shape
+    model = model or ("rgb" if channels > 2 else "gray")
+    meaning = {"is_linear": values.dtype.kind == "f"} | meaning
+    return Raster(values.__getitem__, width, height, model, **meaning)  # type: ignore[arg-type]

@@ -1,0 +1,141 @@
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import distributed
+import numpy as np
+import pytest
+from lxml import html
+
+from pictures import letter_f, save
+from reslrb_core.batch import cluster
+from reslrb_core.batch.entries import entries_of
+from reslrb_core.cli import main
+from reslrb_core.job.folder import JobFolder
+from reslrb_core.job.orders import Order
+
+STORED = Path(__file__).parents[1] / "stored/job-format-1"
+
+
+def quick_job(path):
+    """A draft of the light on the wall."""
+    job = json.loads((shutil.copytree(STORED, path) / "job.json").read_text())
+    trace = {key: job[key] for key in ("format", "objects", "lights")}
+    (path / "job.json").write_text(
+        json.dumps(trace | {"kind": "trace", "receiver": "wall", "quality": "draft"})
+    )
+    return path
+
+
+def states_in(out):
+    return [row["state"] for row in json.loads((out / "summary.json").read_text())]
+
+
+def test_each_picture_keeps_a_folder_of_its_own_from_batch_to_batch(tmp_path):
+    (tmp_path / "more").mkdir()
+    names = ("logo.png", "logo.bmp", "more/logo.png")
+    pictures = [save(tmp_path / name, letter_f() - n) for n, name in enumerate(names)]
+
+    def folders(given, seed=0):
+        order = Order.of("window", None, "draft", seed, 1, False)
+        return [entry.folder.path.name for entry in entries_of(given, tmp_path / "out", order)]
+
+    assert folders([*pictures, pictures[0]]) == ["logo", "logo-2", "logo-3"]
+    assert folders([tmp_path / "more", pictures[1]]) == ["logo-3", "logo-2"]
+    assert folders(pictures[:1], seed=1) == ["logo-4"]
+
+
+def test_a_batch_goes_on_past_failures_and_skips_what_is_finished(tmp_path, capsys):
+    black = save(tmp_path / "<b>night\n.png", np.zeros((4, 4), np.uint8))
+    given = [tmp_path / "gone.png", black, quick_job(tmp_path / "job")]
+    command = ["batch", *map(str, given), "--out", str(tmp_path / "out")]
+    assert main(command) == 1
+    assert states_in(tmp_path / "out") == ["failed", "failed", "done"]
+    lines = capsys.readouterr().out.splitlines()
+    assert "all black" in lines[1] and lines[3] == "1 done, 0 already finished, 2 failed"
+    page = html.parse(tmp_path / "out/contact-sheet.html").getroot()
+    assert page.xpath("//figcaption/b/text()") == list(map(str, given))
+
+    written = (given[2] / "report.json").stat().st_mtime_ns
+    assert main([command[0], *command[3:]]) == 0
+    assert states_in(tmp_path / "out") == ["skipped"]
+    assert (given[2] / "report.json").stat().st_mtime_ns == written
+
+
+def test_a_scheduler_that_does_not_answer_is_named(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECTING_SECONDS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        assert main(["batch", "f.png", "--out", str(tmp_path / "out"), "--scheduler", address]) == 1
+    (message,) = capsys.readouterr().err.splitlines()
+    assert address in message and not (tmp_path / "out").exists()
+
+
+@pytest.fixture
+def dask_cluster(tmp_path):
+    """A client, and two workers by name. Each works in a folder of its own."""
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [Path(sys.executable).with_name("dask"), *map(str, arguments)]
+            command += [
+                "--host",
+                "127.0.0.1",
+                "--no-dashboard",
+                "--dashboard-address",
+                "127.0.0.1:0",
+            ]
+            process = stack.enter_context(
+                subprocess.Popen([*command, "--scheduler-file", card], cwd=tmp_path)
+            )
+            stack.callback(process.kill)
+            return process
+
+        card = tmp_path / "scheduler.json"
+        start("scheduler", "--port", 0)
+        workers = {
+            name: start(
+                "worker",
+                "--name",
+                name,
+                "--nthreads",
+                1,
+                "--no-nanny",
+                "--local-directory",
+                tmp_path / name,
+            )
+            for name in ("first", "second")
+        }
+        client = stack.enter_context(distributed.Client(scheduler_file=str(card), timeout=60))
+        client.wait_for_workers(2, timeout=60)
+        yield client, workers
+
+
+def test_every_job_ends_once_although_a_worker_is_killed(dask_cluster, tmp_path, monkeypatch):
+    (client, workers), collected, collect = dask_cluster, [], cluster._collect
+    jobs = [quick_job(tmp_path / f"job{number}") for number in range(3)]
+    monkeypatch.setattr(
+        cluster, "_collect", lambda task, f: collected.append(f.path) or collect(task, f)
+    )
+
+    def kill_at_work():
+        while workers["first"].poll() is None:
+            if any((tmp_path / "first").glob("**/worker.log")):
+                workers["first"].kill()
+            time.sleep(0.05)
+
+    threading.Thread(target=kill_at_work, daemon=True).start()
+    out = tmp_path / "out"
+    assert (
+        main(["batch", *map(str, jobs), "--out", str(out), "--scheduler", client.scheduler.address])
+        == 0
+    )
+    assert workers["first"].poll() is not None
+    assert states_in(out) == ["done"] * 3 and sorted(collected) == jobs
+    assert all(JobFolder(job).finished_report() for job in jobs)

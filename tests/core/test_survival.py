@@ -1,0 +1,167 @@
+"""Interruptions, second runs, full disks, and input past the limits."""
+
+import io
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from examples.gallery.jobs import Job
+from examples.gallery.rows import COLOR, SHAPE
+from pictures import letter_f, save, tricolor_f
+from reslrb_core import ReslrbError, run_job
+from reslrb_core.design import caustic, stages
+from reslrb_core.job import checkpoints, files
+from reslrb_core.job.checkpoints import Checkpoints
+from reslrb_core.job.folder import JobFolder
+from reslrb_core.picture.color import to_linear
+
+RESLRB = Path(sys.executable).with_name("reslrb")
+STORED = Path(__file__).parents[1] / "stored/job-format-1"
+
+
+def colored_f():
+    return to_linear(tricolor_f() / 255)
+
+
+def test_a_fit_that_is_interrupted_again_and_again_ends_like_an_unbroken_one(tmp_path, monkeypatch):
+    short = (stages._gather(12, 256), stages._detail(6, 256), stages._stipple(4, 256))
+    monkeypatch.setitem(stages._SHAPE_STAGES, "draft", short)
+    monkeypatch.setattr(caustic, "color_stages", lambda *_: (stages._color(4, 256, 32, 0.15),))
+    monkeypatch.setattr(caustic, "_PREDICTION_PATHS", 1024**2)
+    monkeypatch.setattr(checkpoints, "_SECONDS", 0)
+    Job(free=[SHAPE, COLOR], settings={"instances": 4}).paints(colored_f).write(
+        tmp_path / "job", "draft"
+    )
+    folder, steps = JobFolder(tmp_path / "job"), []
+
+    def design(stop_after=None):
+        def on_step(progress, glimpse):
+            steps.extend([progress.fraction] * bool(glimpse))
+            if len(steps) == stop_after:
+                raise KeyboardInterrupt
+
+        return caustic.design(folder.read_job(), folder, folder.checkpoints(), on_step)
+
+    unbroken, all_steps = design(), steps.copy()
+    steps.clear()
+    folder.checkpoint_file.unlink()
+    # At a pruning, within a stage, and among the colours.
+    for stop_after in (12, 15, 24):
+        with pytest.raises(KeyboardInterrupt):
+            design(stop_after)
+    resumed = design()
+    assert steps == all_steps
+    assert resumed.verdicts[0].score_db == pytest.approx(unbroken.verdicts[0].score_db, abs=0.2)
+    assert resumed.fitted[0].heights == pytest.approx(unbroken.fitted[0].heights, abs=0.01)
+
+
+def test_a_killed_run_blocks_nothing_and_a_live_one_does(tmp_path):
+    folder, picture = JobFolder(tmp_path / "job"), save(tmp_path / "f.png", letter_f())
+    command = [RESLRB, "design", picture, "--out", folder.path, "--quality", "draft"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as first:
+        try:
+            assert first.stdout.readline().startswith("Expected memory: about")
+            with pytest.raises(ReslrbError, match="Another run is at work"):
+                run_job(folder.path)
+            while not (saved := folder.checkpoints().fraction() or 0) > 0.1:
+                assert first.poll() is None
+                time.sleep(0.2)
+        finally:
+            os.killpg(first.pid, signal.SIGKILL)
+
+    def check_the_start(progress):
+        if progress.expected_memory_mb:
+            assert progress.fraction >= saved
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_job(folder.path.rename(tmp_path / "moved"), on_progress=check_the_start)
+
+
+def saved_once(path, digest="job"):
+    store = Checkpoints(path, digest)
+    store.load("recipe")
+    store.offer(3, 0.5, lambda: {"x": np.arange(4.0)})
+    return store
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(tmp_path):
+    store, limits = saved_once(tmp_path / "c.npz"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, limits[1]))
+    try:
+        store.offer(6, 1, lambda: {"x": np.zeros(10**6)})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "has room" in next(iter(store.warnings))
+    assert store.load("recipe").steps == 3 and os.listdir(tmp_path) == ["c.npz"]
+
+
+def test_a_checkpoint_serves_only_its_own_job_and_recipe(tmp_path):
+    assert saved_once(tmp_path / "c.npz").load("another recipe") is None
+    assert Checkpoints(tmp_path / "c.npz", "another job").load("recipe") is None
+
+
+def test_a_damaged_or_newer_checkpoint_is_named_and_kept(tmp_path):
+    path = tmp_path / "c.npz"
+    store = saved_once(path)
+    contents = {
+        "is damaged": path.read_bytes()[:-30],
+        "newer": files.pack_arrays({"format": np.array(2)}),
+    }
+    for problem, content in contents.items():
+        path.write_bytes(content)
+        with pytest.raises(ReslrbError, match=rf"c\.npz.*{problem}.*elete it"):
+            store.load("recipe")
+        assert path.read_bytes() == content
+
+
+def claim(path, **shapes):
+    """Arrays that have only their heads."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, shape in shapes.items():
+            head = io.BytesIO()
+            np.lib.format.write_array_header_1_0(
+                head, {"descr": "<i4", "fortran_order": False, "shape": shape}
+            )
+            archive.writestr(f"{name}.npy", head.getvalue())
+
+
+def deepen(path):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"max_depth": 10**6}))
+
+
+EXCESSES = {
+    "300,000 x 2 pixels": lambda job: save(job / "picture.png", np.ones((2, 300_000), np.uint8)),
+    "30,000 x 30,000 pixels": lambda job: claim(job / "picture.png", rgba=(30_000, 30_000, 4)),
+    'Simplify or hide "wall"': lambda job: claim(
+        job / "wall.npz", faces=(10**4, 3), poses=(10**4, 4, 4)
+    ),
+    "numbers": lambda job: claim(job / "wall.npz", vertices=(10**9, 3)),
+    '"max_depth" is 1000000': lambda job: deepen(job / "job.json"),
+    "has 2,000 MB": lambda job: os.truncate(job / "job.json", 2 * 10**9),
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
+@pytest.mark.parametrize("message", EXCESSES)
+def test_input_past_a_limit_is_refused_within_5_cpu_seconds_and_500_mb(tmp_path, message):
+    job = shutil.copytree(STORED, tmp_path / "job")
+    EXCESSES[message](job)
+    capped = ["sh", "-c", 'ulimit -t 5; ulimit -v 488000; exec "$0" run "$1"', RESLRB, job]
+    done = subprocess.run(
+        capped, capture_output=True, text=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    )
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1 and message in line

@@ -1,0 +1,40 @@
+"""The ball of in_blender/learning.py as Mitsuba sees it, and how far that is from Cycles."""
+
+import flip_evaluator
+import mitsuba as mi
+import numpy as np
+
+from reslrb_core.job.folder import JobFolder
+from reslrb_core.picture.color import to_srgb
+from reslrb_core.scene.scenery import Scenery
+
+
+def by_mitsuba(path, pixels=192):
+    folder = JobFolder(path)
+    job, in_metres = folder.read_job(), np.diag([1e-3] * 3 + [1])
+    (part,), (sun,) = (
+        Scenery(job, folder, in_metres, apart=(), glass_reflects=False).parts,
+        job.lights,
+    )
+    view = mi.ScalarTransform4f().look_at((0, 0, 5), (0, 0, 0), (0, 1, 0)).scale((1.05, 1.05, 1))
+    film = {"type": "hdrfilm", "width": pixels, "height": pixels, "rfilter": {"type": "box"}}
+    light = {"direction": sun.direction, "irradiance": {"type": "rgb", "value": sun.irradiance}}
+    scene = {
+        "type": "scene",
+        "ball": part.shape,
+        "sun": {"type": "directional", **light},
+        "sensor": {"type": "orthographic", "to_world": view, "film": film},
+        "integrator": {"type": "direct", "bsdf_samples": 0},
+    }
+    return np.array(mi.render(mi.load_dict(scene), spp=16))
+
+
+def mean_flip(reference, test):
+    """Over the ball alone, in sRGB."""
+    errors, _, _ = flip_evaluator.evaluate(
+        *(to_srgb(np.array(each)).astype(np.float32) for each in (reference, test)),
+        "LDR",
+        applyMagma=False,
+    )
+    x, y = np.meshgrid(*[np.linspace(-1.05, 1.05, len(test))] * 2)
+    return float(errors[np.hypot(x, y) < 1].mean())
