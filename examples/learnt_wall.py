@@ -2,7 +2,7 @@
 
     blender -b --python-exit-code 1 --python learnt_wall.py -- PICTURE FOLDER [QUALITY]
 
-It needs the extension. It leaves a Cycles render of each design's baked light, and prints its score.
+It needs the extension. It leaves a Cycles render of each design's bake, and prints its score.
 """
 
 import sys
@@ -51,8 +51,6 @@ def paper(wall):
     tree.links.new(matte.outputs[0], tree.get_output_node("ALL").inputs["Surface"])
     wall.data.materials.clear()
     wall.data.materials.append(material)
-    if not wall.data.uv_layers:
-        wall.data.uv_layers.new()
     return material
 
 

@@ -39,6 +39,7 @@ def add_setup(context: Any) -> list[Any]:
     scene.reslrb.shaper = place("Slab", slab, (0, 0, 0), (0, 0, 0))
     square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * _WALL / 2
     wall = _mesh("Wall", square * unit, [(0, 1, 2, 3)])
+    wall.uv_layers.new()
     scene.reslrb.receiver = place("Wall", wall, (0, _THICKNESS / 2 + _THROW, 0))
     for name in ("frame", "camera", "light", "vertex_group", "more_shapers", "more_targets"):
         scene.reslrb.property_unset(name)

@@ -49,7 +49,8 @@ class State:
             self.look_for_stopped_run()
 
     def look_for_stopped_run(self) -> None:
-        self.can_resume = unfinished(bpy.context.scene) is not None
+        scene = bpy.context.scene  # None while Blender quits
+        self.can_resume = bool(scene and unfinished(scene))
 
     def reset(self) -> None:
         """Stop any run, and clear the panel."""

@@ -14,6 +14,8 @@ from ..job.orders import Order
 from ..job.results import AnyReport
 from ..picture.reading import check_picture
 
+SHEET, TABLE = "contact-sheet.html", "summary.json"
+
 _LONGEST_STEM = 60
 
 
@@ -31,7 +33,7 @@ class Entry:
 def entries_of(given: Sequence[Path], out: Path, order: Order) -> list[Entry]:
     """What is named twice is listed once."""
     entries: dict[Path, Entry] = {}
-    for path in (each for named in given for each in _expanded(named)):
+    for path in (each for named in given for each in _expanded(named, out)):
         entry = Entry(path)
         try:
             entry.folder = JobFolder(path) if path.is_dir() else _folder_for(path, out, order)
@@ -44,11 +46,12 @@ def entries_of(given: Sequence[Path], out: Path, order: Order) -> list[Entry]:
     return list(entries.values())
 
 
-def _expanded(path: Path) -> list[Path]:
-    """A folder that is no job stands for all that it holds."""
+def _expanded(path: Path, out: Path) -> list[Path]:
+    """A folder that is no job stands for all that it holds, but for what a batch leaves."""
     with suppress(OSError):
         if not JobFolder(path).job_file.exists():
-            return sorted(each for each in path.iterdir() if each.name[0] != ".") or [path]
+            held = (p for p in path.iterdir() if p.name[0] != "." and p.name not in (SHEET, TABLE))
+            return sorted(each for each in held if each.resolve() != out.resolve()) or [path]
     return [path]
 
 

@@ -10,9 +10,7 @@ from pathlib import Path
 
 from ..errors import ReslrbError
 from ..job import files
-from .entries import Entry
-
-SHEET, TABLE = "contact-sheet.html", "summary.json"
+from .entries import SHEET, TABLE, Entry
 
 _STYLE = """
 body { font: 14px/1.4 system-ui, sans-serif; margin: 2em }

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import ReslrbError, design_caustic, export_design, preview_mesh, run_job
 from ..batch import cluster, summary
-from ..batch.entries import entries_of
+from ..batch.entries import SHEET, TABLE, entries_of
 from ..batch.running import run_all, run_here
 from ..job import files
 from ..job.description import LearnJob
@@ -68,7 +68,7 @@ def _batch(inputs: list[Path], out: Path, scheduler: str | None, **settings: Any
             run_all(entries, runner, show)
     print(*map(_shown, summary.lines_of(entries)), sep="\n")
     summary.write_summary(entries, out)
-    print(f'{summary.SHEET} and {summary.TABLE} are in "{_shown(out)}"')
+    print(f'{SHEET} and {TABLE} are in "{_shown(out)}"')
     if any(entry.error for entry in entries):
         raise ReslrbError("Some jobs failed. Mend them, and run the same batch again.")
 

@@ -4,7 +4,7 @@ import math
 
 from ..errors import ReslrbError
 from . import files
-from .description import Job, SceneJob
+from .description import DesignJob, Job, SceneJob
 from .folder import JobFolder
 
 MOST_PIXELS, MOST_PIXELS_ACROSS = 250_000_000, 100_000
@@ -24,7 +24,8 @@ def check(job: Job, folder: JobFolder) -> None:
             f"The scene has {count:,} triangles, and the limit is {MOST_TRIANGLES:,}. "
             f'Simplify or hide "{largest.name}", which has the most.'
         )
-    for path in (folder.input_file(name) for name in job.input_files() if name.endswith(".npz")):
+    pictures = {each.picture.file for each in job.targets} if isinstance(job, DesignJob) else set()
+    for path in map(folder.input_file, set(job.input_files()) - pictures):
         if sum(map(math.prod, files.shapes_in(path).values())) > _MOST_NUMBERS:
             raise ReslrbError(
                 f'"{path}" holds more than {_MOST_NUMBERS:,} numbers. Make it smaller.'

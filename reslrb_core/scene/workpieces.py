@@ -70,7 +70,10 @@ class Workpieces:
         """Points whose bounds are the object's."""
         if name in self.unshaped:
             return moved(self.unshaped[name].corners(), self.from_job)
-        return moved(self.pieces[name].fitted().solid().vertices, self.from_job)
+        piece = self.pieces[name]
+        if isinstance(piece, CarvedPiece):
+            return moved(piece.fitted().solid().vertices, self.from_job)
+        return piece.corners()
 
     def onward_at(self, name: str) -> np.ndarray:
         """The way that the key light travels there, in the job's coordinates."""

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import distributed
@@ -14,6 +14,7 @@ import pytest
 from lxml import html
 
 from pictures import letter_f, save
+from reslrb_core import cli
 from reslrb_core.batch import cluster
 from reslrb_core.batch.entries import entries_of
 from reslrb_core.cli import main
@@ -124,6 +125,11 @@ def test_every_job_ends_once_although_a_worker_is_killed(dask_cluster, tmp_path,
         cluster, "_collect", lambda task, f: collected.append(f.path) or collect(task, f)
     )
 
+    fractions = []
+    monkeypatch.setattr(
+        cli, "progress_bar", lambda: nullcontext(lambda p: fractions.append(p.fraction))
+    )
+
     def kill_at_work():
         while workers["first"].poll() is None:
             if any((tmp_path / "first").glob("**/worker.log")):
@@ -138,4 +144,5 @@ def test_every_job_ends_once_although_a_worker_is_killed(dask_cluster, tmp_path,
     )
     assert workers["first"].poll() is not None
     assert states_in(out) == ["done"] * 3 and sorted(collected) == jobs
+    assert fractions[-1] == 1 and len(set(fractions)) > 4, "workers tell how far they are"
     assert all(JobFolder(job).finished_report() for job in jobs)

@@ -49,7 +49,7 @@ def click(operator, across=0.5):
     """Blender tells no one where its buttons are, but Ctrl-C over one copies its operator."""
     x = sidebar().x + int(across * SIDEBAR_WIDTH)
     top = sidebar().y + sidebar().height
-    for y in range(top - 40, top - 460, -14):
+    for y in range(top - 40, top - 620, -14):
         bpy.context.window_manager.clipboard = ""
         yield from press("C", x, y, ctrl=True)
         if bpy.context.window_manager.clipboard.startswith(f"bpy.ops.reslrb.{operator}("):
@@ -103,9 +103,10 @@ def session():
     yield from click("optimize")
     yield from until(has_detail)
     seen["progress"] = str(state().run.progress())
-    worker, started = state().run._worker, time.monotonic()
+    worker, started = state().run._errand.worker, time.monotonic()
     yield from press("ESC")
     yield from until(lambda: not worker.is_running() and state().offer)
+    seen["can_resume"] = state().can_resume
     seen["seconds_to_stop"] = time.monotonic() - started
     seen["after_escape"] = modifiers("Slab")
     yield 0.5
@@ -140,6 +141,7 @@ def session():
     for engine in ("CYCLES", "BLENDER_EEVEE" + "_NEXT" * (bpy.app.version < (5,))):
         render(engine)
 
+    yield from learning()
     yield from further_panels()
 
     area = view()
@@ -154,16 +156,34 @@ def session():
     shutil.copy(FOLDER / "Xvfb_screen0", FOLDER / "preferences.xwd")
 
 
-def further_panels():
+def open_panel(panel):
     """Scripts cannot open a panel, but can register it again as an open one."""
+    bpy.utils.unregister_class(panel)
+    panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
+    bpy.utils.register_class(panel)
+
+
+def learning():
+    wall = bpy.context.view_layer.objects.active = bpy.data.objects["Wall"]
+    shader = next(n for n in wall.active_material.node_tree.nodes if n.type.startswith("BSDF"))
+    tree = shader.id_data
+    tree.links.new(tree.nodes.new("ShaderNodeTexVoronoi").outputs["Color"], shader.inputs[0])
+    view().spaces.active.shading.type = "SOLID"
+    open_panel(bpy.types.RESLRB_PT_material)
+    yield 1
+    yield from click("learn_material", across=0.4)
+    yield from until(lambda: not state().run)
+    seen["learnt"] = [state().error, "reslrb_learnt" in wall.active_material]
+    yield from screenshot("material", settle=3)
+    bpy.utils.unregister_class(bpy.types.RESLRB_PT_material_open)
+
+
+def further_panels():
     settings = bpy.context.scene.reslrb
     settings.free = {"SHAPE", "COLOR"}
     settings.more_shapers.add()
     for panel in (bpy.types.RESLRB_PT_more, bpy.types.RESLRB_PT_workshop):
-        bpy.utils.unregister_class(panel)
-        panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
-        bpy.utils.register_class(panel)
-    view().spaces.active.shading.type = "SOLID"
+        open_panel(panel)
     yield from screenshot("panels", settle=4)
 
 

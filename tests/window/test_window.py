@@ -79,7 +79,7 @@ def test_progress_shows_the_score_and_the_time_left(seen):
 
 
 def test_escape_and_cancel_stop_the_run_and_the_best_shape_can_be_kept(seen):
-    assert seen["after_escape"] == []
+    assert seen["after_escape"] == [] and seen["can_resume"]
     assert seen["after_keep"] == ["ResLRB caustic"]
     assert seen["after_cancel"] == [True, []]
 
@@ -98,6 +98,10 @@ def test_eevee_shows_the_bake_as_cycles_does(seen):
     )
     assert cycles.std() > 20
     assert np.abs(cycles - eevee).mean() < 4
+
+
+def test_the_button_learns_a_material(seen):
+    assert seen["learnt"] == ["", True]
 
 
 def test_the_preferences_name_the_device(seen):
