@@ -1,5 +1,6 @@
 """Jobs on a Dask cluster. Their files travel with the tasks, so no disk need be shared."""
 
+import asyncio
 import logging
 import tempfile
 import time
@@ -35,6 +36,7 @@ def connected(address: str) -> Iterator[Runner]:
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
+        asyncio.run(asyncio.wait_for(_greet(distributed, address), _CONNECTING_SECONDS))
         client = distributed.Client(address, timeout=_CONNECTING_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except Exception:  # a malformed address raises one of several types
         raise ReslrbError(
@@ -42,6 +44,13 @@ def connected(address: str) -> Iterator[Runner]:
         ) from None
     with client:
         yield partial(_run, client, address)
+
+
+async def _greet(distributed: Any, address: str) -> None:
+    """A client would wait for ever on a port that accepts it and then says nothing."""
+    settings = distributed.Security().get_connection_args("client")
+    async with distributed.rpc(address, connection_args=settings) as scheduler:
+        await scheduler.identity()
 
 
 def _run(
