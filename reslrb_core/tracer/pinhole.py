@@ -43,7 +43,10 @@ class Pinhole:
         way, depth = self.eye - vertex.si.p, (self.to_pixels @ vertex.si.p).z
         # One over the squared distance, and over the pixel's solid angle.
         weight = dr.norm(way) * dr.abs(dr.det(self.to_pixels.matrix)) / depth**3
-        share = scattered_towards(vertex.si, dr.normalize(way), mi.Bool(True))
+        # A pattern's slope is left out: it would hide stray light on the dark parts for good.
+        si = mi.SurfaceInteraction3f(vertex.si)
+        si.uv = dr.detach(si.uv)
+        share = scattered_towards(si, dr.normalize(way), mi.Bool(True))
         importance = weight * dr.sum(dr.abs(share) + LEAST_IMPORTANCE)
         return Connection(self.position_of(vertex.si.p), weight * share, importance)
 
