@@ -17,7 +17,7 @@ from ...reslrb_core.job.launch import leave_with_parent
 from ...reslrb_core.job.measurements import Measurements
 from ...reslrb_core.job.results import Progress, Status
 from ..apply import results
-from .gonio import Goniometer
+from .goniometer import Goniometer
 from .spots import Specimen
 
 SPECIMEN, REQUEST, JOB = "specimen.blend", "request.json", "job"

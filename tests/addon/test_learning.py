@@ -12,10 +12,12 @@ from reslrb_core.cli import main
 STORED = Path(__file__).parents[1] / "stored"
 
 
-def test_a_textured_ball_looks_as_in_cycles_after_reopening(blender, tmp_path):
-    answer = blender("learning.ball", "inlay", "DRAFT", tmp_path)
+# The metal misses its bound if the dim skirts of its highlight are measured as black.
+@pytest.mark.parametrize(("recipe", "most"), [("inlay", 0.08), ("brushed_metal", 0.05)])
+def test_a_ball_looks_as_in_cycles_after_reopening(blender, tmp_path, recipe, most):
+    answer = blender("learning.ball", recipe, "DRAFT", tmp_path)
     assert answer["is_tidy"] and answer["shown"] == ["cycles", "learnt"] and not answer["warnings"]
-    assert mean_flip(answer["cycles"], by_mitsuba(tmp_path / "job")) < 0.08
+    assert mean_flip(answer["cycles"], by_mitsuba(tmp_path / "job")) < most
 
 
 def test_what_cannot_be_learnt_is_named_with_the_reason(blender):

@@ -40,8 +40,10 @@ def dot():
 
 @pytest.fixture
 def written(tmp_path):
-    def write(job):
+    def write(job, **inputs):
         job.write(tmp_path / "job", "draft")
+        for name, arrays in inputs.items():
+            np.savez(tmp_path / "job" / name, **arrays)
         folder = JobFolder(tmp_path / "job")
         return folder.read_job(), folder
 
@@ -63,8 +65,8 @@ def fitted(written, monkeypatch):
     monkeypatch.setitem(stages._SHAPE_STAGES, "draft", short)
     monkeypatch.setattr(caustic, "_PREDICTION_PATHS", 1024**2)
 
-    def fit(job):
-        description, folder = written(job)
+    def fit(job, **inputs):
+        description, folder = written(job, **inputs)
         return caustic.design(description, folder, folder.checkpoints(), lambda *_: None)
 
     return fit
@@ -143,6 +145,20 @@ def test_a_mirrors_reflectance_makes_the_colours(fitted):
     design = fitted(job)
     assert 0 <= design.fitted[0].rgb.min() <= design.fitted[0].rgb.max() <= 1
     assert design.verdicts[0].score_db > 22
+
+
+def test_stray_light_does_not_hide_on_a_walls_dark_bands(fitted):
+    job = ROWS["camera"]()
+    wall, _ = job.objects["wall"]
+    wall["uvs"] = wall["vertices"][wall["faces"], :2] / 40
+    job.objects["wall"] = wall, MATTE | {"texture": {"file": "bands.npz"}}
+    bands = 0.5 + 0.2 * np.sin(np.linspace(0, 2 * np.pi, 32, endpoint=False))
+    (verdict,) = fitted(job, bands={"rgb": np.tile(bands[:, None], (2, 1, 3))}).verdicts
+    seen, wanted = (
+        each.reshape(16, 16, 16, 16).mean(axis=(1, 3))
+        for each in (verdict.caustic, verdict.picture)
+    )
+    assert relative_error(seen, wanted) < 0.2
 
 
 def test_a_camera_sees_a_room_as_mitsubas_path_tracer_does(goals):

@@ -165,6 +165,8 @@ def open_panel(panel):
 
 def learning():
     wall = bpy.context.view_layer.objects.active = bpy.data.objects["Wall"]
+    wall.active_material = bpy.data.materials.new("Tiles")
+    wall.active_material.use_nodes = True
     shader = next(n for n in wall.active_material.node_tree.nodes if n.type.startswith("BSDF"))
     tree = shader.id_data
     tree.links.new(tree.nodes.new("ShaderNodeTexVoronoi").outputs["Color"], shader.inputs[0])

@@ -120,6 +120,8 @@ def _studio(mesh: Any, pixel: float, file: Path) -> tuple[Any, Any]:
     render.image_settings.color_mode, render.image_settings.color_depth = "RGBA", "32"
     cycles.samples, cycles.max_bounces, cycles.blur_glossy = 1, 0, 0
     cycles.use_denoising = cycles.use_adaptive_sampling = cycles.use_light_tree = False
+    # Or most dim samples come out black, and the rest too bright.
+    cycles.light_sampling_threshold = 0
     # The box filter would move a sharp highlight.
     cycles.pixel_filter_type, cycles.filter_width = "GAUSSIAN", 0.01
     return scene, sun
