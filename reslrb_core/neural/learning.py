@@ -71,7 +71,7 @@ def _trained(
     if saved := checkpoints.load(phases):
         students.restore(saved.arrays)
         done = saved.steps
-    timer, memory = Timer(), sizes.expected_memory_mb(measured.probes[..., 0].size * 4, 0) + 200
+    timer, memory = Timer(), sizes.expected_memory_mb(measured.probes[..., 0].size * 4, 0) + 100
     on_step(Progress("Resuming" if done else "Starting", done / steps, expected_memory_mb=memory))
     for count in ensemble.train(students, phases, RANKING_STEPS, done):
         if count % _STEPS_A_REPORT == 0:
