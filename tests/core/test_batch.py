@@ -120,7 +120,9 @@ def dask_cluster(tmp_path):
 
 def test_every_job_ends_once_although_a_worker_is_killed(dask_cluster, tmp_path, monkeypatch):
     (client, workers), collected, collect = dask_cluster, [], cluster._collect
-    jobs = [quick_job(tmp_path / f"job{number}") for number in range(3)]
+    # A trace may end between two reports of progress, so the last job is a design.
+    jobs = [quick_job(tmp_path / f"job{number}") for number in range(2)]
+    jobs.append(shutil.copytree(STORED, tmp_path / "job2"))
     monkeypatch.setattr(
         cluster, "_collect", lambda task, f: collected.append(f.path) or collect(task, f)
     )

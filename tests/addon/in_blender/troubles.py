@@ -144,7 +144,8 @@ def crash_while_designing(picture, blend):
 
 
 def resume(blend):
-    studio.new_setup()
+    # Not "Grey", for which other tests leave stopped runs.
+    studio.new_setup().target.name = "Never designed"
     elsewhere = attempt(OPS.reslrb.resume)["raised"]
     OPS.wm.open_mainfile(filepath=blend)
     answer = {"elsewhere": elsewhere, "is_offered": studio.state().can_resume}
