@@ -42,6 +42,10 @@ def write_shape(
         write_heightmap(relief, stream)
         notes.append(scale_of(relief))
     elif isinstance(shape, Relief):
+        notes.append(
+            "A smooth face rounds off the creases that make true blacks, so a logo or lettering "
+            "is hazier than from a mesh format."
+        )
         if write_step(shape, name, stream) > _NOTICEABLE_SLOPE:
             notes.append(
                 "The design relies on single facets, so the smooth solid's picture is grainier. "

@@ -88,6 +88,15 @@ def test_step_is_one_valid_smooth_solid(tmp_path, name):
     assert path.read_text("ascii").count("#1=") == 1
 
 
+def test_step_says_what_its_smooth_face_loses(tmp_path):
+    (blacks,) = exported(tmp_path, "step").notes
+    assert "true blacks" in blacks
+    (tmp_path / "piece.step").unlink()
+    grain = np.random.default_rng(0).normal(0, 0.01, X.shape)
+    rough = Relief((100, 70), RELIEF.heights + grain, np.eye(4))
+    assert "cutter radius" in exported(tmp_path, "step", rough).notes[-1]
+
+
 def test_a_height_map_has_16_bits_and_states_its_scale(tmp_path):
     result = exported(tmp_path, "heightmap")
     image = Image.open(result.path)
