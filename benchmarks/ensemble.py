@@ -138,7 +138,7 @@ def comparison(pool, materials):
     print(json.dumps(dict(zip(keys, np.mean(ratios, axis=0).round(3).tolist(), strict=True))))
 
 
-def ablations(pool, materials, rate=0.03, seeds=1):
+def ablations(pool, materials, rate=0.03, seeds=4):
     def losses(without):
         cases = product(materials, [INSTANCES], [rate], range(seeds), [without])
         return np.reshape(pool.starmap(trial, cases, 1), (len(materials), seeds, 2))[..., 0]
@@ -147,10 +147,10 @@ def ablations(pool, materials, rate=0.03, seeds=1):
     for choice in ("difference vector", "LeakySmeLU (ReLU)", "cube root (log)"):
         ratios = losses(choice).mean(axis=1) / whole.mean(axis=1)
         print(f"Without the {choice}: {ratios.mean():.2f} x the loss, by material", ratios.round(2))
-    everyone = np.array(pool.starmap(all_to_the_end, product(materials, [rate], [0]), 1))
-    least = everyone.min(axis=1)
-    for name, found in (("survivor", whole[:, 0]), ("mean instance", everyone.mean(axis=1))):
-        ratios = found / least
+    everyone = pool.starmap(all_to_the_end, product(materials, [rate], range(seeds)), 1)
+    everyone = np.reshape(everyone, (len(materials), seeds, INSTANCES))
+    for name, found in (("survivor", whole), ("mean instance", everyone.mean(axis=2))):
+        ratios = (found / everyone.min(axis=2)).mean(axis=1)
         print(
             f"The {name} against the best of all: {ratios.mean():.2f} x, by material",
             ratios.round(2),
