@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from reslrb_core.picture.files import resized
+
 LIGHTS = (
     *("sun", "wide sun", "point", "soft point", "sphere", "spot", "wide spot"),
     *("area", "spread", "beam", "world", "environment", "emission", "units", "per area"),
@@ -11,7 +13,7 @@ GLASS = ("glass", "principled glass", "refraction", "smooth ball")
 
 
 def assert_alike(lit, baked, total=0.02, region=0.05):
-    lit, baked = (np.reshape(each, (6, 8, 6, 8, 3)).mean(axis=(1, 3)) for each in (lit, baked))
+    lit, baked = (resized(np.reshape(each, (48, 48, 3)), 6, 6) for each in (lit, baked))
     assert lit.mean() > 0.01
     assert baked.sum(axis=(0, 1)) == pytest.approx(lit.sum(axis=(0, 1)), rel=total)
     # A region that a light only grazes holds too little to take a share of.

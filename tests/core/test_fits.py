@@ -16,6 +16,7 @@ from reslrb_core.design.texels import Texels
 from reslrb_core.job import setups
 from reslrb_core.job.folder import JobFolder
 from reslrb_core.picture.color import to_linear
+from reslrb_core.picture.files import resized
 from reslrb_core.tracer.light_tracer import LightTracer
 from scenes import adjoint_image, relative_error, uneven
 
@@ -154,10 +155,7 @@ def test_stray_light_does_not_hide_on_a_walls_dark_bands(fitted):
     job.objects["wall"] = wall, MATTE | {"texture": {"file": "bands.npz"}}
     bands = 0.5 + 0.2 * np.sin(np.linspace(0, 2 * np.pi, 32, endpoint=False))
     (verdict,) = fitted(job, bands={"rgb": np.tile(bands[:, None], (2, 1, 3))}).verdicts
-    seen, wanted = (
-        each.reshape(16, 16, 16, 16).mean(axis=(1, 3))
-        for each in (verdict.caustic, verdict.picture)
-    )
+    seen, wanted = (resized(each, 16, 16) for each in (verdict.caustic, verdict.picture))
     assert relative_error(seen, wanted) < 0.2
 
 
@@ -166,8 +164,7 @@ def test_a_camera_sees_a_room_as_mitsubas_path_tracer_does(goals):
     texels = np.dstack([room.albedo()[::-1]] * 3)
     goal.rig.work.tints["piece"].set_texels(mi.TensorXf(texels))
     seen, photographed = (
-        each.reshape(8, 32, 8, 32, 3).mean(axis=(1, 3))
-        for each in (goal.light(2**19, 0) * goal.exposure(0), goal.picture)
+        resized(each, 8, 8) for each in (goal.light(2**19, 0) * goal.exposure(0), goal.picture)
     )
     assert relative_error(seen, photographed) < 0.03
     assert warnings == []

@@ -12,6 +12,7 @@ import pytest
 
 from benchmarks.figures import peak_of_arrays_mb
 from reslrb_core import ReslrbError
+from reslrb_core.picture.files import resized
 from scenes import (
     GLASS,
     Case,
@@ -42,8 +43,8 @@ def room_with_a_lamp_in_view():
 
 
 def coarse(image):
-    rows, columns, channels = image.shape
-    return image.numpy().reshape(rows // 8, 8, columns // 8, 8, channels).mean(axis=(1, 3))
+    rows, columns, _ = image.shape
+    return resized(image.numpy(), columns // 8, rows // 8)
 
 
 @pytest.mark.parametrize(
