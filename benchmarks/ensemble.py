@@ -58,8 +58,8 @@ def loss_of(students, index, material, decoder):
     import drjit as dr
     import mitsuba as mi
 
-    from reslrb_core.job.measurements import LIGHT, REFLECTED, VIEW
     from reslrb_core.neural.decoder import applied
+    from reslrb_core.storage.measurements import LIGHT, REFLECTED, VIEW
 
     samples = np.random.default_rng(0).choice(measurements(material).samples[0], JUDGED_SAMPLES)
     weights, (latent,) = students.graduate(index)

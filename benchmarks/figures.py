@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import reslrb_core
-from reslrb_core.memory import peak_memory_mb
+from reslrb_core.worker.memory import peak_memory_mb
 
 ROOT = Path(__file__).parents[1]
 REPEATS = 3

@@ -17,7 +17,7 @@ from PIL import Image
 import reslrb_core
 from examples.gallery import room
 from examples.gallery.rows import ROWS
-from reslrb_core.job.fitted import read_fitted
+from reslrb_core.storage.fitted import read_fitted
 
 from . import ptracer
 from .figures import ROOT

@@ -3,7 +3,7 @@
 import mitsuba as mi
 import numpy as np
 
-from reslrb_core.job import goniometry
+from reslrb_core import goniometry
 
 UNIT_SQUARE = np.array([(0.0, 0.0), (1.0, 1.0)])
 

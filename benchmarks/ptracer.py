@@ -4,10 +4,10 @@ import numpy as np
 import trimesh
 
 import reslrb_core
-from reslrb_core.job.fitted import Coloring, read_fitted
-from reslrb_core.picture.color import luminance
-from reslrb_core.picture.reading import read_picture
-from reslrb_core.picture.score import score_db
+from reslrb_core.image.color import luminance
+from reslrb_core.image.reading import read_picture
+from reslrb_core.image.score import score_db
+from reslrb_core.storage.fitted import Coloring, read_fitted
 
 WALL, SAMPLES = 310, 256
 

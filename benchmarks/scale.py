@@ -10,11 +10,11 @@ import numpy as np
 from PIL import Image
 
 import reslrb_core
-from reslrb_core.memory import peak_memory_mb
+from reslrb_core.worker.memory import peak_memory_mb
 
 
 def picture(path):
-    from reslrb_core.picture.reading import read_picture
+    from reslrb_core.image.reading import read_picture
 
     started = time.process_time()
     read_picture(Path(path), path, 256)
@@ -30,7 +30,7 @@ def write_photograph(path, megapixels):
 def short_fit(job, steps, paths_across, on_step):
     reslrb_core.register()
     from reslrb_core.design import caustic, stages
-    from reslrb_core.job.folder import JobFolder
+    from reslrb_core.storage.folder import JobFolder
 
     stages._SHAPE_STAGES["draft"] = (
         stages._gather(10, paths_across),

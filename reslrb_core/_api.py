@@ -6,16 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import cast
 
-from . import backend
-from .fabricate.formats import Format
-from .job import setups
+from . import backend, setups
+from .fabrication.exports import Exported, export_folder
+from .fabrication.formats import Format
 from .job.description import Job, Quality
-from .job.exports import Exported, export_folder
-from .job.folder import JobFolder
-from .job.foreign import place
-from .job.launch import JobRefused, Worker
-from .job.orders import Order
 from .job.results import AnyReport, Progress, Report
+from .launch.process import JobRefused, Worker
+from .setups.mesh_import import place
+from .setups.options import DesignOptions
+from .storage.folder import JobFolder
 
 
 def design_caustic(
@@ -48,7 +47,7 @@ def design_caustic(
     Leaves shape.stl, caustic.png and report.json in `out`.
     Raises `ReslrbError` for bad input, and then leaves `out` free for another try.
     """
-    order = Order.of(
+    options = DesignOptions.of(
         setup,
         preset,
         quality,
@@ -68,7 +67,7 @@ def design_caustic(
         max_thickness=max_thickness,
         max_slope=max_slope,
     )
-    return _run_new(*order.job_for(_checked(picture)), Path(out), on_progress)
+    return _run_new(*options.job_for(_checked(picture)), Path(out), on_progress)
 
 
 def preview_mesh(
@@ -121,7 +120,7 @@ def export_design(
 
 def _checked(picture: str | PathLike[str]) -> Path:
     """So that one which is too large is not even copied."""
-    from .picture.reading import check_picture
+    from .image.reading import check_picture
 
     check_picture(Path(picture), str(picture))
     return Path(picture)

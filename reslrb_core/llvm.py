@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .job.launch import LLVM_BUNDLE, python_command, python_environment
+from .launch.process import LLVM_BUNDLE, python_command, python_environment
 
 PATH_VARIABLE = "DRJIT_LIBLLVM_PATH"
 LEAST_VERSION = 17

@@ -9,57 +9,50 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 
 _MITSUBA = {"mitsuba", "drjit"}
-_PLAIN = {"numpy", "errors", "fabricate"}
-# Beside the standard library and the part itself. A part of the core goes by its bare name.
-ALLOWED = {
+_SCHEMA = {"numpy", "errors", "geometry", "job"}
+_STORED = {*_SCHEMA, "storage"}
+_FITTING = {*_STORED, "adam", "ensemble", *_MITSUBA}
+# What each part may import, beside the standard library and itself. Lower layers come first.
+CORE = {
+    # Blender may import these: they need nothing but NumPy.
     "errors": set(),
-    "memory": set(),
+    "geometry": {"numpy", "errors"},
+    "job": _SCHEMA,
+    "storage": _SCHEMA,
+    "launch": _STORED,
+    "fabrication": _STORED,
+    "goniometry": _STORED,
+    # These run in the worker.
+    "image": {*_STORED, "PIL", "imagecodecs", "tifffile", "mitsuba"},
     "ensemble": {"errors"},
     "adam": _MITSUBA,
-    "fabricate": _PLAIN,
-    "job": _PLAIN,
-    "llvm": {"job", "drjit"},
+    "tracer": {"errors", *_MITSUBA},
+    "neural": _FITTING,
+    "plugins": {"errors", "neural", "storage", "tracer", *_MITSUBA},
+    "scene": {*_STORED, "neural", "tracer", *_MITSUBA},
+    "sheet": {*_SCHEMA, "image"},
+    "design": {*_FITTING, "image", "scene", "sheet", "tracer"},
+    "lightmap": {*_STORED, "scene", "tracer", *_MITSUBA},
+    "llvm": {"launch", "drjit"},
     "backend": {"errors", "llvm", "tracer", *_MITSUBA},
     "probe": {"backend", "llvm"},
-    "picture": {*_PLAIN, "job", "PIL", "imagecodecs", "tifffile", "mitsuba"},
-    "tracer": {"errors", *_MITSUBA},
-    "neural": {*_PLAIN, "adam", "ensemble", "job", *_MITSUBA},
-    "scene": {*_PLAIN, "job", "neural", "tracer", *_MITSUBA},
-    "design": {
-        *_PLAIN,
-        "adam",
-        "ensemble",
-        "job",
-        "picture",
-        "scene",
-        "sheet",
-        "tracer",
-        *_MITSUBA,
-    },
-    "sheet": {*_PLAIN, "job", "picture"},
-    "lightmap": {*_PLAIN, "job", "scene", "tracer", *_MITSUBA},
-    "publisher": {*_PLAIN, "design", "job", "picture"},
     "worker": {
-        *_PLAIN,
-        "backend",
-        "design",
-        "job",
-        "lightmap",
-        "memory",
-        "neural",
-        "picture",
-        "publisher",
-        "sheet",
+        *_STORED,
+        *("backend", "design", "fabrication", "image", "launch", "lightmap", "neural", "sheet"),
     },
-    "_api": {"backend", "fabricate", "job", "neural", "picture", "tracer"},
-    "batch": {"errors", "job", "picture", "distributed"},
+    # The library and the command.
+    "setups": {*_STORED, "fabrication"},
+    "batch": {*_STORED, "image", "launch", "setups", "distributed"},
+    "_api": {*_STORED, "backend", "fabrication", "image", "launch", "plugins", "setups"},
     "__init__": {"_api", "errors", "job"},
-    "cli": {"__init__", "batch", "errors", "fabricate", "job", "tqdm"},
-    "reslrb_addon": {"bpy", "mathutils", "numpy", "job", "fabricate"},
+    "cli": {*_STORED, "__init__", "batch", "fabrication", "launch", "setups", "tqdm"},
+}
+ALLOWED = CORE | {
+    "reslrb_addon": {*_STORED, "fabrication", "goniometry", "launch", "bpy", "mathutils"}
 }
 # Blender loads these, so they may reach Mitsuba only from inside a function.
 LAZY_ONLY = {
-    "_api": {"neural", "picture", "tracer"},
+    "_api": {"image", "plugins"},
     "batch": {"distributed"},
     "backend": {"tracer", *_MITSUBA},
     "llvm": _MITSUBA,
@@ -71,8 +64,7 @@ def part_of(module: str) -> str:
     if package != "reslrb_core":
         return package
     name = rest.partition(".")[0]
-    is_part = (ROOT / package / name).is_dir() or (ROOT / package / f"{name}.py").exists()
-    return name if name and is_part else "__init__"
+    return name if name in CORE else "__init__"
 
 
 def imports(tree: ast.AST, package: str) -> Iterator[tuple[ast.stmt, str]]:

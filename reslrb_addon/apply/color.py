@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...reslrb_core.job.fitted import Coloring
 from ...reslrb_core.job.materials import Glass
+from ...reslrb_core.storage.fitted import Coloring
 from ..export.ledger import Ledger
 from ..export.material import export_material
 from ..export.mesh import read_corners

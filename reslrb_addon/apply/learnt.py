@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from ...reslrb_core.job.learnt import LearntMaterial
+from ...reslrb_core.storage.learnt import LearntMaterial
 
 # Stored .blend files hold these properties of a material.
 _FILE, _SOURCE = "reslrb_learnt", "reslrb_learnt_from"

@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...reslrb_core.fabricate.carving import Shape
-from ...reslrb_core.fabricate.mesh import Mesh
-from ...reslrb_core.job import ReslrbError
-from ...reslrb_core.job.fitted import Coloring, pack_fitted, unpack_fitted
+from ...reslrb_core.errors import ReslrbError
+from ...reslrb_core.geometry.carving import Shape
+from ...reslrb_core.geometry.mesh import Mesh
+from ...reslrb_core.storage.fitted import Coloring, pack_fitted, unpack_fitted
 from . import results
 from .wiring import Wiring
 

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from mathutils import Matrix, Vector
 
-from ...reslrb_core.job import ReslrbError
+from ...reslrb_core.errors import ReslrbError
 from ..export.settings import required
 
 _LEVEL = 0.9998

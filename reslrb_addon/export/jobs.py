@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...reslrb_core.fabricate.mesh import moved
-from ...reslrb_core.job import ReslrbError, files
+from ...reslrb_core.errors import ReslrbError
+from ...reslrb_core.geometry.mesh import moved
 from ...reslrb_core.job.description import (
     FACE_ARRAYS,
     DesignJob,
@@ -21,6 +21,7 @@ from ...reslrb_core.job.description import (
 )
 from ...reslrb_core.job.limits import NAMES, Limits
 from ...reslrb_core.job.materials import Glass, Metal
+from ...reslrb_core.storage import files
 from ..apply import results
 from ..apply.shape import present_shape
 from .ledger import Ledger

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from ...reslrb_core.job.learnt import LearntMaterial
 from ...reslrb_core.job.materials import Learnt
+from ...reslrb_core.storage.learnt import LearntMaterial
 from ..apply.learnt import is_learnt, source_of, stored
 from .learnable import fingerprint, obstacle
 from .ledger import Ledger

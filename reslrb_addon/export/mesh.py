@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ...reslrb_core.job.geometry import Geometry
+from ...reslrb_core.storage.meshes import InstancedMesh
 
 
-def export_mesh(mesh: Any) -> Geometry | None:
+def export_mesh(mesh: Any) -> InstancedMesh | None:
     """In the object's own coordinates. None if it has no faces."""
     triangles = mesh.loop_triangles
     if not triangles:
@@ -21,7 +21,7 @@ def export_mesh(mesh: Any) -> Geometry | None:
         indices = read_values(slots.data, "value", 1, np.int32)[polygons, 0]
     if mesh.normals_domain != "FACE":
         normals = read_values(mesh.corner_normals, "vector", 3)[corners]
-    return Geometry(read_points(mesh), faces, material_indices=indices, normals=normals)
+    return InstancedMesh(read_points(mesh), faces, material_indices=indices, normals=normals)
 
 
 def export_uvs(mesh: Any, name: str) -> np.ndarray | None:

@@ -6,10 +6,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...reslrb_core.job import ReslrbError, files
+from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.description import Picture
-from ...reslrb_core.job.setups import picture_file_name
-from ...reslrb_core.job.sizes import MOST_PICTURE_BYTES
+from ...reslrb_core.storage import files
+from ...reslrb_core.storage.folder import picture_file_name
+from ...reslrb_core.storage.sizes import MOST_PICTURE_BYTES
 from .ledger import Ledger
 
 # Formats that only Blender decodes.

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from ...reslrb_core.job import ReslrbError
+from ...reslrb_core.errors import ReslrbError
 
 
 def read_as_rendered(context: Any, frame: int, read: Callable[[Any], None]) -> None:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...reslrb_core.job import ReslrbError
+from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.description import SceneObject
-from ...reslrb_core.job.geometry import Geometry
 from ...reslrb_core.job.lights import Glow, Light
 from ...reslrb_core.job.materials import Material, file_of
+from ...reslrb_core.storage.meshes import InstancedMesh
 from ..apply.learnt import is_learnt
 from ..units import millimetres_per_unit
 from .learnt import export_learnt
@@ -31,7 +31,7 @@ _Surface = tuple[Material, Emission | None]
 @dataclass
 class _Copies:
     name: str
-    geometry: Geometry
+    geometry: InstancedMesh
     surfaces: list[_Surface]
     poses: list[np.ndarray] = field(default_factory=list)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...reslrb_core.job import ReslrbError
+from ...reslrb_core.errors import ReslrbError
 
 _WANTED = {
     "shaper": ("the glass object", "MESH", "a mesh"),

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from mathutils import Color, Euler, Matrix
 
-from ...reslrb_core.job import files
 from ...reslrb_core.job.materials import WHITE, Texture, Vector
+from ...reslrb_core.storage import files
 from .ledger import Ledger
 from .nodes import Node
 from .picture import read_pixels

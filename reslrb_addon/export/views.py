@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...reslrb_core.job import ReslrbError
+from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.description import InCamera, OnReceiver, Placement
 from .ledger import Ledger
 from .settings import optional

@@ -10,12 +10,13 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...reslrb_core.job import ReslrbError, goniometry
+from ...reslrb_core import goniometry
+from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.description import LearnJob
-from ...reslrb_core.job.folder import JobFolder
-from ...reslrb_core.job.launch import leave_with_parent
-from ...reslrb_core.job.measurements import Measurements
 from ...reslrb_core.job.results import Progress, Status
+from ...reslrb_core.launch.process import leave_with_parent
+from ...reslrb_core.storage.folder import JobFolder
+from ...reslrb_core.storage.measurements import Measurements
 from ..apply import results
 from .goniometer import Goniometer
 from .spots import Specimen

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ...reslrb_core.fabricate.mesh import Mesh, normalized
+from ...reslrb_core.geometry.mesh import Mesh, normalized
 from ..apply.shape import to_blender
 from ..export.picture import read_pixels
 from .rewiring import PREFIX, rewire

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
-from ...reslrb_core.fabricate.mesh import moved, normalized
-from ...reslrb_core.job import ReslrbError
+from ...reslrb_core.errors import ReslrbError
+from ...reslrb_core.geometry.mesh import moved, normalized
 from ..export.mesh import export_mesh, export_uvs, read_values
 
 _PIXELS_ACROSS = 1024

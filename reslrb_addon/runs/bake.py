@@ -6,8 +6,9 @@ from typing import Any
 
 import bpy
 
-from ...reslrb_core.job import ReslrbError, files
+from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.results import Progress, TraceReport
+from ...reslrb_core.storage import files
 from ..apply.bake import apply_bake
 from ..apply.light_lookup import MapPlaces
 from ..export.jobs import trace_job

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ...reslrb_core.job import ReslrbError
+from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.description import DesignJob
-from ...reslrb_core.job.fitted import Coloring, read_fitted
-from ...reslrb_core.job.folder import JobFolder
 from ...reslrb_core.job.results import Progress, Report
+from ...reslrb_core.storage.fitted import Coloring, read_fitted
+from ...reslrb_core.storage.folder import JobFolder
 from ..apply.color import apply_color, remove_color
 from ..apply.shape import apply_shape
 from ..export.jobs import design_job

@@ -7,9 +7,10 @@ from typing import Any
 
 import bpy
 
-from ...reslrb_core.job import ReslrbError, files
-from ...reslrb_core.job.folder import JobFolder
+from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.results import Progress
+from ...reslrb_core.storage import files
+from ...reslrb_core.storage.folder import JobFolder
 from ..apply.learnt import apply_learnt, source_text
 from ..export.learnable import fingerprint, obstacle, too_sharp
 from ..measure import background

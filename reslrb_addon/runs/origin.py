@@ -12,8 +12,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...reslrb_core.job import ReslrbError, files
-from ...reslrb_core.job.folder import JobFolder
+from ...reslrb_core.errors import ReslrbError
+from ...reslrb_core.storage import files
+from ...reslrb_core.storage.folder import JobFolder
 from ..apply import results
 from ..export.mesh import read_points
 from ..export.settings import shaper_entries, target_entries

@@ -11,11 +11,12 @@ from typing import Any, Protocol
 
 import bpy
 
-from ...reslrb_core.job import ReslrbError, files
-from ...reslrb_core.job.folder import JobFolder
-from ...reslrb_core.job.launch import Worker, WorkerDied
-from ...reslrb_core.job.lock import locked_log
+from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.results import Progress
+from ...reslrb_core.launch.lock import locked_log
+from ...reslrb_core.launch.process import Worker, WorkerDied
+from ...reslrb_core.storage import files
+from ...reslrb_core.storage.folder import JobFolder
 from ..export.jobs import Export
 
 EXTENSION = __name__.rsplit(".", 3)[0]

@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
-from ...reslrb_core.job import ReslrbError, files
+from ...reslrb_core.errors import ReslrbError
+from ...reslrb_core.storage import files
 from ..apply.learnt import apply_learnt, remove_learnt
 from ..runs.learn import LearnRun, chosen_material
 from ..runs.run import Run

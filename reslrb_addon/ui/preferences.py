@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
-from ...reslrb_core.job import ReslrbError
-from ...reslrb_core.job.launch import DeviceCheck
+from ...reslrb_core.errors import ReslrbError
+from ...reslrb_core.launch.process import DeviceCheck
 from ..runs.run import EXTENSION, worker_environment
 from .notes import note
 from .run_operators import redraw

@@ -7,7 +7,8 @@ from typing import Any
 import bpy.utils.previews
 import numpy as np
 
-from ...reslrb_core.job import ReslrbError, files
+from ...reslrb_core.errors import ReslrbError
+from ...reslrb_core.storage import files
 
 
 class Preview:

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty
 
-from ...reslrb_core.job import ReslrbError
+from ...reslrb_core.errors import ReslrbError
 from ..runs.bake import BakeRun
 from ..runs.design import DesignRun
 from ..runs.run import Outcome, Run

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ...reslrb_core.job import ReslrbError
+from ...reslrb_core.errors import ReslrbError
 from ..apply import results
 from ..apply.color import remove_color
 from ..create.frame import add_frame

@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ...reslrb_core.fabricate.formats import suffix_of
-from ...reslrb_core.job import ReslrbError
-from ...reslrb_core.job.exports import export_shapes
+from ...reslrb_core.errors import ReslrbError
+from ...reslrb_core.fabrication.exports import export_shapes
+from ...reslrb_core.fabrication.formats import suffix_of
 from ...reslrb_core.job.limits import PRESETS, preset_named
 from ...reslrb_core.job.materials import Metal
 from ..apply.shape import present_shape

@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ReslrbError
-from ..job import files
-from ..job.folder import JobFolder
-from ..job.launch import Worker
-from ..job.lock import locked_log
 from ..job.results import Progress
+from ..launch.lock import locked_log
+from ..launch.process import Worker
+from ..storage import files
+from ..storage.folder import JobFolder
 from .running import OnFraction, Runner
 
 _Parcel = dict[str, bytes]

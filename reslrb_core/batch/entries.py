@@ -7,12 +7,12 @@ from itertools import count
 from pathlib import Path
 
 from ..errors import ReslrbError
-from ..job import files
+from ..image.reading import check_picture
 from ..job.description import DesignJob, Picture
-from ..job.folder import JobFolder
-from ..job.orders import Order
 from ..job.results import AnyReport
-from ..picture.reading import check_picture
+from ..setups.options import DesignOptions
+from ..storage import files
+from ..storage.folder import JobFolder
 
 SHEET, TABLE = "contact-sheet.html", "summary.json"
 
@@ -30,13 +30,13 @@ class Entry:
     was_finished: bool = False
 
 
-def entries_of(given: Sequence[Path], out: Path, order: Order) -> list[Entry]:
+def entries_of(given: Sequence[Path], out: Path, options: DesignOptions) -> list[Entry]:
     """What is named twice is listed once."""
     entries: dict[Path, Entry] = {}
     for path in (each for named in given for each in _expanded(named, out)):
         entry = Entry(path)
         try:
-            entry.folder = JobFolder(path) if path.is_dir() else _folder_for(path, out, order)
+            entry.folder = JobFolder(path) if path.is_dir() else _folder_for(path, out, options)
             entry.folder.read_job()
             entry.report = entry.folder.finished_report()
             entry.was_finished = entry.report is not None
@@ -55,10 +55,10 @@ def _expanded(path: Path, out: Path) -> list[Path]:
     return [path]
 
 
-def _folder_for(picture: Path, out: Path, order: Order) -> JobFolder:
-    """The one that an earlier batch made for the same picture and order, or else a new one."""
+def _folder_for(picture: Path, out: Path, options: DesignOptions) -> JobFolder:
+    """The one that an earlier batch made for the same picture and options, or else a new one."""
     check_picture(picture, str(picture))
-    job, inputs = order.job_for(picture)
+    job, inputs = options.job_for(picture)
     folder = next(
         each for each in _candidates(picture, out) if _is_free(each) or _holds(each, job, inputs)
     )

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from ..errors import ReslrbError
-from ..job.folder import JobFolder
-from ..job.launch import Worker
 from ..job.results import Progress, Timer
+from ..launch.process import Worker
+from ..storage.folder import JobFolder
 from .entries import Entry
 
 OnFraction = Callable[[int, float], None]

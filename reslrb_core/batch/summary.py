@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 
 from ..errors import ReslrbError
-from ..job import files
+from ..storage import files
 from .entries import SHEET, TABLE, Entry
 
 _STYLE = """

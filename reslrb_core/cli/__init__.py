@@ -10,12 +10,12 @@ from .. import ReslrbError, design_caustic, export_design, preview_mesh, run_job
 from ..batch import cluster, summary
 from ..batch.entries import SHEET, TABLE, entries_of
 from ..batch.running import run_all, run_here
-from ..job import files
 from ..job.description import LearnJob
-from ..job.folder import JobFolder, numbered
-from ..job.launch import DeviceCheck
-from ..job.orders import Order
 from ..job.results import AnyReport
+from ..launch.process import DeviceCheck
+from ..setups.options import DesignOptions
+from ..storage import files
+from ..storage.folder import JobFolder, numbered
 from .arguments import parser
 from .blender import measure
 from .progress import progress_bar
@@ -60,10 +60,10 @@ def _run(folder: Path) -> None:
 
 
 def _batch(inputs: list[Path], out: Path, scheduler: str | None, **settings: Any) -> None:
-    order = Order.of(**settings)
+    options = DesignOptions.of(**settings)
     with nullcontext(run_here) if scheduler is None else cluster.connected(scheduler) as runner:
         files.make_folder(out)
-        entries = entries_of(inputs, out, order)
+        entries = entries_of(inputs, out, options)
         with progress_bar() as show:
             run_all(entries, runner, show)
     print(*map(_shown, summary.lines_of(entries)), sep="\n")

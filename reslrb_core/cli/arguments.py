@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..fabricate.formats import FORMATS
+from ..fabrication.formats import FORMATS
 from ..job.description import QUALITIES
 from ..job.limits import PRESETS
-from ..job.setups import SETUPS
+from ..setups import SETUPS
 
 _NEW_FOLDER = "a new or empty folder"
 
@@ -23,7 +23,7 @@ def parser() -> argparse.ArgumentParser:
     design = add("design", help="write a job for a picture, and run it")
     design.add_argument("picture", type=Path, metavar="PICTURE")
     design.add_argument("--out", type=Path, required=True, metavar="DIR", help=_NEW_FOLDER)
-    _order(design)
+    _design_options(design)
     run = add("run", help="run a job that is already in a folder, or go on with it")
     run.add_argument("folder", type=Path, metavar="DIR")
     _batch(add("batch", help="run many pictures or jobs, here or on a cluster"))
@@ -45,7 +45,7 @@ def _batch(command: argparse.ArgumentParser) -> None:
         help="for new jobs and the summary (%(default)s)",
     )
     add("--scheduler", metavar="ADDRESS", help="of a Dask cluster, such as tcp://host:8786")
-    _order(command)
+    _design_options(command)
 
 
 def _learn(command: argparse.ArgumentParser) -> None:
@@ -59,7 +59,7 @@ def _learn(command: argparse.ArgumentParser) -> None:
     add("--blender", default="blender", metavar="PROGRAM", help="one that has the extension")
 
 
-def _order(command: argparse.ArgumentParser) -> None:
+def _design_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--invert", action="store_true", help="for a dark logo on white or on transparency")
     add("--quality", choices=QUALITIES, default="standard", help="default: %(default)s")

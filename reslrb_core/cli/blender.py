@@ -4,8 +4,8 @@ import subprocess
 from pathlib import Path
 
 from ..errors import ReslrbError
-from ..job import files
-from ..job.folder import JobFolder
+from ..storage import files
+from ..storage.folder import JobFolder
 
 _MARK = "ResLRB refuses: "
 # Names come as arguments, and are never part of the code.

@@ -8,8 +8,8 @@ import mitsuba as mi
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.measures import Measures
-from ..fabricate.mesh import normalized
+from ..geometry.measures import Measures
+from ..geometry.mesh import normalized
 from ..job.description import DesignJob
 from ..job.limits import NAMES
 from ..job.materials import Glass

@@ -10,7 +10,7 @@ import mitsuba as mi
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.mesh import moved, normalized
+from ..geometry.mesh import moved, normalized
 from ..job.description import InCamera, OnReceiver, Placement
 from ..scene.boxes import Box
 from ..scene.landings import Landings, upright_axes

@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.measures import Measures
-from ..job import sizes
-from ..job.checkpoints import Checkpoints
+from ..geometry.measures import Measures
+from ..image.files import resized
+from ..image.reading import read_picture
+from ..image.score import score_db
 from ..job.description import FACE_ARRAYS, DesignJob
-from ..job.fitted import Fitted
-from ..job.folder import JobFolder
 from ..job.results import Progress
-from ..picture.files import resized
-from ..picture.reading import read_picture
-from ..picture.score import score_db
 from ..scene.pieces import Piece
 from ..scene.workpieces import Workpieces
 from ..sheet.facts import Facts
+from ..storage import sizes
+from ..storage.checkpoints import Checkpoints
+from ..storage.fitted import Fitted
+from ..storage.folder import JobFolder
 from . import advice
 from .attempt import Attempt
 from .canvas import PIXELS

@@ -10,11 +10,11 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..fabricate.measures import Measures
-from ..fabricate.mesh import normalized
+from ..geometry.measures import Measures
+from ..geometry.mesh import normalized
+from ..image.files import resized
 from ..job.lights import AreaLight, Lamp, Light, Sun
 from ..job.materials import Glass, Metal
-from ..picture.files import resized
 from ..scene.boxes import Box
 from ..scene.values import number, vector
 from ..scene.workpieces import Workpieces

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from .. import ensemble
-from ..job import files
-from ..job.checkpoints import Checkpoints
 from ..job.results import Progress, Timer
+from ..storage import files
+from ..storage.checkpoints import Checkpoints
 from .attempt import Attempt
 from .critics import Critic
 from .descents import Flow

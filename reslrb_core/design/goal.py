@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..image.color import colorfulness, luminance
+from ..image.files import resized
+from ..image.score import exposed_like, score_db
 from ..job.description import Target
 from ..job.materials import Glass
-from ..picture.color import colorfulness, luminance
-from ..picture.files import resized
-from ..picture.score import exposed_like, score_db
 from ..scene.rig import Rig
 from ..tracer.light_tracer import LightTracer
 from . import advice

@@ -9,11 +9,11 @@ import numpy as np
 
 from ..errors import ReslrbError
 from ..job.description import DesignJob
-from ..job.folder import JobFolder
 from ..job.lights import Light, Sky, color_of
 from ..scene.aims import power_of
 from ..scene.rig import Rig
 from ..scene.workpieces import Workpieces
+from ..storage.folder import JobFolder
 from .survey import survey
 
 _NOTICEABLE = 0.02

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.mesh import moved
-from ..fabricate.relief import Relief
+from ..geometry.mesh import moved
+from ..geometry.relief import Relief
 
 _TOLERANCE = 0.001
 

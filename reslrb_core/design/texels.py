@@ -8,8 +8,8 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
+from ..image.files import resized
 from ..job.materials import Diffuse, Glass, Material, Plastic
-from ..picture.files import resized
 from ..scene.tint import Tint
 
 # A black texel would end the paths that carry its gradient.

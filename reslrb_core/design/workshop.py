@@ -13,7 +13,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..fabricate.measures import greatest_curvature, greatest_slope
+from ..geometry.measures import greatest_curvature, greatest_slope
 from ..job.limits import Limits
 from ..scene.values import number
 from .cosines import Cosines, inverse_norms

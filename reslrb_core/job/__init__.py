@@ -1,5 +1,1 @@
-"""The job, its folder and the worker that runs it. Internal; standard library and NumPy only."""
-
-from ..errors import ReslrbError
-
-__all__ = ["ReslrbError"]
+"""The schema of a job and of its results. Internal; it reads and writes no file."""

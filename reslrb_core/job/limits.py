@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, fields, replace
 
 from ..errors import ReslrbError
-from ..fabricate.measures import Measures
+from ..geometry.measures import Measures
 
 NAMES = {
     "cutter_radius": "cutter radius",

@@ -10,7 +10,6 @@ import numpy as np
 
 from ..errors import ReslrbError
 from ..job.description import Quality, TraceJob
-from ..job.folder import JobFolder
 from ..job.lights import Glow, Sky
 from ..job.results import Progress
 from ..scene.aims import Aim, Gate, find_gates, power_of
@@ -18,6 +17,7 @@ from ..scene.boxes import Box
 from ..scene.landings import Landings, find_landings
 from ..scene.scenery import Scenery, emitter_of, scene_of
 from ..scene.values import transform
+from ..storage.folder import JobFolder
 from ..tracer.detectors import Frame
 from ..tracer.light_tracer import LightTracer
 from ..tracer.pixels import Pixels
@@ -66,7 +66,7 @@ class _Tracer:
         self._matte = tuple(part.shape for part in scenery.parts if not part.casts_caustics)
         self._shiny = tuple(part.shape for part in scenery.parts if part.casts_caustics)
 
-        meshes = {name: folder.read_geometry(job.object_named(name).mesh).mesh() for name in apart}
+        meshes = {name: folder.read_mesh(job.object_named(name).mesh).mesh() for name in apart}
         self._receiver_mesh = meshes[job.receiver]
         self._shaper_box = None if job.shaper is None else Box.fitted_to(meshes[job.shaper])
         self._shiny_boxes = [self._shaper_box] if self._shaper_box else []

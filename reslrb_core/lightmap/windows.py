@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..fabricate.mesh import normalized
+from ..geometry.mesh import normalized
 from ..job.results import Window
 from ..scene.boxes import Box
 from ..scene.landings import Landings, upright_axes

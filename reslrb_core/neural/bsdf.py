@@ -9,7 +9,7 @@ import mitsuba as mi
 import numpy as np
 
 from ..errors import ReslrbError
-from ..job.learnt import ELEVATIONS, LearntMaterial
+from ..storage.learnt import ELEVATIONS, LearntMaterial
 from .decoder import reflected
 from .lobe import Lobe
 

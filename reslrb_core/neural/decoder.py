@@ -14,7 +14,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..job.learnt import LAYERS
+from ..storage.learnt import LAYERS
 
 Dense = Callable[[int, Sequence[mi.Float]], list[mi.Float]]
 """Applies the layer with this index."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 import mitsuba as mi
 import numpy as np
 
-from ..job.learnt import LATENTS
+from ..storage.learnt import LATENTS
 from .decoder import glorot, leaky_smelu
 
 _HIDDEN = (64, 64, 64)

@@ -9,7 +9,7 @@ import mitsuba as mi
 import numpy as np
 
 from ..adam import Adam, decay
-from ..job.learnt import ELEVATIONS, LATENTS
+from ..storage.learnt import ELEVATIONS, LATENTS
 from .decoder import reflected
 from .lobe import Lobe, first_lobe, inputs_of
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from .. import ensemble
 from ..errors import ReslrbError
-from ..job import files, sizes
-from ..job.checkpoints import Checkpoints
 from ..job.description import LearnJob
-from ..job.learnt import LearntMaterial
-from ..job.measurements import LIGHT, REFLECTED, VIEW, Measurements
 from ..job.results import Progress, Timer
+from ..storage import files, sizes
+from ..storage.checkpoints import Checkpoints
+from ..storage.learnt import LearntMaterial
+from ..storage.measurements import LIGHT, REFLECTED, VIEW, Measurements
 from .bsdf import NeuralBsdf
 from .finishing import fitted_lobe, greatest_albedos
 from .lesson import Lesson

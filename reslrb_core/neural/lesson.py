@@ -13,8 +13,8 @@ from typing import Any
 import drjit as dr
 import mitsuba as mi
 
-from ..job.learnt import LATENTS, WEIGHTS
-from ..job.measurements import LIGHT, REFLECTED, VIEW
+from ..storage.learnt import LATENTS, WEIGHTS
+from ..storage.measurements import LIGHT, REFLECTED, VIEW
 from .decoder import Decoder, applied, inner, places_of
 
 

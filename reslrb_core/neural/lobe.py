@@ -9,7 +9,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..job.learnt import LOBE
+from ..storage.learnt import LOBE
 from .decoder import inner
 
 _LEAST_COSINE_SHARE = 0.05

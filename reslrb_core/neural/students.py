@@ -13,7 +13,7 @@ import numpy as np
 
 from ..adam import Adam, decay
 from ..ensemble import Phase
-from ..job.measurements import Measurements
+from ..storage.measurements import Measurements
 from . import decoder, encoder
 from .lesson import Lesson
 

@@ -6,12 +6,12 @@ import mitsuba as mi
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.carving import Carving, Shape
-from ..fabricate.mesh import Mesh, normalized
-from ..fabricate.relief import Relief
-from ..fabricate.topology import components, open_edges
+from ..geometry.carving import Carving, Shape
+from ..geometry.mesh import Mesh, normalized
+from ..geometry.relief import Relief
+from ..geometry.topology import components, open_edges
 from ..job.description import FreeShape
-from ..job.geometry import Geometry
+from ..storage.meshes import InstancedMesh
 from .boxes import Box
 from .landings import upright_axes
 from .scenery import scene_of, to_shape
@@ -148,7 +148,7 @@ def _axes(mesh: Mesh, axis: np.ndarray) -> np.ndarray:
 
 def _are_uncovered(mesh: Mesh, faces: np.ndarray, axis: np.ndarray) -> np.ndarray:
     centred = mesh.vertices - mesh.vertices.mean(axis=0)
-    scene = scene_of([to_shape(Geometry(centred, mesh.faces))])
+    scene = scene_of([to_shape(InstancedMesh(centred, mesh.faces))])
     near_corners = 0.9 * centred[faces] + 0.1 * centred[faces].mean(axis=1, keepdims=True)
     origins = near_corners.reshape(-1, 3) + axis * 1e-4 * np.abs(centred).max()
     is_covered = scene.ray_test(mi.Ray3f(mi.Point3f(origins.T), vector(axis))).numpy()

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from ..fabricate.mesh import Mesh, normalized
+from ..geometry.mesh import Mesh, normalized
 
 
 @dataclass(frozen=True)

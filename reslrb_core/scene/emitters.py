@@ -10,7 +10,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..fabricate.mesh import normalized
+from ..geometry.mesh import normalized
 from ..job.lights import AreaLight, Glow, Lamp, Sky, Sun
 from .values import color, number, transform, vector
 

@@ -9,7 +9,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..fabricate.mesh import normalized
+from ..geometry.mesh import normalized
 from ..tracer.randomness import PathSampler
 from ..tracer.walk import Step, Transport, Vertex, walk
 from ..tracer.world import is_on

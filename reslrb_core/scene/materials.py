@@ -8,10 +8,10 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..job.folder import JobFolder
-from ..job.learnt import LearntMaterial
 from ..job.materials import WHITE, Diffuse, Glass, Learnt, Material, Metal, Plain, Plastic, Texture
 from ..neural.bsdf import NeuralBsdf
+from ..storage.folder import JobFolder
+from ..storage.learnt import LearntMaterial
 from .values import number
 
 _POLISHED_ALPHA = 1e-4

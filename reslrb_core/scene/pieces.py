@@ -10,11 +10,11 @@ import mitsuba as mi
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.carving import Carving, Shape
-from ..fabricate.mesh import Mesh, moved
-from ..fabricate.outline import Cut, OutlineTooFine
-from ..fabricate.relief import Relief
-from ..job.geometry import Geometry
+from ..geometry.carving import Carving, Shape
+from ..geometry.mesh import Mesh, moved
+from ..geometry.outline import Cut, OutlineTooFine
+from ..geometry.relief import Relief
+from ..storage.meshes import InstancedMesh
 from ..tracer.slab import Slab
 from ..tracer.world import LooseMesh
 from .scenery import scene_of, to_shape
@@ -75,7 +75,9 @@ class CarvedPiece(Piece):
     def __init__(self, name: str, blank: Carving, bsdf: mi.BSDF, from_job: np.ndarray) -> None:
         super().__init__(name, blank, bsdf, from_job)
         self._blank = blank
-        self.loose = (LooseMesh(to_shape(Geometry(blank.blank.vertices, blank.blank.faces), bsdf)),)
+        self.loose = (
+            LooseMesh(to_shape(InstancedMesh(blank.blank.vertices, blank.blank.faces), bsdf)),
+        )
         self._corners = moved(blank.blank.vertices, from_job)
         self._smooth = [self._smoothed(index) for index in range(len(self.faces))]
         self.set_heights(None)
@@ -138,7 +140,7 @@ class CarvedPiece(Piece):
 
 
 def heights_under(mesh: Mesh, ceiling: Relief) -> np.ndarray:
-    scene = scene_of([to_shape(Geometry(mesh.vertices, mesh.faces))])
+    scene = scene_of([to_shape(InstancedMesh(mesh.vertices, mesh.faces))])
     ray = mi.Ray3f(mi.Point3f(ceiling.points().reshape(-1, 3).T), mi.Vector3f(0, 0, -1))
     drops = scene.ray_intersect_preliminary(ray, coherent=True).t.numpy()
     return ceiling.heights - np.where(drops < np.inf, drops, np.nan).reshape(ceiling.heights.shape)

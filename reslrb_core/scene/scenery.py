@@ -10,12 +10,12 @@ import mitsuba as mi
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.mesh import Mesh
+from ..geometry.mesh import Mesh
 from ..job.description import SceneJob, SceneObject
-from ..job.folder import JobFolder
-from ..job.geometry import Geometry, joined
 from ..job.lights import AreaLight, Glow, Lamp, Light, Sky, Sun
 from ..job.materials import Material, casts_caustics, file_of
+from ..storage.folder import JobFolder
+from ..storage.meshes import InstancedMesh, joined
 from . import emitters
 from .boxes import Box
 from .materials import to_bsdf, to_texture
@@ -45,7 +45,9 @@ class Scenery:
     ) -> None:
         """`tints` replace the colours of objects that are kept `apart`."""
         # Every shape costs each kernel a little, so thousands of objects become a few shapes.
-        groups: dict[tuple[str | None, Material, bool, bool], list[Geometry]] = defaultdict(list)
+        groups: dict[tuple[str | None, Material, bool, bool], list[InstancedMesh]] = defaultdict(
+            list
+        )
         for each in job.objects:
             if each.name not in left_out:
                 owner = each.name if each.name in apart else None
@@ -80,9 +82,7 @@ def emitter_of(
             return emitters.AreaEmitter(light, from_job)
         case Glow():
             owner = job.object_named(light.object)
-            faces = folder.read_geometry(owner.mesh).with_material(
-                light.material, len(owner.materials)
-            )
+            faces = folder.read_mesh(owner.mesh).with_material(light.material, len(owner.materials))
             placed = replace(faces, normals=None).placed(from_job)
             if not placed.mesh().area_vectors().any():
                 raise ReslrbError(
@@ -102,15 +102,15 @@ def scene_of(shapes: Collection[mi.Shape]) -> mi.Scene:
     return mi.load_dict({"type": "scene"} | content, optimize=False)
 
 
-def _split(each: SceneObject, folder: JobFolder) -> Iterator[tuple[Material, Geometry]]:
-    geometry = folder.read_geometry(each.mesh)
+def _split(each: SceneObject, folder: JobFolder) -> Iterator[tuple[Material, InstancedMesh]]:
+    geometry = folder.read_mesh(each.mesh)
     for index, material in enumerate(each.materials):
         faces = geometry.with_material(index, len(each.materials))
         if faces.faces.size:
             yield material, faces
 
 
-def to_shape(geometry: Geometry, bsdf: mi.BSDF | None = None) -> mi.Mesh:
+def to_shape(geometry: InstancedMesh, bsdf: mi.BSDF | None = None) -> mi.Mesh:
     corners = {"vertex_normals": geometry.normals, "vertex_texcoords": geometry.uvs}
     carried = {key: values for key, values in corners.items() if values is not None}
     mesh = Mesh(geometry.vertices, geometry.faces)

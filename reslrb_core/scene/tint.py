@@ -6,7 +6,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..job.fitted import Coloring
+from ..storage.fitted import Coloring
 from .boxes import Box
 from .values import transform
 

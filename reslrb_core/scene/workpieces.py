@@ -8,14 +8,14 @@ import mitsuba as mi
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.carving import Carving, Shape
-from ..fabricate.mesh import Mesh, moved, normalized
-from ..job import files
+from ..geometry.carving import Carving, Shape
+from ..geometry.mesh import Mesh, moved, normalized
 from ..job.description import AsItIs, DesignJob, FreeShape, InCamera, SceneObject
-from ..job.fitted import Fitted
-from ..job.folder import JobFolder
 from ..job.lights import Light
 from ..job.materials import Glass, Metal, casts_caustics
+from ..storage import files
+from ..storage.fitted import Fitted
+from ..storage.folder import JobFolder
 from .blank import blank_of, facing_box
 from .materials import to_bsdf
 from .pieces import CarvedPiece, Piece
@@ -36,7 +36,7 @@ class Workpieces:
         self.is_matte = not any(
             casts_caustics(each) for name in self.names for each in job.object_named(name).materials
         )
-        meshes = {n: folder.read_geometry(job.object_named(n).mesh).mesh() for n in self.names}
+        meshes = {n: folder.read_mesh(job.object_named(n).mesh).mesh() for n in self.names}
         blanks = {free.object: self._blank(free, meshes[free.object]) for free in job.free_shapes()}
         self._onwards = {name: self._onward(mesh) for name, mesh in meshes.items()}
         colored = [free.object for free in job.free_colors()]

@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 
-from ..fabricate.mesh import normalized
+from ..geometry.mesh import normalized
 from .facts import Part, Setting
 
 _WIDTH, _MOST_HEIGHT, _BORDER = 760, 380, 70

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..fabricate.measures import Measures
+from ..geometry.measures import Measures
 from ..job.limits import Limits
 
 

@@ -7,8 +7,8 @@ from html import escape
 
 import numpy as np
 
+from ..image.files import to_png
 from ..job.limits import NAMES, Limits
-from ..picture.files import to_png
 from .drawing import drawing
 from .facts import Facts, Part, Setting
 

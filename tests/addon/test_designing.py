@@ -6,8 +6,8 @@ import trimesh
 from PIL import Image
 
 from pictures import binned, cast_through_facets, correlation, letter_f, save, tricolor_f
-from reslrb_core.picture.color import to_linear
-from reslrb_core.picture.score import score_db
+from reslrb_core.image.color import to_linear
+from reslrb_core.image.score import score_db
 
 # From the slab, looking along +Y at the wall, right is +X and up is +Z.
 ONWARD = np.array([0, 1.0, 0])

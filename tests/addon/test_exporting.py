@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from pictures import letter_f, save
-from reslrb_core.picture.color import to_srgb
-from reslrb_core.picture.reading import read_picture
+from reslrb_core.image.color import to_srgb
+from reslrb_core.image.reading import read_picture
 
 
 def test_the_export_is_what_a_render_would_see(blender):

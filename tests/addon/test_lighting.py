@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from reslrb_core.picture.files import resized
+from reslrb_core.image.files import resized
 
 LIGHTS = (
     *("sun", "wide sun", "point", "soft point", "sphere", "spot", "wide spot"),

@@ -18,8 +18,8 @@ from reslrb_core import cli
 from reslrb_core.batch import cluster
 from reslrb_core.batch.entries import entries_of
 from reslrb_core.cli import main
-from reslrb_core.job.folder import JobFolder
-from reslrb_core.job.orders import Order
+from reslrb_core.setups.options import DesignOptions
+from reslrb_core.storage.folder import JobFolder
 
 STORED = Path(__file__).parents[1] / "stored/job-format-1"
 
@@ -44,8 +44,8 @@ def test_each_picture_keeps_a_folder_of_its_own_from_batch_to_batch(tmp_path):
     pictures = [save(tmp_path / name, letter_f() - n) for n, name in enumerate(names)]
 
     def folders(given, seed=0):
-        order = Order.of("window", None, "draft", seed, 1, False)
-        return [entry.folder.path.name for entry in entries_of(given, tmp_path / "out", order)]
+        options = DesignOptions.of("window", None, "draft", seed, 1, False)
+        return [entry.folder.path.name for entry in entries_of(given, tmp_path / "out", options)]
 
     assert folders([*pictures, pictures[0]]) == ["logo", "logo-2", "logo-3"]
     assert folders([tmp_path / "more", pictures[1]]) == ["logo-3", "logo-2"]

@@ -13,14 +13,14 @@ from trimesh.transformations import euler_matrix
 
 from examples.gallery import meshes
 from reslrb_core import ReslrbError
-from reslrb_core.fabricate.mesh import Mesh
-from reslrb_core.fabricate.stl import write_stl
+from reslrb_core.fabrication.stl import write_stl
+from reslrb_core.geometry.mesh import Mesh
 from reslrb_core.job.description import FreeShape, VertexGroup
-from reslrb_core.job.fitted import read_fitted, write_fitted
-from reslrb_core.job.geometry import Geometry
 from reslrb_core.scene.blank import blank_of
 from reslrb_core.scene.pieces import CarvedPiece
 from reslrb_core.scene.scenery import scene_of, to_shape
+from reslrb_core.storage.fitted import read_fitted, write_fitted
+from reslrb_core.storage.meshes import InstancedMesh
 from reslrb_core.tracer.world import World
 
 UP = np.array([0, 0, 1.0])
@@ -82,7 +82,7 @@ def test_the_solid_is_closed_and_is_what_the_tracer_meets(name, side):
     random = np.random.default_rng(1)
     directions = dr.normalize(mi.Vector3f(random.normal(size=(3, 20_000))))
     ray = mi.Ray3f(mi.Point3f(random.uniform(-60, 60, (3, 20_000))), directions)
-    expected = scene_of([to_shape(Geometry(solid.vertices, solid.faces))]).ray_intersect(ray)
+    expected = scene_of([to_shape(InstancedMesh(solid.vertices, solid.faces))]).ray_intersect(ray)
     far_off = mi.load_dict({"type": "sphere", "center": [1e4, 0, 0]})
     found = World(scene_of([far_off]), piece.slabs, piece.loose).intersect(
         ray, False, mi.Bool(True)
@@ -93,7 +93,9 @@ def test_the_solid_is_closed_and_is_what_the_tracer_meets(name, side):
 
     # A surface that passed through itself would be met from inside first.
     from_afar = mi.Ray3f(ray.o - 300 * directions, directions)
-    first = scene_of([to_shape(Geometry(solid.vertices, solid.faces))]).ray_intersect(from_afar)
+    first = scene_of([to_shape(InstancedMesh(solid.vertices, solid.faces))]).ray_intersect(
+        from_afar
+    )
     assert (dr.dot(first.n, directions) > 0.01).numpy().sum() <= 1
 
 

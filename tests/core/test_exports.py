@@ -20,14 +20,14 @@ from trimesh.transformations import euler_matrix
 
 from examples.gallery import meshes
 from reslrb_core import ReslrbError
-from reslrb_core.fabricate.measures import Measures
-from reslrb_core.fabricate.mesh import Mesh
-from reslrb_core.fabricate.reading import read_solid
-from reslrb_core.fabricate.relief import Relief
+from reslrb_core.fabrication.exports import export_shapes
+from reslrb_core.fabrication.reading import read_solid
+from reslrb_core.geometry.measures import Measures
+from reslrb_core.geometry.mesh import Mesh
+from reslrb_core.geometry.relief import Relief
 from reslrb_core.job.description import FreeShape
-from reslrb_core.job.exports import export_shapes
-from reslrb_core.job.foreign import place
 from reslrb_core.scene.blank import blank_of
+from reslrb_core.setups.mesh_import import place
 
 
 def height_at(x, y):

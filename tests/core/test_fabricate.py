@@ -6,8 +6,8 @@ import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reslrb_core.fabricate.relief import Relief
-from reslrb_core.fabricate.stl import write_stl
+from reslrb_core.fabrication.stl import write_stl
+from reslrb_core.geometry.relief import Relief
 
 
 @given(st.integers(2, 9), st.integers(2, 9), st.integers(0, 99), st.booleans())

@@ -10,13 +10,12 @@ from examples.gallery import meshes, room
 from examples.gallery.jobs import MATTE, Job, frame, sun
 from examples.gallery.rows import COLOR, ROWS
 from pictures import binned, cast_through_facets, correlation, letter_f, tricolor_f
-from reslrb_core import ReslrbError
+from reslrb_core import ReslrbError, setups
 from reslrb_core.design import caustic, stages
 from reslrb_core.design.texels import Texels
-from reslrb_core.job import setups
-from reslrb_core.job.folder import JobFolder
-from reslrb_core.picture.color import to_linear
-from reslrb_core.picture.files import resized
+from reslrb_core.image.color import to_linear
+from reslrb_core.image.files import resized
+from reslrb_core.storage.folder import JobFolder
 from reslrb_core.tracer.light_tracer import LightTracer
 from scenes import adjoint_image, relative_error, uneven
 

@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reslrb_core import ReslrbError, run_job
-from reslrb_core.job import codec, files, lights
 from reslrb_core.job import description as d
+from reslrb_core.job import lights
 from reslrb_core.job import materials as m
-from reslrb_core.job.folder import JobFolder
-from reslrb_core.job.launch import Worker
+from reslrb_core.launch.process import Worker
+from reslrb_core.storage import codec, files
+from reslrb_core.storage.folder import JobFolder
 
 STORED = Path(__file__).parents[1] / "stored/job-format-1"
 
@@ -109,7 +110,7 @@ def test_a_stored_job_of_format_1_opens_whole(folder):
     job = folder.read_job()
     assert job.object_named("slab").materials == (m.Glass(1.49),)
     assert job.targets[0].view.placement == d.Placement((0, 0, 310), (-100, 0, 0), (0, 1, 0))
-    assert np.ptp(folder.read_geometry("slab.npz").mesh().vertices, axis=0).tolist() == [
+    assert np.ptp(folder.read_mesh("slab.npz").mesh().vertices, axis=0).tolist() == [
         100,
         100,
         10,
@@ -145,7 +146,7 @@ def test_a_faulty_job_is_named_and_untouched(folder, old, new, named):
 @pytest.mark.parametrize("name", ["../mesh.npz", "/mesh.npz", "a/../../mesh.npz"])
 def test_a_job_cannot_name_files_outside_its_folder(folder, name):
     with pytest.raises(ReslrbError, match="outside its folder"):
-        folder.read_geometry(name)
+        folder.read_mesh(name)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +165,7 @@ def test_a_job_cannot_name_files_outside_its_folder(folder, name):
 def test_a_damaged_mesh_is_named(folder, content):
     (folder.path / "slab.npz").write_bytes(content)
     with pytest.raises(ReslrbError, match=r"slab\.npz.* is damaged"):
-        folder.read_geometry("slab.npz")
+        folder.read_mesh("slab.npz")
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

@@ -13,13 +13,13 @@ from reslrb_core.design.lighting import lit_rigs
 from reslrb_core.design.losses import distance_to_light
 from reslrb_core.design.start import resampled, start_heights
 from reslrb_core.design.survey import Blur, leverage, survey
-from reslrb_core.fabricate.mesh import Mesh, moved
+from reslrb_core.geometry.mesh import Mesh, moved
 from reslrb_core.job import description as d
-from reslrb_core.job.folder import JobFolder
-from reslrb_core.job.geometry import Geometry
 from reslrb_core.job.lights import AreaLight, Lamp, Sky, Sun
 from reslrb_core.job.materials import Diffuse, Glass, Metal
 from reslrb_core.scene.blank import blank_of
+from reslrb_core.storage.folder import JobFolder
+from reslrb_core.storage.meshes import InstancedMesh
 
 GLASS = Glass(1.5)
 SUN = Sun("Sun", (0, 0, 1), (2, 2, 2))
@@ -27,7 +27,7 @@ SUN = Sun("Sun", (0, 0, 1), (2, 2, 2))
 
 def box(sides, pose):
     shape = trimesh.creation.box(sides)
-    return Geometry(np.array(shape.vertices), np.array(shape.faces), pose[None])
+    return InstancedMesh(np.array(shape.vertices), np.array(shape.faces), pose[None])
 
 
 def rig_of(path, pose=None, lights=(SUN,), screen_at=None, material=GLASS, warn=pytest.fail):

@@ -13,16 +13,16 @@ from hypothesis import strategies as st
 
 import reslrb_core
 from benchmarks import materials
-from reslrb_core import ReslrbError
-from reslrb_core.job import files, goniometry
-from reslrb_core.job.checkpoints import Checkpoints
+from reslrb_core import ReslrbError, goniometry
 from reslrb_core.job.description import LearnJob
-from reslrb_core.job.learnt import LATENTS, WEIGHTS, LearntMaterial
-from reslrb_core.job.measurements import LIGHT, REFLECTED, VIEW
 from reslrb_core.neural import decoder, learning
 from reslrb_core.neural.bsdf import NeuralBsdf
 from reslrb_core.neural.finishing import greatest_albedos
 from reslrb_core.neural.lesson import Lesson
+from reslrb_core.storage import files
+from reslrb_core.storage.checkpoints import Checkpoints
+from reslrb_core.storage.learnt import LATENTS, WEIGHTS, LearntMaterial
+from reslrb_core.storage.measurements import LIGHT, REFLECTED, VIEW
 from scenes import Case, Experiment, lens, relative_error
 
 STORED = Path(__file__).parents[1] / "stored/material-format-1.npz"
@@ -117,7 +117,7 @@ def chequered():
 
 def test_a_texture_is_learnt_across_an_interruption(chequered, tmp_path, monkeypatch):
     monkeypatch.setitem(learning._STEPS, "draft", 2000)
-    monkeypatch.setattr("reslrb_core.job.checkpoints._SECONDS", 0)
+    monkeypatch.setattr("reslrb_core.storage.checkpoints._SECONDS", 0)
     job, seen = LearnJob(name="Tiles", measurements="", quality="draft"), []
 
     def interrupt(progress):

@@ -25,13 +25,13 @@ def test_the_wheel_holds_the_core_and_the_command_alone(tmp_path):
 @pytest.mark.parametrize(
     ("file", "source", "count"),
     [
-        ("reslrb_core/job/a.py", "import numpy, json\nfrom ..fabricate import mesh", 0),
+        ("reslrb_core/job/a.py", "import numpy, json\nfrom ..geometry import mesh", 0),
         ("reslrb_core/job/a.py", "import mitsuba", 1),
         ("reslrb_core/design/a.py", "def f():\n    import bpy", 1),
-        ("reslrb_core/tracer/a.py", "from ..picture.score import score_db", 1),
+        ("reslrb_core/tracer/a.py", "from ..image.score import score_db", 1),
         ("reslrb_core/backend.py", "import mitsuba", 1),
         ("reslrb_addon/ui/a.py", "from ...reslrb_core import tracer", 1),
-        ("reslrb_addon/ui/a.py", "from reslrb_core.job import files", 1),
+        ("reslrb_addon/ui/a.py", "from reslrb_core.storage import files", 1),
     ],
 )
 def test_the_boundary_check_sees_forbidden_imports(file, source, count):

@@ -8,11 +8,11 @@ from PIL import Image
 
 from pictures import letter_f, save
 from reslrb_core import ReslrbError
-from reslrb_core.job import files
-from reslrb_core.picture.color import luminance, to_linear, to_srgb
-from reslrb_core.picture.files import resized
-from reslrb_core.picture.reading import read_picture
-from reslrb_core.picture.score import score_db
+from reslrb_core.image.color import luminance, to_linear, to_srgb
+from reslrb_core.image.files import resized
+from reslrb_core.image.reading import read_picture
+from reslrb_core.image.score import score_db
+from reslrb_core.storage import files
 
 MID_GREY = 0.2158605  # sRGB 128
 

@@ -17,8 +17,8 @@ from PIL import Image, ImageCms
 
 from pictures import letter_f, save, tricolor_f
 from reslrb_core import ReslrbError
-from reslrb_core.picture.color import to_linear, to_srgb
-from reslrb_core.picture.reading import read_picture
+from reslrb_core.image.color import to_linear, to_srgb
+from reslrb_core.image.reading import read_picture
 
 PUBLIC = Path(__file__).parents[3] / "shared/pictures"
 public = pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public test pictures are absent")

@@ -20,10 +20,10 @@ from examples.gallery.rows import COLOR, SHAPE
 from pictures import letter_f, save, tricolor_f
 from reslrb_core import ReslrbError, run_job
 from reslrb_core.design import caustic, stages
-from reslrb_core.job import checkpoints, files
-from reslrb_core.job.checkpoints import Checkpoints
-from reslrb_core.job.folder import JobFolder
-from reslrb_core.picture.color import to_linear
+from reslrb_core.image.color import to_linear
+from reslrb_core.storage import checkpoints, files
+from reslrb_core.storage.checkpoints import Checkpoints
+from reslrb_core.storage.folder import JobFolder
 
 RESLRB = Path(sys.executable).with_name("reslrb")
 STORED = Path(__file__).parents[1] / "stored/job-format-1"

@@ -4,9 +4,9 @@ import flip_evaluator
 import mitsuba as mi
 import numpy as np
 
-from reslrb_core.job.folder import JobFolder
-from reslrb_core.picture.color import to_srgb
+from reslrb_core.image.color import to_srgb
 from reslrb_core.scene.scenery import Scenery
+from reslrb_core.storage.folder import JobFolder
 
 
 def by_mitsuba(path, pixels=192):

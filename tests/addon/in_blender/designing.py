@@ -142,7 +142,7 @@ def round_and_tinted(picture, out):
 
 def apply_twice():
     slab = studio.new_setup().shaper
-    relief = studio.module("reslrb_core.fabricate.relief").Relief
+    relief = studio.module("reslrb_core.geometry.relief").Relief
     counts = []
     for side in (3, 5):
         face = relief((2, 2), np.ones((side, side)), np.eye(4))

@@ -50,7 +50,7 @@ def ball(recipe, quality, folder):
     bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "ball.blend")))
     bpy.ops.wm.open_mainfile(filepath=str(Path(folder, "ball.blend")))
     export = module("reslrb_addon.export.jobs").trace_job(bpy.context, 1)
-    job_folder = module("reslrb_core.job.folder").JobFolder(Path(folder, "job"))
+    job_folder = module("reslrb_core.storage.folder").JobFolder(Path(folder, "job"))
     job_folder.create(export.job, export.ledger.inputs)
     seen = photograph(Matrix.Translation((0, 0, 5)), 2.1, 192, 16)
     return answer | {"cycles": seen, "warnings": export.ledger.warnings}

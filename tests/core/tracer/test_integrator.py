@@ -12,7 +12,7 @@ import pytest
 
 from benchmarks.figures import peak_of_arrays_mb
 from reslrb_core import ReslrbError
-from reslrb_core.picture.files import resized
+from reslrb_core.image.files import resized
 from scenes import (
     GLASS,
     Case,

@@ -5,7 +5,7 @@ import mitsuba as mi
 import numpy as np
 import pytest
 
-from reslrb_core.fabricate.relief import Relief
+from reslrb_core.geometry.relief import Relief
 from reslrb_core.tracer.detectors import Frame
 from reslrb_core.tracer.light_tracer import LightTracer
 from reslrb_core.tracer.pixels import Pixels

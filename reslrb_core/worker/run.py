@@ -1,30 +1,26 @@
-"""The child process that runs a job. `job.launch.Worker` starts it and reads what it writes."""
+"""A job from its folder to its results."""
 
 import math
-import sys
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from . import backend
-from .errors import ReslrbError
-from .fabricate.stl import write_stl
-from .job import files, sizes
-from .job.checkpoints import Checkpoints
-from .job.description import DesignJob, LearnJob, TraceJob
-from .job.fitted import Coloring, write_fitted
-from .job.folder import CAUSTIC, COLOR, SHAPE, JobFolder, numbered
-from .job.launch import CANNOT_WRITE, leave_with_parent
-from .job.measurements import Measurements
-from .job.results import AnyReport, LearnReport, Report, TraceReport
+from .. import backend
+from ..fabrication.stl import write_stl
+from ..image.files import to_png, write_exr
+from ..image.reading import check_picture
+from ..image.score import psnr_db
+from ..job.description import DesignJob, LearnJob, TraceJob
+from ..job.results import AnyReport, LearnReport, Report, TraceReport
+from ..sheet.page import page
+from ..storage import files, sizes
+from ..storage.checkpoints import Checkpoints
+from ..storage.fitted import Coloring, write_fitted
+from ..storage.folder import CAUSTIC, COLOR, SHAPE, JobFolder, numbered
+from ..storage.measurements import Measurements
 from .memory import peak_memory_mb
-from .picture.files import to_png, write_exr
-from .picture.reading import check_picture
-from .picture.score import psnr_db
 from .publisher import Publisher
-from .sheet.page import page
 
 
 def run(folder: JobFolder, publisher: Publisher) -> None:
@@ -59,7 +55,7 @@ def _design(
     job: DesignJob, folder: JobFolder, checkpoints: Checkpoints, publisher: Publisher
 ) -> dict[str, Any]:
     # Its classes derive from Mitsuba's, which exist only once a variant is set.
-    from .design.caustic import design
+    from ..design.caustic import design
 
     result = design(job, folder, checkpoints, publisher.publish)
     write_fitted(folder.fitted_file, result.fitted)
@@ -92,7 +88,7 @@ def _design(
 
 
 def _trace(job: TraceJob, folder: JobFolder, publisher: Publisher) -> dict[str, Any]:
-    from .lightmap.maps import trace
+    from ..lightmap.maps import trace
 
     maps = trace(job, folder, publisher.publish)
     write_exr(folder.light_file, maps.image)
@@ -102,7 +98,7 @@ def _trace(job: TraceJob, folder: JobFolder, publisher: Publisher) -> dict[str, 
 def _learn(
     job: LearnJob, folder: JobFolder, checkpoints: Checkpoints, publisher: Publisher
 ) -> dict[str, Any]:
-    from .neural.learning import learn
+    from ..neural.learning import learn
 
     measured = Measurements.read(folder.input_file(job.measurements))
     material, real, learnt = learn(job, measured, checkpoints, publisher.publish)
@@ -110,18 +106,3 @@ def _learn(
     files.write(folder.portrait_file, to_png(np.hstack([real, learnt])))
     publisher.show(cycles=real, learnt=learnt)
     return {"likeness_db": round(psnr_db(learnt, real), 2), "warnings": tuple(checkpoints.warnings)}
-
-
-def _main() -> int:
-    leave_with_parent()
-    folder = JobFolder(Path(sys.argv[1]))
-    publisher = Publisher(folder)
-    try:
-        run(folder, publisher)
-    except ReslrbError as error:
-        return 1 if publisher.fail(error) else CANNOT_WRITE
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(_main())

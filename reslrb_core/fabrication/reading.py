@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from ..errors import ReslrbError
-from .mesh import Mesh
+from ..geometry.mesh import Mesh
+from ..geometry.topology import open_edges
 from .stl import FACET, HEADER_BYTES
-from .topology import open_edges
 
 
 def read_solid(content: bytes, name: str) -> Mesh:

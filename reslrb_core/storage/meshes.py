@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..fabricate.mesh import Mesh, normalized
+from ..geometry.mesh import Mesh, normalized
 from . import files
 
 _PER_FACE = {"material_indices": (), "normals": (3, 3), "uvs": (3, 2)}
 
 
 @dataclass(frozen=True)
-class Geometry:
+class InstancedMesh:
     vertices: np.ndarray
     faces: np.ndarray
     poses: np.ndarray = field(default_factory=lambda: np.eye(4)[None])
@@ -26,7 +26,7 @@ class Geometry:
         return files.pack_arrays({k: v for k, v in vars(self).items() if v is not None})
 
     @classmethod
-    def read(cls, path: Path) -> "Geometry":
+    def read(cls, path: Path) -> "InstancedMesh":
         arrays = files.read_arrays(path, "vertices", "faces", optional=("poses", *_PER_FACE))
         vertices, faces = arrays["vertices"], arrays["faces"]
         are_triples = vertices.shape[1:] == faces.shape[1:] == (3,) and faces.dtype.kind in "iu"
@@ -45,37 +45,37 @@ class Geometry:
         placed = self.placed(np.eye(4))
         return Mesh(placed.vertices, placed.faces)
 
-    def with_material(self, index: int, count: int) -> "Geometry":
+    def with_material(self, index: int, count: int) -> "InstancedMesh":
         """The faces that have the material at `index`, of `count`. The last takes any beyond."""
         if self.material_indices is None:
             return self if index == 0 else self._subset(slice(0))
         return self._subset(np.clip(self.material_indices, 0, count - 1) == index)
 
-    def placed(self, from_job: np.ndarray) -> "Geometry":
+    def placed(self, from_job: np.ndarray) -> "InstancedMesh":
         """All copies as one, under `from_job`. The outside stays outside in a mirrored copy."""
         return joined([self._posed(from_job @ pose) for pose in self.poses])
 
-    def _posed(self, pose: np.ndarray) -> "Geometry":
+    def _posed(self, pose: np.ndarray) -> "InstancedMesh":
         mesh = Mesh(self.vertices, self.faces).transformed(pose)
         corners = slice(None, None, -1 if np.linalg.det(pose[:3, :3]) < 0 else 1)
         normals, uvs = (None if a is None else a[:, corners] for a in (self.normals, self.uvs))
         if normals is not None:
             normals = normalized(normals @ np.linalg.pinv(pose[:3, :3]).astype(np.float32))
-        return Geometry(mesh.vertices, mesh.faces, normals=normals, uvs=uvs)
+        return InstancedMesh(mesh.vertices, mesh.faces, normals=normals, uvs=uvs)
 
-    def _subset(self, chosen: np.ndarray | slice) -> "Geometry":
+    def _subset(self, chosen: np.ndarray | slice) -> "InstancedMesh":
         carried = {name: getattr(self, name) for name in ("faces", *_PER_FACE)}
         return replace(self, **{k: v[chosen] for k, v in carried.items() if v is not None})
 
 
-def joined(parts: list[Geometry]) -> Geometry:
+def joined(parts: list[InstancedMesh]) -> InstancedMesh:
     """Placed parts as one. It has normals or UVs if all of them do."""
     if len(parts) == 1:
         return parts[0]
     starts = np.cumsum([0] + [len(part.vertices) for part in parts])
     faces = [part.faces.astype(int) + start for part, start in zip(parts, starts, strict=False)]
     carried = {name: [getattr(part, name) for part in parts] for name in ("normals", "uvs")}
-    return Geometry(
+    return InstancedMesh(
         np.concatenate([part.vertices for part in parts]),
         np.concatenate(faces),
         **{k: np.concatenate(v) for k, v in carried.items() if all(a is not None for a in v)},

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.mesh import Mesh, normalized
-from ..fabricate.reading import read_solid
-from . import files
-from .sizes import MOST_MESH_BYTES
+from ..fabrication.reading import read_solid
+from ..geometry.mesh import Mesh, normalized
+from ..storage import files
+from ..storage.sizes import MOST_MESH_BYTES
 
 _LEAST_MM, _GREATEST_MM = 5, 10_000
 _UPWARD = 0.2

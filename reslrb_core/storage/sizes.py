@@ -3,8 +3,8 @@
 import math
 
 from ..errors import ReslrbError
+from ..job.description import DesignJob, Job, SceneJob
 from . import files
-from .description import DesignJob, Job, SceneJob
 from .folder import JobFolder
 
 MOST_PIXELS, MOST_PIXELS_ACROSS = 250_000_000, 100_000

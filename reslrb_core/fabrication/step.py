@@ -5,8 +5,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .relief import Relief
-from .spline import DEGREE, Spline, control_places, knots_for
+from ..geometry.relief import Relief
+from ..geometry.spline import DEGREE, Spline, control_places, knots_for
 
 MOST_POINTS = 660**2
 """Keeps the file under 30 MB."""

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .relief import Relief
+from ..geometry.relief import Relief
 
 _WHITE = 65535
 

@@ -10,8 +10,8 @@ import time
 from typing import BinaryIO
 
 from ..errors import ReslrbError
-from . import files
-from .folder import JobFolder
+from ..storage import files
+from ..storage.folder import JobFolder
 
 # A worker outlives a killed caller by a moment.
 _PATIENCE_SECONDS, _POLL_SECONDS = 3, 0.1

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import setups
-from .description import DesignJob, Quality
-from .limits import NAMES, Limits, preset_named
+from ..job.description import DesignJob, Quality
+from ..job.limits import NAMES, Limits, preset_named
+from . import Setup, design_job, setup_named
 
 
 @dataclass(frozen=True)
-class Order:
+class DesignOptions:
     name: str
-    setup: setups.Setup
+    setup: Setup
     limits: Limits
     quality: Quality
     seed: int
@@ -28,17 +28,17 @@ class Order:
         instances: int,
         invert: bool,
         **numbers: float | None,
-    ) -> "Order":
+    ) -> "DesignOptions":
         """`numbers` are the workshop's limits and the setup's measures. None changes nothing."""
-        workshop = preset_named(preset, setups.setup_named(setup).ior is None)
+        workshop = preset_named(preset, setup_named(setup).ior is None)
         limits = workshop.limits.changed(**{name: numbers.pop(name, None) for name in NAMES})
         if numbers.get("ior") is None:
             numbers["ior"] = workshop.ior
-        measures = setups.setup_named(setup, **numbers)
+        measures = setup_named(setup, **numbers)
         return cls(setup, measures, limits, quality, seed, instances, bool(invert))
 
     def job_for(self, picture: Path) -> tuple[DesignJob, dict[str, bytes]]:
-        job, inputs = setups.design_job(
+        job, inputs = design_job(
             picture, self.name, self.setup, self.quality, self.seed, self.limits
         )
         (target,) = job.targets

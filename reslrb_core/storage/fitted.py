@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..fabricate.carving import Carving, Shape
-from ..fabricate.mesh import Mesh
-from ..fabricate.relief import Relief
+from ..geometry.carving import Carving, Shape
+from ..geometry.mesh import Mesh
+from ..geometry.relief import Relief
 from . import files
 
 

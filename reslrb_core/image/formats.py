@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from ..job import files
+from ..storage import files
 from .openexr import read_exr
 from .raster import CHANNELS, Model, Raster, Unreadable, raster_of
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import ReslrbError
-from ..job import files, sizes
+from ..storage import files, sizes
 from .color import to_linear, to_srgb
 from .files import resized
 from .formats import reader_for

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ..job import files
+from ..storage import files
 from .color import to_bytes
 
 

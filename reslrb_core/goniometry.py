@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..fabricate.mesh import normalized
-from .measurements import LIGHT, REFLECTED, VIEW, Measurements
+from .geometry.mesh import normalized
+from .storage.measurements import LIGHT, REFLECTED, VIEW, Measurements
 
 Shade = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """From texels, view and light directions to what is reflected. In one call, each view makes the

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import ReslrbError
-from ..fabricate.carving import Shape
-from ..fabricate.formats import FORMATS, Format, suffix_of, write_shape
-from . import files
-from .description import DesignJob
-from .fitted import Coloring, read_fitted
-from .folder import JobFolder, numbered
+from ..geometry.carving import Shape
+from ..job.description import DesignJob
+from ..storage import files
+from ..storage.fitted import Coloring, read_fitted
+from ..storage.folder import JobFolder, numbered
+from .formats import FORMATS, Format, suffix_of, write_shape
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .mesh import Mesh, normalized
+from ..geometry.mesh import Mesh, normalized
 
 FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attributes", "<u2")])
 HEADER_BYTES = 80

@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabricate.mesh import Mesh, normalized
-from ..fabricate.relief import Relief
-from . import files
-from .description import (
+from ..geometry.mesh import Mesh, normalized
+from ..geometry.relief import Relief
+from ..job.description import (
     AsItIs,
     DesignJob,
     FreeShape,
@@ -20,11 +19,13 @@ from .description import (
     SceneObject,
     Target,
 )
-from .geometry import Geometry
-from .lights import Lamp, Light, Sun
-from .limits import NO_LIMITS, Limits
-from .materials import Diffuse, Glass, Metal
-from .sizes import MOST_PICTURE_BYTES
+from ..job.lights import Lamp, Light, Sun
+from ..job.limits import NO_LIMITS, Limits
+from ..job.materials import Diffuse, Glass, Metal
+from ..storage import files
+from ..storage.folder import picture_file_name
+from ..storage.meshes import InstancedMesh
+from ..storage.sizes import MOST_PICTURE_BYTES
 
 _LEAST_MM, _GREATEST_MM = 0.01, 1e6
 _EVEN_GREY = Picture("picture.npz", "an even grey")
@@ -117,7 +118,7 @@ def _job(
     target = Picture(picture_file_name(picture), str(picture)) if picture else _EVEN_GREY
     grey = {"rgba": np.array([[[0.2, 0.2, 0.2, 1]]]), "is_srgb": np.array(False)}
     inputs = {
-        "slab.npz": Geometry(solid.vertices, solid.faces).pack(),
+        "slab.npz": InstancedMesh(solid.vertices, solid.faces).pack(),
         "wall.npz": _wall(placement).pack(),
         target.file: files.read(picture, MOST_PICTURE_BYTES)
         if picture
@@ -135,14 +136,8 @@ def _job(
     return job, inputs
 
 
-def picture_file_name(original: Path, number: int = 0) -> str:
-    """The copy keeps its ending for the sake of file browsers. The worker goes by content."""
-    ending, stem = original.suffix.lower(), f"picture-{number + 1}" if number else "picture"
-    return stem + (ending if ending[1:].isalnum() and ending.isascii() else "")
-
-
-def _wall(placement: Placement) -> Geometry:
+def _wall(placement: Placement) -> InstancedMesh:
     right = np.array(placement.right) * _WALL_WIDTHS / 2
     up = normalized(np.array(placement.up)) * np.linalg.norm(right)
     corners = placement.centre + np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) @ [right, up]
-    return Geometry(corners, np.array([(0, 1, 2), (0, 2, 3)]))
+    return InstancedMesh(corners, np.array([(0, 1, 2), (0, 2, 3)]))

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ReslrbError
+from ..job.description import FORMAT, Job, LearnJob, TraceJob
+from ..job.results import AnyReport, LearnReport, Report, Status, TraceReport
 from . import codec, files
 from .checkpoints import Checkpoints
-from .description import FORMAT, Job, LearnJob, TraceJob
-from .geometry import Geometry
-from .results import AnyReport, LearnReport, Report, Status, TraceReport
+from .meshes import InstancedMesh
 
 SHAPE, COLOR, CAUSTIC = "shape.stl", "color.png", "caustic.png"
 
@@ -24,6 +24,12 @@ _MOST_JOB_BYTES = 32 * 10**6
 def numbered(first: Path, count: int) -> list[Path]:
     """For "shape.stl": shape.stl, shape-2.stl and so on."""
     return [first.with_stem(f"{first.stem}-{n + 1}") if n else first for n in range(count)]
+
+
+def picture_file_name(original: Path, number: int = 0) -> str:
+    """The copy keeps its ending for the sake of file browsers. The worker goes by content."""
+    ending, stem = original.suffix.lower(), f"picture-{number + 1}" if number else "picture"
+    return stem + (ending if ending[1:].isalnum() and ending.isascii() else "")
 
 
 class JobFolder:
@@ -99,8 +105,8 @@ class JobFolder:
             f'"{self.job_file}" names {name!r}, which is outside its folder. Copy the file in.'
         )
 
-    def read_geometry(self, name: str) -> Geometry:
-        return Geometry.read(self.input_file(name))
+    def read_mesh(self, name: str) -> InstancedMesh:
+        return InstancedMesh.read(self.input_file(name))
 
     def read_grid(self, name: str, array: str) -> np.ndarray:
         """Triples by row and column: a texture's "rgb", or the "points" of a shaped face."""

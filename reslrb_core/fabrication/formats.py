@@ -6,10 +6,10 @@ from typing import BinaryIO, Literal, get_args
 import numpy as np
 
 from ..errors import ReslrbError
-from .carving import Carving, Shape
+from ..geometry.carving import Carving, Shape
+from ..geometry.measures import Measures, faces_of
+from ..geometry.relief import Relief
 from .heightmap import scale_of, write_heightmap
-from .measures import Measures, faces_of
-from .relief import Relief
 from .step import write_step
 from .stl import write_stl
 from .text_formats import write_3mf, write_obj

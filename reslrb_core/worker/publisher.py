@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .errors import ReslrbError
-from .job import files
-from .job.fitted import write_fitted
-from .job.folder import JobFolder
-from .job.results import Progress, Status
-from .picture.color import to_bytes
+from ..errors import ReslrbError
+from ..image.color import to_bytes
+from ..job.results import Progress, Status
+from ..storage import files
+from ..storage.fitted import write_fitted
+from ..storage.folder import JobFolder
 
 if TYPE_CHECKING:
-    from .design.caustic import Glimpse
+    from ..design.caustic import Glimpse
 
 _STATUS_SECONDS = 0.25
 _GLIMPSE_SECONDS = 1.0

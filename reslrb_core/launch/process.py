@@ -12,10 +12,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..errors import ReslrbError
-from . import files
-from .folder import JobFolder
+from ..job.results import AnyReport, Progress
+from ..storage import files
+from ..storage.folder import JobFolder
 from .lock import locked_log
-from .results import AnyReport, Progress
 
 LLVM_BUNDLE = Path(__file__).parents[1] / "libllvm"
 """Exists only in the Blender extension for Linux."""

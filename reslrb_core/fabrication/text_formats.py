@@ -5,7 +5,7 @@ from typing import IO, BinaryIO
 
 import numpy as np
 
-from .mesh import Mesh
+from ..geometry.mesh import Mesh
 
 _ROWS_AT_ONCE = 2**15
 _XML = '<?xml version="1.0" encoding="UTF-8"?>\n'

@@ -1,1 +1,0 @@
-"""The solid that gets made, and its files. Internal; NumPy only."""

@@ -1,0 +1,1 @@
+"""The files that a workshop makes a piece from. Internal; NumPy only."""

@@ -1,0 +1,1 @@
+"""Meshes, height fields and their measures. Internal; NumPy only."""

@@ -1,0 +1,1 @@
+"""Starting, watching and stopping a worker. Internal; it loads no Mitsuba."""

@@ -1,0 +1,1 @@
+"""The job folder and the files in it. Internal; NumPy only."""
