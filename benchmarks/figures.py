@@ -80,7 +80,7 @@ def floor():
     import drjit as dr
     import mitsuba as mi
 
-    from reslrb_core.tracer.randomness import PathSampler
+    from reslrb_core.tracer.sampler import PathSampler
 
     from . import sheets
 

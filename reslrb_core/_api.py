@@ -155,8 +155,6 @@ def register() -> None:
     if "mitsuba" not in sys.modules or sys.modules["mitsuba"].variant() is None:
         backend.activate()
     backend.check_llvm()
-    from .neural import plugin as material
-    from .tracer import plugin as integrator
+    from .plugins import registration
 
-    integrator.register()
-    material.register()
+    registration.register()

@@ -63,8 +63,8 @@ def _slices(shade: Shade, texels: np.ndarray, random: np.random.Generator) -> It
         view, light = _above_horizon(spread, bright, random)
         samples = np.hstack([view, light, shade(owners, view, light)]).astype(np.float32)
         halves = normalized(view + light)
-        odds = samples[:, REFLECTED].sum(axis=1) * np.hypot(*halves.T[:2]) + 1e-12
-        bright = random.choice(halves, _SLICE_SAMPLES, p=odds / odds.sum())
+        weights = samples[:, REFLECTED].sum(axis=1) * np.hypot(*halves.T[:2]) + 1e-12
+        bright = random.choice(halves, _SLICE_SAMPLES, p=weights / weights.sum())
         yield samples.reshape(len(texels), -1, REFLECTED.stop)
 
 

@@ -58,7 +58,7 @@ def on_reach(
     middle = rig.work.corners().mean(axis=0)
     ways = spots - middle
     ray = mi.Ray3f(mi.Ray3f(mi.Point3f(middle.tolist()), mi.Vector3f(ways.T)), 0.99)
-    if not is_lit and rig.world.scene.ray_test(ray).numpy().all():
+    if not is_lit and rig.world.static.ray_test(ray).numpy().all():
         raise out_of_reach(name, rig)
 
     # From the nearest light that the unshaped piece casts.

@@ -13,13 +13,13 @@ from ..errors import ReslrbError
 from ..geometry.mesh import moved, normalized
 from ..job.description import InCamera, OnReceiver, Placement
 from ..scene.boxes import Box
+from ..scene.build import scene_of
 from ..scene.landings import Landings, upright_axes
 from ..scene.rig import Rig
-from ..scene.scenery import scene_of
 from ..scene.values import transform, vector
-from ..tracer.detectors import Frame
-from ..tracer.pinhole import Pinhole
-from ..tracer.pixels import Pixels
+from ..tracer.film import Film
+from ..tracer.sensors.pinhole import PinholeSensor
+from ..tracer.sensors.receiver import ReceiverSensor
 from .unrolling import unrolling
 
 PIXELS = 256
@@ -32,16 +32,16 @@ _SPOTS_ACROSS = 16
 
 @dataclass(frozen=True)
 class Canvas:
-    detector: Frame | Pinhole
+    detector: ReceiverSensor | PinholeSensor
     spots: np.ndarray
     """Points of the receiver, spread over the picture."""
     pixel_mm: float
     unit: float
     """The detector's value for one unit of irradiance on a receiver, or of radiance in a camera."""
 
-    def counting(self, channels: int, reach: int = 0) -> Frame | Pinhole:
-        pixels = replace(self.detector.pixels, channels=channels, reach=reach)
-        return replace(self.detector, pixels=pixels)
+    def counting(self, channels: int, reach: int = 0) -> ReceiverSensor | PinholeSensor:
+        pixels = replace(self.detector.film, channels=channels, reach=reach)
+        return replace(self.detector, film=pixels)
 
     def pixels_of(self, points: np.ndarray) -> np.ndarray:
         """From the picture's top left corner."""
@@ -49,7 +49,7 @@ class Canvas:
 
     def overhang(self, points: np.ndarray) -> np.ndarray:
         """How many pixels each point lies outside the picture."""
-        pixels, at = self.detector.pixels, self.pixels_of(points)
+        pixels, at = self.detector.film, self.pixels_of(points)
         size = np.array([pixels.width, pixels.height]) - 2 * MARGIN
         return np.asarray(np.maximum(np.maximum(-at, at - size), 0).max(axis=1))
 
@@ -71,7 +71,7 @@ def lay_out(
 ) -> Canvas:
     """For a picture of this `shape`, in rows and columns."""
     rows, columns = shape[:2]
-    pixels = Pixels(columns + 2 * MARGIN, rows + 2 * MARGIN, channels=1)
+    pixels = Film(columns + 2 * MARGIN, rows + 2 * MARGIN, channels=1)
     if isinstance(view, InCamera):
         return _in_camera(rig, view, pixels)
 
@@ -110,11 +110,11 @@ def lay_out(
     pixel_mm = float(np.linalg.norm(right)) / columns
     unrolled = unrolling(pixels, lambda places: cast(places) @ normal / pixel_mm)
     # Light that lands without passing the piece is not the design's to shape.
-    detector = Frame(rig.receiver, transform(to_pixels), pixels, 2, unrolled)
+    detector = ReceiverSensor(rig.receiver, transform(to_pixels), pixels, 2, unrolled)
     return Canvas(detector, spots[np.isfinite(spots[:, 0])], pixel_mm, unit=pixel_mm**2)
 
 
-def _in_camera(rig: Rig, view: InCamera, pixels: Pixels) -> Canvas:
+def _in_camera(rig: Rig, view: InCamera, pixels: Film) -> Canvas:
     eye = moved(np.array(view.position), rig.work.from_job)
     centre, right, up = _in_rig(rig, view.placement)
     normal = normalized(np.cross(right, up))
@@ -136,7 +136,7 @@ def _in_camera(rig: Rig, view: InCamera, pixels: Pixels) -> Canvas:
     depth = np.median((eye - spots) @ normal) / distance
     pixel_mm = float(depth * np.linalg.norm(right)) / (pixels.width - 2 * MARGIN)
     to_pixels, least_depth = transform(perspective @ on_window), 1 if rig.is_photograph else 2
-    detector = Pinhole(
+    detector = PinholeSensor(
         rig.world, rig.receiver, mi.Point3f(vector(eye)), to_pixels, pixels, least_depth
     )
     return Canvas(detector, spots, pixel_mm, unit=1)
@@ -148,7 +148,7 @@ def _in_rig(rig: Rig, placement: Placement) -> tuple[np.ndarray, np.ndarray, np.
 
 
 def _to_pixels(
-    centre: np.ndarray, right: np.ndarray, normal: np.ndarray, pixels: Pixels
+    centre: np.ndarray, right: np.ndarray, normal: np.ndarray, pixels: Film
 ) -> np.ndarray:
     across = right * (pixels.width - 2 * MARGIN) / (right @ right)
     matrix = np.eye(4)
@@ -157,7 +157,7 @@ def _to_pixels(
     return matrix
 
 
-def _spread(pixels: Pixels) -> np.ndarray:
+def _spread(pixels: Film) -> np.ndarray:
     """Pixel coordinates all over the picture."""
     shares = np.stack(np.meshgrid(*[np.linspace(0.01, 0.99, _SPOTS_ACROSS)] * 2), -1).reshape(-1, 2)
     return np.asarray(MARGIN + shares * (pixels.width - 2 * MARGIN, pixels.height - 2 * MARGIN))

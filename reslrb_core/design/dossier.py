@@ -19,9 +19,10 @@ from ..scene.boxes import Box
 from ..scene.values import number, vector
 from ..scene.workpieces import Workpieces
 from ..sheet.facts import Part, Setting, Trial
-from ..tracer.detectors import Connection, Frame
 from ..tracer.light_tracer import LightTracer
-from ..tracer.walk import Vertex
+from ..tracer.path import Vertex
+from ..tracer.sensors.base import Connection
+from ..tracer.sensors.receiver import ReceiverSensor
 from .canvas import without_margin
 from .cosines import Filters
 from .goal import Goal, Verdict
@@ -68,7 +69,7 @@ def setting_of(goal: Goal, verdict: Verdict, leverage: float) -> Setting:
 
 
 @dataclass(frozen=True)
-class _FurtherOff(Frame):
+class _FurtherOff(ReceiverSensor):
     """As if the receiver were moved by `shift`, and the frame with it."""
 
     shift: mi.Vector3f | None = None
@@ -89,7 +90,7 @@ def _trials(goal: Goal, verdict: Verdict, centre: np.ndarray, leverage: float) -
 
     def traced(share: float) -> np.ndarray:
         moved = detector
-        if isinstance(detector, Frame):
+        if isinstance(detector, ReceiverSensor):
             moved = _FurtherOff(**vars(detector), shift=vector(centre * share))
         return without_margin(
             np.array(LightTracer(goal.rig.transport(), moved).render(_TRIAL_PATHS, 0))
@@ -97,7 +98,7 @@ def _trials(goal: Goal, verdict: Verdict, centre: np.ndarray, leverage: float) -
 
     as_designed = traced(0)
     yield trial("As designed", as_designed)
-    for share in _THROW_ERRORS if isinstance(detector, Frame) else ():
+    for share in _THROW_ERRORS if isinstance(detector, ReceiverSensor) else ():
         way = "further" if share > 0 else "nearer"
         yield trial(f"Wall {abs(share) * np.linalg.norm(centre):.2g} mm {way}", traced(share))
     glasses = [piece.bsdf for piece in work.pieces.values() if hasattr(piece.bsdf, "ior")]

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import ReslrbError
 from ..job.description import DesignJob
 from ..job.lights import Light, Sky, color_of
-from ..scene.aims import power_of
+from ..scene.portals import power_of
 from ..scene.rig import Rig
 from ..scene.workpieces import Workpieces
 from ..storage.folder import JobFolder

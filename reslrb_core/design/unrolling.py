@@ -7,14 +7,14 @@ from collections.abc import Callable
 import mitsuba as mi
 import numpy as np
 
-from ..tracer.pixels import Pixels
+from ..tracer.film import Film
 
 _LEAST_SHIFT = 0.1
 # Anything steeper is a step from one surface to another, which the picture jumps.
 _STEEPEST = 6
 
 
-def unrolling(pixels: Pixels, depth_at: Callable[[np.ndarray], np.ndarray]) -> mi.Texture2f | None:
+def unrolling(pixels: Film, depth_at: Callable[[np.ndarray], np.ndarray]) -> mi.Texture2f | None:
     """For each pixel, how much further from the middle it lies along the surface. None if flat.
 
     `depth_at` takes pixel coordinates, and answers in pixels.

@@ -16,11 +16,11 @@ import numpy as np
 from ..scene.emitters import Emitter
 from ..scene.values import number, transform
 from ..tracer.branching import either
-from ..tracer.pixels import Pixels
-from ..tracer.randomness import EmissionSample, PathSampler
+from ..tracer.film import Film
+from ..tracer.path import Step, Transport, Vertex, walk
+from ..tracer.sampler import EmissionSample, PathSampler
 from ..tracer.scattering import scattered_towards
-from ..tracer.walk import Step, Transport, Vertex, walk
-from ..tracer.world import World, is_on
+from ..tracer.scene import Scene, is_on
 from .windows import View
 
 MAX_DEPTH, ROULETTE_DEPTH = 16, 4
@@ -52,10 +52,10 @@ class Texels:
         value = either(si.is_valid(), partial(estimate, si, sampler), mi.Color3f(0))
         area = number(self.view.area()) / dr.maximum(dr.abs(facing), _GRAZING)
         value *= area / number(dr.width(position))
-        pixels = Pixels(self.size, self.size, channels=3)
-        buffer = pixels.blank()
-        pixels.splat(buffer, position, list(dr.select(dr.isfinite(value), value, 0)))
-        return np.array(pixels.to_image(buffer))
+        film = Film(self.size, self.size, channels=3)
+        buffer = film.blank()
+        film.splat(buffer, position, list(dr.select(dr.isfinite(value), value, 0)))
+        return np.array(film.to_image(buffer))
 
 
 def surface(si: mi.SurfaceInteraction3f, sampler: PathSampler) -> mi.Color3f:
@@ -64,15 +64,15 @@ def surface(si: mi.SurfaceInteraction3f, sampler: PathSampler) -> mi.Color3f:
 
 
 def direct(
-    world: World, emitter: Emitter, si: mi.SurfaceInteraction3f, sampler: PathSampler
+    scene: Scene, emitter: Emitter, si: mi.SurfaceInteraction3f, sampler: PathSampler
 ) -> mi.Color3f:
-    direction, irradiance = _unblocked(world, emitter, si, sampler.emission().secondary)
+    direction, irradiance = _unblocked(scene, emitter, si, sampler.emission().secondary)
     is_above = dr.dot(si.n, direction) > 0
     return irradiance * dr.select(is_above, dr.maximum(dr.dot(si.sh_frame.n, direction), 0), 0)
 
 
 def bounced(
-    world: World,
+    scene: Scene,
     matte: Sequence[mi.Shape],
     emitter: Emitter,
     si: mi.SurfaceInteraction3f,
@@ -80,12 +80,12 @@ def bounced(
 ) -> mi.Color3f:
     def visit(total: mi.Color3f, vertex: Vertex, step: Step) -> mi.Color3f:
         def lit() -> mi.Color3f:
-            direction, irradiance = _unblocked(world, emitter, vertex.si, vertex.sample.aperture)
+            direction, irradiance = _unblocked(scene, emitter, vertex.si, vertex.sample.aperture)
             return vertex.flux * irradiance * scattered_towards(vertex.si, direction, True)
 
         return total + either(is_on(vertex.arrival.hit, matte), lit, mi.Color3f(0))
 
-    transport = Transport(world, _Hemisphere(si), MAX_DEPTH, ROULETTE_DEPTH)
+    transport = Transport(scene, _Hemisphere(si), MAX_DEPTH, ROULETTE_DEPTH)
     return walk(transport, sampler, visit, mi.Color3f(0))
 
 
@@ -100,12 +100,12 @@ class _Hemisphere:
 
 
 def _unblocked(
-    world: World, emitter: Emitter, si: mi.SurfaceInteraction3f, sample: mi.Point2f
+    scene: Scene, emitter: Emitter, si: mi.SurfaceInteraction3f, sample: mi.Point2f
 ) -> tuple[mi.Vector3f, mi.Color3f]:
     """The direction to the light, and what of it gets here. Glass blocks it, as all else does."""
     light = emitter.towards(si.p, sample)
     ray = si.spawn_ray(-light.direction)
     ray.maxt = dr.minimum(light.distance - dr.norm(ray.o - si.p), dr.largest(mi.Float))
     shines = dr.sum(light.irradiance) > 0
-    is_seen = shines & ~world.is_blocked(ray, mi.Bool(False), shines)
+    is_seen = shines & ~scene.is_blocked(ray, mi.Bool(False), shines)
     return -light.direction, dr.select(is_seen, light.irradiance, 0)

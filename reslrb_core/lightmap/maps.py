@@ -12,17 +12,17 @@ from ..errors import ReslrbError
 from ..job.description import Quality, TraceJob
 from ..job.lights import Glow, Sky
 from ..job.results import Progress
-from ..scene.aims import Aim, Gate, find_gates, power_of
 from ..scene.boxes import Box
+from ..scene.build import StaticScene, emitter_of, scene_of
 from ..scene.landings import Landings, find_landings
-from ..scene.scenery import Scenery, emitter_of, scene_of
+from ..scene.portals import Portal, PortalSampler, find_portals, power_of
 from ..scene.values import transform
 from ..storage.folder import JobFolder
-from ..tracer.detectors import Frame
+from ..tracer.film import Film
 from ..tracer.light_tracer import LightTracer
-from ..tracer.pixels import Pixels
-from ..tracer.walk import Transport
-from ..tracer.world import World
+from ..tracer.path import Transport
+from ..tracer.scene import Scene
+from ..tracer.sensors.receiver import ReceiverSensor
 from . import gather
 from .smoothing import enlarged, ratio
 from .windows import View, close_view, whole_view
@@ -59,28 +59,28 @@ class _Tracer:
     def __init__(self, job: TraceJob, folder: JobFolder) -> None:
         self._job = job
         apart = [name for name in (job.receiver, job.shaper) if name is not None]
-        self._scenery = scenery = Scenery(job, folder, np.eye(4), apart=apart, glass_reflects=True)
-        self._world, self._receiver = World(scenery.scene), scenery.shapes_of(job.receiver)
+        self._static = static = StaticScene(
+            job, folder, np.eye(4), apart=apart, glass_reflects=True
+        )
+        self._scene, self._receiver = Scene(static.scene), static.shapes_of(job.receiver)
         self._receiver_alone = scene_of(self._receiver)
         self._emitters = {each: emitter_of(each, job, folder, np.eye(4)) for each in job.lights}
-        self._matte = tuple(part.shape for part in scenery.parts if not part.casts_caustics)
-        self._shiny = tuple(part.shape for part in scenery.parts if part.casts_caustics)
+        self._matte = tuple(part.shape for part in static.parts if not part.casts_caustics)
+        self._shiny = tuple(part.shape for part in static.parts if part.casts_caustics)
 
         meshes = {name: folder.read_mesh(job.object_named(name).mesh).mesh() for name in apart}
         self._receiver_mesh = meshes[job.receiver]
         self._shaper_box = None if job.shaper is None else Box.fitted_to(meshes[job.shaper])
         self._shiny_boxes = [self._shaper_box] if self._shaper_box else []
-        is_other = [p.casts_caustics and p.owner in (None, job.receiver) for p in scenery.parts]
+        is_other = [p.casts_caustics and p.owner in (None, job.receiver) for p in static.parts]
         if any(is_other):
-            corners = [
-                p.bounds.corners() for p, o in zip(scenery.parts, is_other, strict=True) if o
-            ]
+            corners = [p.bounds.corners() for p, o in zip(static.parts, is_other, strict=True) if o]
             self._shiny_boxes.append(Box.around(np.concatenate(corners)))
 
     def views(self) -> tuple[View, View]:
         job, points = self._job, self._receiver_mesh.vertices
         if job.shaper is not None and self._shaper_box:
-            caustic = self._landings(self._shaper_box, self._scenery.shapes_of(job.shaper))
+            caustic = self._landings(self._shaper_box, self._static.shapes_of(job.shaper))
             if caustic:
                 whole = whole_view(points, caustic, self._shaper_box.centre())
                 return whole, close_view(whole, caustic, self._shaper_box)
@@ -103,25 +103,27 @@ class _Tracer:
         area, coarse_area = fine(gather.surface), coarse(gather.surface)
         sharp, soft = self._caustics(view, caustic_paths), np.zeros_like(coarse_area)
         for light, emitter in self._emitters.items():
-            direct = partial(gather.direct, self._world, emitter)
+            direct = partial(gather.direct, self._scene, emitter)
             if isinstance(light, Sky | Glow):
                 soft += coarse(direct)
             else:
                 sharp += fine(direct)
-            soft += coarse(partial(gather.bounced, self._world, self._matte, emitter))
+            soft += coarse(partial(gather.bounced, self._scene, self._matte, emitter))
         return ratio(sharp, area) + enlarged(soft, coarse_area, _COARSENESS)
 
     def _caustics(self, view: View, paths: int) -> np.ndarray:
         """The flux by texel of the light that meets glass or a mirror first."""
-        pixels = Pixels(TEXELS, TEXELS, channels=3)
-        frame = Frame(self._receiver, transform(view.to_pixels(TEXELS)), pixels, least_depth=2)
+        film = Film(TEXELS, TEXELS, channels=3)
+        frame = ReceiverSensor(
+            self._receiver, transform(view.to_pixels(TEXELS)), film, least_depth=2
+        )
         flux = np.zeros((TEXELS, TEXELS, 3), np.float32)
         for index, box in enumerate(self._shiny_boxes):
-            by_light = [find_gates(emitter, box) for emitter in self._emitters.values()]
+            by_light = [find_portals(emitter, box) for emitter in self._emitters.values()]
             total = sum(map(power_of, by_light))
-            for gates in filter(None, by_light):
-                share = max(power_of(gates) / total, _LEAST_PATH_SHARE)
-                transport = self._transport(gates, box, self._shiny_boxes[:index])
+            for portals in filter(None, by_light):
+                share = max(power_of(portals) / total, _LEAST_PATH_SHARE)
+                transport = self._transport(portals, box, self._shiny_boxes[:index])
                 flux += LightTracer(transport, frame).render(int(paths * share), self._job.seed)
         return flux
 
@@ -129,14 +131,16 @@ class _Tracer:
         """Of the light that sends most to the receiver, or with a piece, of the sharpest such."""
         best, most = None, 0.0
         for light, emitter in self._emitters.items():
-            gates = [] if piece and isinstance(light, Sky) else find_gates(emitter, box)
-            if gates:
-                landings = find_landings(self._transport(gates, box), self._receiver, piece)
+            portals = [] if piece and isinstance(light, Sky) else find_portals(emitter, box)
+            if portals:
+                landings = find_landings(self._transport(portals, box), self._receiver, piece)
                 if (landed := landings.flux.sum()) > most:
                     best, most = landings, landed
         return best
 
-    def _transport(self, gates: Sequence[Gate], box: Box, spared: Sequence[Box] = ()) -> Transport:
-        aim = Aim(gates, box, self._scenery.bounds, spared)
+    def _transport(
+        self, portals: Sequence[Portal], box: Box, spared: Sequence[Box] = ()
+    ) -> Transport:
+        source = PortalSampler(portals, box, self._static.bounds, spared)
         depths = gather.MAX_DEPTH, gather.ROULETTE_DEPTH
-        return Transport(self._world, aim, *depths, openers=self._shiny)
+        return Transport(self._scene, source, *depths, openers=self._shiny)

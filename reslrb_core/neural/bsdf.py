@@ -2,23 +2,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..errors import ReslrbError
 from ..storage.learnt import ELEVATIONS, LearntMaterial
 from .decoder import reflected
 from .lobe import Lobe
-
-
-def from_properties(properties: mi.Properties) -> NeuralBsdf:
-    if not mi.is_rgb:
-        raise ReslrbError("A learnt material needs an RGB variant of Mitsuba. Set one.")
-    path = mi.file_resolver().resolve(properties["filename"])
-    return NeuralBsdf(LearntMaterial.read(Path(str(path))))
 
 
 class NeuralBsdf(mi.BSDF):
@@ -71,7 +61,7 @@ class NeuralBsdf(mi.BSDF):
         active: mi.Bool = True,
     ) -> tuple[mi.BSDFSample3f, mi.Color3f]:
         result = dr.zeros(mi.BSDFSample3f)
-        # Detached, since the odds of each lobe change with the direction that is given.
+        # Detached, since the probability of each lobe changes with the direction that is given.
         with dr.suspend_grad():
             result.wo = _turned(self._lobe(si.uv, _turned(si.wi, si)).sample(choice, sample), si)
             result.pdf = self.pdf(context, si, result.wo, active)

@@ -56,8 +56,8 @@ class Lobe:
     """Of the directions that light may take, for one `given` direction above the surface."""
 
     def __init__(self, numbers: Sequence[mi.Float], given: mi.Vector3f) -> None:
-        odds = dr.exp(dr.clip(mi.Vector2f(numbers[:2]), -20, 20))
-        self._shares = odds * ((1 - _LEAST_COSINE_SHARE) / (1 + dr.sum(odds)))
+        weights = dr.exp(dr.clip(mi.Vector2f(numbers[:2]), -20, 20))
+        self._shares = weights * ((1 - _LEAST_COSINE_SHARE) / (1 + dr.sum(weights)))
         self._slopes, self._given = (_Slopes.of(numbers[2:7]), _Slopes.of(numbers[7:])), given
 
     @classmethod

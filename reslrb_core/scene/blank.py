@@ -13,8 +13,8 @@ from ..geometry.topology import components, open_edges
 from ..job.description import FreeShape
 from ..storage.meshes import InstancedMesh
 from .boxes import Box
+from .build import scene_of, to_shape
 from .landings import upright_axes
-from .scenery import scene_of, to_shape
 from .values import vector
 
 _TOLERANCE = 0.005

@@ -146,7 +146,7 @@ class SkyEmitter:
 def _within_cone(
     axis: mi.Vector3f, sine: mi.Float, sample: mi.Point2f
 ) -> tuple[mi.Vector3f, mi.Float]:
-    """A direction, with odds in proportion to its cosine to the axis, and that cosine."""
+    """A direction, with a pdf in proportion to its cosine to the axis, and that cosine."""
     aside = sine * mi.warp.square_to_uniform_disk_concentric(sample)
     cosine = dr.sqrt(1 - dr.squared_norm(aside))
     return mi.Frame3f(axis).to_world(mi.Vector3f(aside.x, aside.y, cosine)), cosine

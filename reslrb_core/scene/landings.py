@@ -10,9 +10,9 @@ import mitsuba as mi
 import numpy as np
 
 from ..geometry.mesh import normalized
-from ..tracer.randomness import PathSampler
-from ..tracer.walk import Step, Transport, Vertex, walk
-from ..tracer.world import is_on
+from ..tracer.path import Step, Transport, Vertex, walk
+from ..tracer.sampler import PathSampler
+from ..tracer.scene import is_on
 
 _PATHS = 512**2
 _SPRAY = 1.6

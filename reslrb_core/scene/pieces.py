@@ -15,9 +15,9 @@ from ..geometry.mesh import Mesh, moved
 from ..geometry.outline import Cut, OutlineTooFine
 from ..geometry.relief import Relief
 from ..storage.meshes import InstancedMesh
-from ..tracer.slab import Slab
-from ..tracer.world import LooseMesh
-from .scenery import scene_of, to_shape
+from ..tracer.shapes.mesh import LooseMesh
+from ..tracer.shapes.slab import Slab
+from .build import scene_of, to_shape
 
 _NO_FLOOR = -1e9
 _SMOOTH_MODES, _SMOOTH_SAMPLES, _STIFFNESS = 14, 97, 1e-11

@@ -9,11 +9,11 @@ import numpy as np
 from ..errors import ReslrbError
 from ..job.description import DesignJob, InCamera, Target
 from ..job.lights import Light
-from ..tracer.walk import Transport
-from ..tracer.world import World
-from .aims import Aim, Gate, find_gates
+from ..tracer.path import Transport
+from ..tracer.scene import Scene
 from .boxes import Box
-from .scenery import Scenery, emitter_of
+from .build import StaticScene, emitter_of
+from .portals import Portal, PortalSampler, find_portals
 from .workpieces import Workpieces
 
 _ROULETTE_DEPTH = 7
@@ -30,7 +30,7 @@ class Rig:
         """Whether all the scene's light counts, and not only that which meets the workpieces."""
         if receiver in work.names and not self.is_photograph:
             raise ReslrbError(f'"{receiver}" is both shaper and receiver. Choose two objects.')
-        scenery = Scenery(
+        scenery = StaticScene(
             job,
             work.folder,
             work.from_job,
@@ -41,7 +41,7 @@ class Rig:
         )
         pieces = work.pieces.values()
         slabs = tuple(slab for piece in pieces for slab in piece.slabs)
-        self.world = World(scenery.scene, slabs, tuple(m for piece in pieces for m in piece.loose))
+        self.world = Scene(scenery.scene, slabs, tuple(m for piece in pieces for m in piece.loose))
         self._bounds = scenery.bounds
         self.free_shapes = tuple(shape for piece in pieces for shape in piece.shapes())
         self.free_shapes += tuple(
@@ -63,17 +63,17 @@ class Rig:
             and not (self.is_photograph or part.owner in work.unshaped)
         )
         self.lights: Sequence[Light] = ()
-        self.gates: list[Gate] = []
+        self.gates: list[Portal] = []
 
     def light_by(self, lights: Sequence[Light]) -> None:
         work, box = self.work, self._box()
         emitters = (emitter_of(light, work.job, work.folder, work.from_job) for light in lights)
         self.lights = lights
-        self.gates = [gate for emitter in emitters for gate in find_gates(emitter, box)]
+        self.gates = [gate for emitter in emitters for gate in find_portals(emitter, box)]
 
     def transport(self, is_sharp: bool = False) -> Transport:
         """With the lights aimed at the workpieces as they now are."""
-        aim = Aim(self.gates, self._box(), self._bounds, is_sharp=is_sharp)
+        aim = PortalSampler(self.gates, self._box(), self._bounds, is_sharp=is_sharp)
         return Transport(self.world, aim, self.work.job.max_depth, _ROULETTE_DEPTH, self._absorbers)
 
     def _box(self) -> Box:

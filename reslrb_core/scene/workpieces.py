@@ -17,9 +17,9 @@ from ..storage import files
 from ..storage.fitted import Fitted
 from ..storage.folder import JobFolder
 from .blank import blank_of, facing_box
-from .materials import to_bsdf
+from .bsdfs import to_bsdf
+from .build import emitter_of
 from .pieces import CarvedPiece, Piece
-from .scenery import emitter_of
 from .tint import Tint
 from .values import vector
 

@@ -10,12 +10,12 @@ import drjit as dr
 import mitsuba as mi
 
 from .branching import where
-from .detectors import Detector, connection_from
-from .freedom import Freedom
-from .primal import primal_pass
-from .randomness import PathSampler, rounded_count
-from .replay import backpropagate
-from .walk import Step, Transport, Vertex, walk
+from .path import Step, Transport, Vertex, walk
+from .reslrb.active import ActiveParams
+from .reslrb.primal import primal_pass
+from .reslrb.replay import backpropagate
+from .sampler import PathSampler, rounded_count
+from .sensors.base import Sensor, connection_from
 
 # Path indices stay exact in single precision.
 _MOST_PATHS_AT_ONCE = 2**24
@@ -24,17 +24,17 @@ _MOST_PATHS_AT_ONCE = 2**24
 @dataclass(frozen=True)
 class LightTracer:
     transport: Transport
-    detector: Detector
+    sensor: Sensor
 
     def render(self, paths: int, seed: int | mi.UInt32) -> mi.TensorXf:
         """The image by [row, column, channel], from every connection of every path."""
-        detector, buffer = self.detector, self.detector.pixels.blank()
+        sensor, buffer = self.sensor, self.sensor.film.blank()
 
         def visit(_: tuple[()], vertex: Vertex, step: Step) -> tuple[()]:
-            connection = connection_from(detector, vertex)
-            values = detector.channels(vertex.flux * connection.response, vertex.si.wavelengths)
+            connection = connection_from(sensor, vertex)
+            values = sensor.channels(vertex.flux * connection.response, vertex.si.wavelengths)
             is_lit = (connection.importance > 0) & dr.isfinite(sum(values))
-            splat = partial(detector.pixels.splat, buffer, connection.position, values)
+            splat = partial(sensor.film.splat, buffer, connection.position, values)
             where(is_lit, splat)
             return ()
 
@@ -43,23 +43,23 @@ class LightTracer:
             for sampler in samplers:
                 walk(self.transport, sampler, visit, ())
                 dr.eval(buffer)
-            return detector.pixels.to_image(buffer * share)
+            return sensor.film.to_image(buffer * share)
 
     def backward(self, adjoint: mi.TensorXf, paths: int, seed: int | mi.UInt32) -> mi.UInt32:
         """Add the gradient of sum(adjoint * image) to every attached parameter.
 
         Returns how many paths were left out because they turned non-finite.
         """
-        freedom = Freedom.of(self.transport.world)
+        active_params = ActiveParams.of(self.transport.scene)
         lost = dr.zeros(mi.UInt32)
         with dr.isolate_grad(), dr.suspend_grad():
             samplers, share = _batches(paths, seed)
             weights = adjoint.array * share
             dr.eval(weights)
             for sampler in samplers:
-                primal = primal_pass(self.transport, self.detector, freedom, sampler)
+                primal = primal_pass(self.transport, self.sensor, active_params, sampler)
                 failed = backpropagate(
-                    self.transport, self.detector, freedom, sampler, primal, weights
+                    self.transport, self.sensor, active_params, sampler, primal, weights
                 )
                 dr.scatter_add(lost, 1, 0, failed)
                 dr.eval()

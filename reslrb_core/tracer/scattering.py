@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import drjit as dr
 import mitsuba as mi
 
-from .randomness import VertexSample
+from .sampler import VertexSample
 
 
 @dataclass

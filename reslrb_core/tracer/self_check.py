@@ -5,13 +5,13 @@ from __future__ import annotations
 import drjit as dr
 import mitsuba as mi
 
-from .detectors import Frame
+from .emitters import SceneEmitters
+from .film import Film
 from .light_tracer import LightTracer
-from .pixels import Pixels
-from .slab import Slab
-from .sources import SceneEmitters
-from .walk import Transport
-from .world import World
+from .path import Transport
+from .scene import Scene
+from .sensors.receiver import ReceiverSensor
+from .shapes.slab import Slab
 
 _PATHS = 2**18
 _SIDE = 32
@@ -30,8 +30,8 @@ def gradient_is_right() -> bool:
     slab = Slab((2, 2), level, mi.load_dict({"type": "conductor"}), place())
     to_pixels = mi.Transform4f(place().translate([_SIDE / 2, _SIDE / 2, 0]).scale(_SIDE / 8))
     tracer = LightTracer(
-        Transport(World(scene, (slab,)), SceneEmitters(scene), 3, 3, (receiver,)),
-        Frame((receiver,), to_pixels, Pixels(_SIDE, _SIDE, channels=1)),
+        Transport(Scene(scene, (slab,)), SceneEmitters(scene), 3, 3, (receiver,)),
+        ReceiverSensor((receiver,), to_pixels, Film(_SIDE, _SIDE, channels=1)),
     )
     column = dr.arange(mi.UInt32, _SIDE**2) % _SIDE
     adjoint = mi.TensorXf(dr.sin((mi.Float(column) - _SIDE / 2) / 8), (_SIDE, _SIDE, 1))

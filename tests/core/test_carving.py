@@ -17,11 +17,11 @@ from reslrb_core.fabrication.stl import write_stl
 from reslrb_core.geometry.mesh import Mesh
 from reslrb_core.job.description import FreeShape, VertexGroup
 from reslrb_core.scene.blank import blank_of
+from reslrb_core.scene.build import scene_of, to_shape
 from reslrb_core.scene.pieces import CarvedPiece
-from reslrb_core.scene.scenery import scene_of, to_shape
 from reslrb_core.storage.fitted import read_fitted, write_fitted
 from reslrb_core.storage.meshes import InstancedMesh
-from reslrb_core.tracer.world import World
+from reslrb_core.tracer.scene import Scene
 
 UP = np.array([0, 0, 1.0])
 
@@ -84,7 +84,7 @@ def test_the_solid_is_closed_and_is_what_the_tracer_meets(name, side):
     ray = mi.Ray3f(mi.Point3f(random.uniform(-60, 60, (3, 20_000))), directions)
     expected = scene_of([to_shape(InstancedMesh(solid.vertices, solid.faces))]).ray_intersect(ray)
     far_off = mi.load_dict({"type": "sphere", "center": [1e4, 0, 0]})
-    found = World(scene_of([far_off]), piece.slabs, piece.loose).intersect(
+    found = Scene(scene_of([far_off]), piece.slabs, piece.loose).intersect(
         ray, False, mi.Bool(True)
     )
     agree = dr.select(expected.is_valid(), dr.abs(found.t - expected.t) < 0.01, ~found.is_valid())

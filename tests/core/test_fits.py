@@ -171,7 +171,7 @@ def test_a_camera_sees_a_room_as_mitsubas_path_tracer_does(goals):
 
 def assert_gradient_is_right(goal, values, install, step, paths=2**18):
     detector = goal.canvas.counting(3)
-    adjoint = adjoint_image((detector.pixels.height, detector.pixels.width, 3))
+    adjoint = adjoint_image((detector.film.height, detector.film.width, 3))
 
     def tracer(at):
         install(at)

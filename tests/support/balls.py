@@ -5,7 +5,7 @@ import mitsuba as mi
 import numpy as np
 
 from reslrb_core.image.color import to_srgb
-from reslrb_core.scene.scenery import Scenery
+from reslrb_core.scene.build import StaticScene
 from reslrb_core.storage.folder import JobFolder
 
 
@@ -13,7 +13,7 @@ def by_mitsuba(path, pixels=192):
     folder = JobFolder(path)
     job, in_metres = folder.read_job(), np.diag([1e-3] * 3 + [1])
     (part,), (sun,) = (
-        Scenery(job, folder, in_metres, apart=(), glass_reflects=False).parts,
+        StaticScene(job, folder, in_metres, apart=(), glass_reflects=False).parts,
         job.lights,
     )
     view = mi.ScalarTransform4f().look_at((0, 0, 5), (0, 0, 0), (0, 1, 0)).scale((1.05, 1.05, 1))

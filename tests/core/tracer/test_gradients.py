@@ -104,7 +104,7 @@ CASES = {
     "roughness": Case(partial(lens, bsdf=ROUGH), "exit.bsdf.alpha.value", spp=2048),
     "index": Case(partial(lens, "tilted beam", bsdf=ROUGH), "entry.bsdf.eta", spp=2048),
     "normal map": Case(bumpy_mirror, "piece.bsdf.normalmap.data", step=0.003),
-    # Parameters that change the odds of a lobe
+    # Parameters that change the pdf of a lobe
     "plastic": Case(
         partial(reflector, {"type": "plastic"}), "piece.bsdf.diffuse_reflectance.value", 0.1
     ),

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from reslrb_core.tracer import light_tracer
-from reslrb_core.tracer.camera import Camera
-from reslrb_core.tracer.freedom import Freedom
-from reslrb_core.tracer.primal import primal_pass
-from reslrb_core.tracer.randomness import PathSampler, _grid, rounded_count
-from reslrb_core.tracer.reservoir import Reservoir
-from reslrb_core.tracer.sources import SceneEmitters
-from reslrb_core.tracer.walk import Transport, walk
-from reslrb_core.tracer.world import World
+from reslrb_core.tracer.emitters import SceneEmitters
+from reslrb_core.tracer.path import Transport, walk
+from reslrb_core.tracer.reslrb.active import ActiveParams
+from reslrb_core.tracer.reslrb.primal import primal_pass
+from reslrb_core.tracer.reslrb.reservoir import Reservoir
+from reslrb_core.tracer.sampler import PathSampler, _grid, rounded_count
+from reslrb_core.tracer.scene import Scene
+from reslrb_core.tracer.sensors.mitsuba_sensor import MitsubaSensor
 from scenes import room
 
 LANES = 2**18
@@ -21,9 +21,9 @@ LANES = 2**18
 
 def room_tracer():
     scene = mi.load_dict(room(), optimize=False)
-    world = World(scene)
-    transport = Transport(world, SceneEmitters(scene), max_depth=12, rr_depth=3)
-    return light_tracer.LightTracer(transport, Camera(scene.sensors()[0], world))
+    traced = Scene(scene)
+    transport = Transport(traced, SceneEmitters(scene), max_depth=12, rr_depth=3)
+    return light_tracer.LightTracer(transport, MitsubaSensor(scene.sensors()[0], traced))
 
 
 def test_the_reservoir_keeps_items_in_proportion_to_their_weights():
@@ -46,9 +46,9 @@ def test_a_reservoir_that_saw_no_weight_counts_for_nothing():
 def test_the_replay_meets_the_primal_passs_vertices():
     tracer = room_tracer()
     transport = tracer.transport
-    floor = next(shape for shape in transport.world.scene.shapes() if shape.id() == "floor")
-    freedom = Freedom(bending=(), tinting=(floor,), masked=(), emitting=False)
-    primal = primal_pass(transport, tracer.detector, freedom, PathSampler(2**14, 7))
+    floor = next(shape for shape in transport.scene.static.shapes() if shape.id() == "floor")
+    active_params = ActiveParams(attached=(), detached=(floor,), masked=(), emitting=False)
+    primal = primal_pass(transport, tracer.sensor, active_params, PathSampler(2**14, 7))
     dr.eval(primal)
     first, kept = primal.first_free, primal.connection.item.arrival
     bounces = kept.depth.numpy().astype(int) - first.depth.numpy()

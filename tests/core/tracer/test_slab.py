@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from reslrb_core.geometry.relief import Relief
-from reslrb_core.tracer.detectors import Frame
+from reslrb_core.tracer.emitters import SceneEmitters
+from reslrb_core.tracer.film import Film
 from reslrb_core.tracer.light_tracer import LightTracer
-from reslrb_core.tracer.pixels import Pixels
-from reslrb_core.tracer.slab import Slab
-from reslrb_core.tracer.sources import SceneEmitters
-from reslrb_core.tracer.walk import Transport
-from reslrb_core.tracer.world import World
+from reslrb_core.tracer.path import Transport
+from reslrb_core.tracer.scene import Scene
+from reslrb_core.tracer.sensors.receiver import ReceiverSensor
+from reslrb_core.tracer.shapes.slab import Slab
 from scenes import GLASS, adjoint_image, beam, mesh_of, place, receiver, relative_error, uneven
 
 SIZE = (3.0, 2.4)
@@ -53,10 +53,12 @@ def tracer_for(tilt, slab=None, mesh=None):
     scene = mi.load_dict(content | ({"slab": mesh} if mesh else {}), optimize=False)
     wall = next(shape for shape in scene.shapes() if shape.id() == "wall")
     transport = Transport(
-        World(scene, (slab,) if slab else ()), SceneEmitters(scene), 4, 9, (wall,)
+        Scene(scene, (slab,) if slab else ()), SceneEmitters(scene), 4, 9, (wall,)
     )
     to_pixels = mi.Transform4f(place().translate([32, 32, 0]).scale(64 / 6))
-    return LightTracer(transport, Frame((wall,), to_pixels, Pixels(64, 64, 1))), mi.traverse(scene)
+    return LightTracer(transport, ReceiverSensor((wall,), to_pixels, Film(64, 64, 1))), mi.traverse(
+        scene
+    )
 
 
 @pytest.mark.parametrize("tilt", [0, 25])

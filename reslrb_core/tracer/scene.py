@@ -10,7 +10,8 @@ import drjit as dr
 import mitsuba as mi
 
 from .branching import Result, either
-from .slab import Slab
+from .shapes.mesh import LooseMesh
+from .shapes.slab import Slab
 
 
 class Surface(Protocol):
@@ -18,28 +19,13 @@ class Surface(Protocol):
         """A hit's geometry. Under AD the point slides along the ray as the shape moves."""
 
 
-class LooseMesh:
-    """A mesh with a BVH of its own, so that changing it rebuilds no other."""
-
-    def __init__(self, shape: mi.Mesh) -> None:
-        self.shape = shape
-        self._scene = mi.load_dict({"type": "scene", "mesh": shape}, optimize=False)
-        self._params = mi.traverse(self._scene)
-
-    def set_triangles(self, positions: mi.Float, faces: mi.UInt32) -> None:
-        self._params.update({"mesh.vertex_positions": positions, "mesh.faces": faces})
-
-    def intersect(self, ray: mi.Ray3f, active: mi.Bool) -> mi.PreliminaryIntersection3f:
-        return self._scene.ray_intersect_preliminary(ray, coherent=True, active=active)
-
-
-class World:
+class Scene:
     def __init__(
-        self, scene: mi.Scene, slabs: tuple[Slab, ...] = (), loose: tuple[LooseMesh, ...] = ()
+        self, static: mi.Scene, slabs: tuple[Slab, ...] = (), loose: tuple[LooseMesh, ...] = ()
     ) -> None:
-        self.scene, self.slabs = scene, slabs
+        self.static, self.slabs = static, slabs
         self.bodies: tuple[Slab | LooseMesh, ...] = (*slabs, *loose)
-        box = scene.bbox()
+        box = static.bbox()
         padding = 1e-4 * dr.norm(box.extents())
         self._bounds = mi.BoundingBox3f(box.min - padding, box.max + padding)
         dr.make_opaque(self._bounds.min, self._bounds.max)
@@ -48,16 +34,18 @@ class World:
         self, ray: mi.Ray3f, coherent: mi.Bool, active: mi.Bool
     ) -> mi.PreliminaryIntersection3f:
         if not self.bodies:
-            return self.scene.ray_intersect_preliminary(ray, coherent=coherent, active=active)
+            return self.static.ray_intersect_preliminary(ray, coherent=coherent, active=active)
         nearest = reduce(_nearer, (body.intersect(ray, active) for body in self.bodies))
         # Most rays that end on a slab never come near the scene, and can spare the call.
         meets, enters, leaves = self._bounds.ray_intersect(ray)
         active = active & meets & (enters < nearest.t) & (leaves > 0)
-        query = partial(self.scene.ray_intersect_preliminary, ray, coherent=coherent, active=active)
+        query = partial(
+            self.static.ray_intersect_preliminary, ray, coherent=coherent, active=active
+        )
         return either(active, lambda: _nearer(query(), nearest), nearest)
 
     def is_blocked(self, ray: mi.Ray3f, coherent: mi.Bool, active: mi.Bool) -> mi.Bool:
-        blocked = self.scene.ray_test(ray, coherent, active)
+        blocked = self.static.ray_test(ray, coherent, active)
         for body in self.bodies:
             blocked |= body.intersect(ray, active).is_valid()
         return blocked

@@ -7,46 +7,46 @@ from dataclasses import dataclass
 import drjit as dr
 import mitsuba as mi
 
-from .world import World, is_on
+from ..scene import Scene, is_on
 
 GEOMETRY = {"vertex_positions", "vertex_normals", "to_world", "control_points", "grid"}
 
 
 @dataclass(frozen=True)
-class Freedom:
-    bending: tuple[mi.Shape, ...]
+class ActiveParams:
+    attached: tuple[mi.Shape, ...]
     """Shapes whose parameters move the paths that meet them: the attached form."""
-    tinting: tuple[mi.Shape, ...]
+    detached: tuple[mi.Shape, ...]
     """Shapes whose material is free: the detached form."""
     masked: tuple[mi.Shape, ...]
-    """Shapes with a "mask" material, which alone puts the derivative of its odds in its weight."""
+    """Shapes with a "mask" material, which alone puts the derivative of its pdf in its weight."""
     emitting: bool
 
     @classmethod
-    def of(cls, world: World) -> Freedom:
-        bending = [slab.shape for slab in world.slabs if dr.grad_enabled(slab.heights)]
-        tinting, masked = [], []
-        for shape in [*world.scene.shapes(), *(body.shape for body in world.bodies)]:
+    def of(cls, scene: Scene) -> ActiveParams:
+        attached = [slab.shape for slab in scene.slabs if dr.grad_enabled(slab.heights)]
+        detached, masked = [], []
+        for shape in [*scene.static.shapes(), *(body.shape for body in scene.bodies)]:
             # An instance does not tell what it holds, so it may hold anything in the scene.
             is_instance = shape.class_name() == "Instance"
-            params = mi.traverse(world.scene if is_instance else shape)
-            attached = attached_keys(params)
-            material = [key for key in attached if _is_material(key)]
+            params = mi.traverse(scene.static if is_instance else shape)
+            keys = attached_keys(params)
+            material = [key for key in keys if _is_material(key)]
             # A normal map, for one, turns specular rays.
             turns = any(params.flags(key) & mi.ParamFlags.Discontinuous for key in material) and (
                 is_instance or mi.has_flag(shape.bsdf().flags(), mi.BSDFFlags.Delta)
             )
-            if turns or any(key.rpartition(".")[2] in GEOMETRY for key in attached):
-                bending.append(shape)
+            if turns or any(key.rpartition(".")[2] in GEOMETRY for key in keys):
+                attached.append(shape)
             if material:
-                tinting.append(shape)
+                detached.append(shape)
             if any(node.class_name() == "MaskBSDF" for node in params.hierarchy):
                 masked.append(shape)
-        emitting = any(attached_keys(mi.traverse(each)) for each in world.scene.emitters())
-        return cls(tuple(bending), tuple(tinting), tuple(masked), emitting)
+        emitting = any(attached_keys(mi.traverse(each)) for each in scene.static.emitters())
+        return cls(tuple(attached), tuple(detached), tuple(masked), emitting)
 
     def includes(self, hit: mi.PreliminaryIntersection3f) -> mi.Bool:
-        return is_on(hit, self.bending + self.tinting)
+        return is_on(hit, self.attached + self.detached)
 
 
 def attached_keys(params: mi.SceneParameters) -> list[str]:

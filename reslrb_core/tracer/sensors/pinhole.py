@@ -7,23 +7,23 @@ from dataclasses import dataclass
 import drjit as dr
 import mitsuba as mi
 
-from .branching import either
-from .camera import LEAST_IMPORTANCE
-from .detectors import Connection, rgb_channels
-from .pixels import Pixels
-from .scattering import scattered_towards
-from .walk import Vertex
-from .world import World, is_on
+from ..branching import either
+from ..film import Film
+from ..path import Vertex
+from ..scattering import scattered_towards
+from ..scene import Scene, is_on
+from .base import Connection, rgb_channels
+from .mitsuba_sensor import LEAST_IMPORTANCE
 
 
 @dataclass(frozen=True)
-class Pinhole:
-    world: World
+class PinholeSensor:
+    scene: Scene
     receiver: tuple[mi.Shape, ...]
     eye: mi.Point3f
     to_pixels: mi.Transform4f
     """World to pixel coordinates times z, where z is 0 at the eye and grows along the view."""
-    pixels: Pixels
+    film: Film
     least_depth: int = 1
 
     def position_of(self, point: mi.Point3f) -> mi.Point2f:
@@ -33,9 +33,9 @@ class Pinhole:
     def accepts(self, vertex: Vertex) -> mi.Bool:
         def is_seen() -> mi.Bool:
             ray = vertex.si.spawn_ray_to(self.eye)
-            return ~self.world.is_blocked(ray, vertex.arrival.is_coherent, mi.Bool(True))
+            return ~self.scene.is_blocked(ray, vertex.arrival.is_coherent, mi.Bool(True))
 
-        arrival, in_view = vertex.arrival, self.pixels.catches(self.position_of(vertex.si.p))
+        arrival, in_view = vertex.arrival, self.film.catches(self.position_of(vertex.si.p))
         counts = is_on(arrival.hit, self.receiver) & (arrival.depth >= self.least_depth)
         return either(counts & in_view, is_seen, mi.Bool(False))
 
@@ -51,4 +51,4 @@ class Pinhole:
         return Connection(self.position_of(vertex.si.p), weight * share, importance)
 
     def channels(self, value: mi.Spectrum, wavelengths: mi.Spectrum) -> list[mi.Float]:
-        return rgb_channels(self.pixels, value)
+        return rgb_channels(self.film, value)

@@ -20,7 +20,7 @@ _TENT = Filter(1, lambda x: 1 - dr.abs(x))
 
 
 @dataclass(frozen=True)
-class Pixels:
+class Film:
     """Pixel (i, j) covers [i, i + 1) x [j, j + 1). Without a filter, each is a box that counts."""
 
     width: int

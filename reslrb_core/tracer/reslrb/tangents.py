@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import drjit as dr
 import mitsuba as mi
 
-from .scattering import scatter
-from .walk import LEAST_WEIGHT, Vertex
-from .world import Surface
+from ..path import LEAST_WEIGHT, Vertex
+from ..scattering import scatter
+from ..scene import Surface
 
 
 @dataclass

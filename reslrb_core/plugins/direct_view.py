@@ -5,36 +5,38 @@ from __future__ import annotations
 import drjit as dr
 import mitsuba as mi
 
-from .branching import where
-from .camera import Camera
-from .randomness import PathSampler, rounded_count
-from .replay import backward_from
+from ..tracer.branching import where
+from ..tracer.reslrb.replay import backward_from
+from ..tracer.sampler import PathSampler, rounded_count
+from ..tracer.sensors.mitsuba_sensor import MitsubaSensor
 
 _MOST_RAYS = 2**24
 _BATCH = 2**31  # apart from the light paths' own
 
 
 class DirectView:
-    def __init__(self, scene: mi.Scene, camera: Camera, rays: int, seed: int | mi.UInt32) -> None:
+    def __init__(
+        self, scene: mi.Scene, camera: MitsubaSensor, rays: int, seed: int | mi.UInt32
+    ) -> None:
         self._scene, self._camera = scene, camera
         count = rounded_count(min(rays, _MOST_RAYS))
         self._sampler = PathSampler(count, seed, _BATCH)
-        self._share = dr.opaque(mi.Float, camera.pixels.width * camera.pixels.height / count)
+        self._share = dr.opaque(mi.Float, camera.film.width * camera.film.height / count)
 
     def render(self) -> mi.TensorXf:
-        pixels = self._camera.pixels
-        buffer = pixels.blank()
+        film = self._camera.film
+        buffer = film.blank()
         with dr.suspend_grad():
             position, values = self._look()
-            where(sum(values) != 0, lambda: pixels.splat(buffer, position, values))
+            where(sum(values) != 0, lambda: film.splat(buffer, position, values))
             dr.eval(buffer)
-        return pixels.to_image(buffer)
+        return film.to_image(buffer)
 
     def backward(self, adjoint: mi.TensorXf) -> None:
         def backpropagate() -> None:
             with dr.resume_grad():
                 position, values = self._look()
-                backward_from(self._camera.pixels.weigh(adjoint.array, position, values))
+                backward_from(self._camera.film.weigh(adjoint.array, position, values))
 
         dr.eval(adjoint)
         # Inside a branch, gradients are summed as they arise, with no array of one per ray.
@@ -47,5 +49,5 @@ class DirectView:
         ray, weight = camera.sensor.sample_ray(0.0, sample.choice, sample.primary, sample.secondary)
         si = self._scene.ray_intersect(ray, mi.RayFlags.All, coherent=True)
         radiance = si.emitter(self._scene).eval(si) * weight * self._share
-        position = sample.primary * mi.Point2f(camera.pixels.width, camera.pixels.height)
+        position = sample.primary * mi.Point2f(camera.film.width, camera.film.height)
         return position, camera.channels(radiance, ray.wavelengths)

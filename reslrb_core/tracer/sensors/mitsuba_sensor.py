@@ -1,42 +1,42 @@
-"""A Mitsuba sensor as a detector. Pixels hold radiance in linear RGB."""
+"""A Mitsuba sensor as one of the tracer's sensors. Pixels hold radiance in linear RGB."""
 
 from __future__ import annotations
 
 import drjit as dr
 import mitsuba as mi
 
-from .branching import either
-from .detectors import Connection
-from .pixels import Filter, Pixels
-from .scattering import scattered_towards
-from .walk import Vertex
-from .world import World
+from ..branching import either
+from ..film import Film, Filter
+from ..path import Vertex
+from ..scattering import scattered_towards
+from ..scene import Scene
+from .base import Connection
 
 # A black surface gives no light but has a derivative, so its connections need a chance too.
 LEAST_IMPORTANCE = 0.01
 
 
-class Camera:
-    def __init__(self, sensor: mi.Sensor, world: World) -> None:
-        self.sensor, self._world = sensor, world
+class MitsubaSensor:
+    def __init__(self, sensor: mi.Sensor, scene: Scene) -> None:
+        self.sensor, self._scene = sensor, scene
         rfilter = sensor.film().rfilter()
         filter = None if rfilter.is_box_filter() else Filter(rfilter.radius(), rfilter.eval)
         width, height = sensor.film().crop_size()
-        self.pixels = Pixels(width, height, 3, filter)
+        self.film = Film(width, height, 3, filter)
 
     def accepts(self, vertex: Vertex) -> mi.Bool:
         def is_seen() -> mi.Bool:
             sample, _ = self.sensor.sample_direction(vertex.si, vertex.sample.aperture)
             in_view = sample.pdf > 0
             ray = vertex.si.spawn_ray_to(sample.p)
-            return in_view & ~self._world.is_blocked(ray, vertex.arrival.is_coherent, in_view)
+            return in_view & ~self._scene.is_blocked(ray, vertex.arrival.is_coherent, in_view)
 
         is_matte = mi.has_flag(vertex.si.bsdf().flags(), mi.BSDFFlags.Smooth)
         return either(is_matte, is_seen, mi.Bool(False))
 
     def connect(self, vertex: Vertex) -> Connection:
         sample, weight = self.sensor.sample_direction(vertex.si, vertex.sample.aperture)
-        weight *= self.pixels.width * self.pixels.height
+        weight *= self.film.width * self.film.height
         share = scattered_towards(vertex.si, sample.d, mi.Bool(True))
         importance = dr.sum(weight * (dr.abs(share) + LEAST_IMPORTANCE))
         return Connection(sample.uv, weight * share, importance)

@@ -10,10 +10,10 @@ import drjit as dr
 import mitsuba as mi
 
 from .branching import either
-from .randomness import PathSampler, VertexSample
+from .emitters import Source
+from .sampler import PathSampler, VertexSample
 from .scattering import Scattering, scatter
-from .sources import Source
-from .world import World, is_on
+from .scene import Scene, is_on
 
 State = TypeVar("State")
 
@@ -27,7 +27,7 @@ _UNLIMITED = 2**30
 class Transport:
     """Everything that decides where paths go. Depths count as in Mitsuba, with -1 for no limit."""
 
-    world: World
+    scene: Scene
     source: Source
     max_depth: int
     rr_depth: int
@@ -76,20 +76,20 @@ def walk(
     stretch: tuple[Arrival, mi.UInt32] | None = None,
 ) -> State:
     """Fold `visit` over the vertices of every path, or of a `stretch`: its start and last depth."""
-    world = transport.world
+    scene = transport.scene
     emitted, power = transport.source.emit(sampler.emission())
     power = dr.maximum(power, LEAST_WEIGHT)
     deepest = transport.max_depth - 1 if transport.max_depth >= 0 else _UNLIMITED
 
     def fly(leaving: Arrival, active: mi.Bool) -> Arrival:
-        hit = world.intersect(leaving.ray, leaving.is_coherent, active)
+        hit = scene.intersect(leaving.ray, leaving.is_coherent, active)
         return replace(
             leaving, hit=hit, depth=dr.select(active & hit.is_valid(), leaving.depth + 1, 0)
         )
 
     def advance(arrival: Arrival, state: State) -> tuple[Arrival, State]:
         nowhere = dr.zeros(mi.SurfaceInteraction3f)
-        si = world.at_surface(arrival.hit, mi.Bool(True), lambda at: at(arrival.ray), nowhere)
+        si = scene.at_surface(arrival.hit, mi.Bool(True), lambda at: at(arrival.ray), nowhere)
         vertex = Vertex(arrival, si, power * arrival.throughput, sampler.vertex(arrival.depth))
         scatters = (arrival.depth < deepest) & ~is_on(arrival.hit, transport.absorbers)
         if transport.openers is not None:

@@ -8,13 +8,13 @@ from functools import partial
 import drjit as dr
 import mitsuba as mi
 
+from ..path import Arrival, Step, Transport, Vertex, walk
+from ..sampler import PathSampler
+from ..scene import Scene, is_on
+from ..sensors.base import Sensor, connection_from
 from . import tangents
-from .detectors import Detector, connection_from
-from .freedom import Freedom
-from .randomness import PathSampler
+from .active import ActiveParams
 from .reservoir import Reservoir
-from .walk import Arrival, Step, Transport, Vertex, walk
-from .world import World, is_on
 
 
 @dataclass
@@ -48,28 +48,30 @@ class Primal:
 
 
 def primal_pass(
-    transport: Transport, detector: Detector, freedom: Freedom, sampler: PathSampler
+    transport: Transport, sensor: Sensor, active_params: ActiveParams, sampler: PathSampler
 ) -> Primal:
     def visit(state: Primal, vertex: Vertex, step: Step) -> Primal:
         arrival, history = vertex.arrival, state.history
-        weight = dr.sum(vertex.flux) * connection_from(detector, vertex).importance
+        weight = dr.sum(vertex.flux) * connection_from(sensor, vertex).importance
         candidate = Kept(arrival, vertex.flux, history)
-        is_free = freedom.includes(arrival.hit)
+        is_free = active_params.includes(arrival.hit)
         return Primal(
             state.connection.offered(candidate, weight, vertex.sample.connection),
             History(
-                _next_pivot(history.pivot, transport.world, freedom, vertex, step),
+                _next_pivot(history.pivot, transport.scene, active_params, vertex, step),
                 dr.select(is_free, arrival.depth, history.last_free_depth),
             ),
             dr.select(is_free & (history.last_free_depth == 0), arrival, state.first_free),
             state.is_finite & dr.isfinite(weight + dr.sum(step.scattering.weight)),
         )
 
-    return walk(transport, sampler, visit, _start(freedom))
+    return walk(transport, sampler, visit, _start(active_params))
 
 
-def _start(freedom: Freedom) -> Primal:
-    unused = tangents.leaving(mi.Vector3f(0), mi.Vector3f(0, 0, 1)) if freedom.bending else ()
+def _start(active_params: ActiveParams) -> Primal:
+    unused = (
+        tangents.leaving(mi.Vector3f(0), mi.Vector3f(0, 0, 1)) if active_params.attached else ()
+    )
     history = History(Reservoir.empty(Pivot(mi.UInt32(0), unused)), mi.UInt32(0))
     nothing = Kept(Arrival.nowhere(), mi.Spectrum(0), history)
     # A copy, since no two variables of a loop may be the same object.
@@ -77,15 +79,15 @@ def _start(freedom: Freedom) -> Primal:
 
 
 def _next_pivot(
-    pivot: Reservoir[Pivot], world: World, freedom: Freedom, vertex: Vertex, step: Step
+    pivot: Reservoir[Pivot], scene: Scene, active_params: ActiveParams, vertex: Vertex, step: Step
 ) -> Reservoir[Pivot]:
     """Carry the pivot's tangents past this vertex, or let the vertex take its place."""
-    if not freedom.bending:
+    if not active_params.attached:
         return pivot
     arrival, old = vertex.arrival, pivot.item.tangents
     push = partial(tangents.pushed, old, vertex)
-    moved = world.at_surface(arrival.hit, step.goes_on & pivot.is_filled(), push, old)
+    moved = scene.at_surface(arrival.hit, step.goes_on & pivot.is_filled(), push, old)
     pivot = Reservoir(Pivot(pivot.item.depth, moved), pivot.weight, pivot.total)
     fresh = Pivot(arrival.depth, tangents.leaving(arrival.ray.d, step.scattering.direction))
-    weight = dr.select(is_on(arrival.hit, freedom.bending), 1.0, 0.0)
+    weight = dr.select(is_on(arrival.hit, active_params.attached), 1.0, 0.0)
     return pivot.offered(fresh, weight, vertex.sample.pivot)

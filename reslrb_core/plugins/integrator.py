@@ -9,13 +9,13 @@ import drjit as dr
 import mitsuba as mi
 
 from ..errors import ReslrbError
+from ..tracer.emitters import SceneEmitters
+from ..tracer.light_tracer import LightTracer
+from ..tracer.path import Transport
+from ..tracer.scene import Scene
+from ..tracer.sensors.mitsuba_sensor import MitsubaSensor
 from . import support
-from .camera import Camera
 from .direct_view import DirectView
-from .light_tracer import LightTracer
-from .sources import SceneEmitters
-from .walk import Transport
-from .world import World
 
 
 class ReslrbIntegrator(mi.CppADIntegrator):
@@ -45,7 +45,7 @@ class ReslrbIntegrator(mi.CppADIntegrator):
         evaluate: bool = True,
     ) -> mi.TensorXf:
         camera, tracer, paths = self._prepare(scene, sensor, spp)
-        image = camera.pixels.to_image(camera.pixels.blank())
+        image = camera.film.to_image(camera.film.blank())
         if scene.emitters():
             image = tracer.render(paths, seed)
         if self._shows_emitters(scene):
@@ -79,13 +79,13 @@ class ReslrbIntegrator(mi.CppADIntegrator):
 
     def _prepare(
         self, scene: mi.Scene, sensor: int | mi.Sensor, spp: int
-    ) -> tuple[Camera, LightTracer, int]:
+    ) -> tuple[MitsubaSensor, LightTracer, int]:
         if isinstance(sensor, int):
             sensor = scene.sensors()[sensor]
         support.check_scene(scene, sensor)
-        world = World(scene)
-        camera = Camera(sensor, world)
-        transport = Transport(world, SceneEmitters(scene), self._max_depth, self._rr_depth)
+        traced = Scene(scene)
+        camera = MitsubaSensor(sensor, traced)
+        transport = Transport(traced, SceneEmitters(scene), self._max_depth, self._rr_depth)
         paths = (spp or sensor.sampler().sample_count()) * math.prod(sensor.film().size())
         return camera, LightTracer(transport, camera), paths
 
@@ -103,8 +103,8 @@ def _developed(film: mi.Film, rgb: mi.TensorXf) -> mi.TensorXf:
     return film.develop()
 
 
-def _undeveloped(camera: Camera, grad_in: mi.TensorXf) -> mi.TensorXf:
-    rgb = camera.pixels.to_image(camera.pixels.blank())
+def _undeveloped(camera: MitsubaSensor, grad_in: mi.TensorXf) -> mi.TensorXf:
+    rgb = camera.film.to_image(camera.film.blank())
     dr.enable_grad(rgb)
     with dr.isolate_grad():
         dr.backward_from(_developed(camera.sensor.film(), rgb) * dr.detach(grad_in))

@@ -8,7 +8,7 @@ import drjit as dr
 import mitsuba as mi
 
 from ..errors import ReslrbError
-from .freedom import GEOMETRY, attached_keys
+from ..tracer.reslrb.active import GEOMETRY, attached_keys
 
 _EMITTER_STRENGTHS = {"radiance", "intensity", "irradiance", "scale", "texture", "data"}
 
@@ -70,7 +70,7 @@ def _limit(key: str, owner: mi.Object, parent: mi.Object | None, flags: int) -> 
         return "the light that a moving shape emits is held fixed"
     is_blend = isinstance(parent, mi.BSDF) and parent.class_name() == "BlendBSDF"
     if is_blend and isinstance(owner, mi.Texture) and _has_specular_lobe(parent):
-        return "Mitsuba's blend does not give the odds of a specular lobe"
+        return "Mitsuba's blend does not give the pdf of a specular lobe"
     return None
 
 

@@ -18,7 +18,7 @@ from ..storage.folder import JobFolder
 from ..storage.meshes import InstancedMesh, joined
 from . import emitters
 from .boxes import Box
-from .materials import to_bsdf, to_texture
+from .bsdfs import to_bsdf, to_texture
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Part:
     bounds: Box
 
 
-class Scenery:
+class StaticScene:
     def __init__(
         self,
         job: SceneJob,

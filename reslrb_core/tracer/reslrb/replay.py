@@ -12,16 +12,16 @@ from functools import partial
 import drjit as dr
 import mitsuba as mi
 
+from ..branching import where
+from ..path import LEAST_WEIGHT, Step, Transport, Vertex, walk
+from ..sampler import PathSampler
+from ..scattering import scatter, scattered_towards
+from ..scene import Surface, is_on
+from ..sensors.base import Sensor
 from . import tangents
-from .branching import where
-from .detectors import Detector
-from .freedom import Freedom
+from .active import ActiveParams
 from .primal import Kept, Primal
-from .randomness import PathSampler
 from .reservoir import Reservoir
-from .scattering import scatter, scattered_towards
-from .walk import LEAST_WEIGHT, Step, Transport, Vertex, walk
-from .world import Surface, is_on
 
 
 @dataclass
@@ -35,8 +35,8 @@ class _Sensitivity:
 
 def backpropagate(
     transport: Transport,
-    detector: Detector,
-    freedom: Freedom,
+    sensor: Sensor,
+    active_params: ActiveParams,
     sampler: PathSampler,
     primal: Primal,
     adjoint: mi.Float,
@@ -45,10 +45,10 @@ def backpropagate(
     kept = primal.connection.item
     pivot, last_depth = kept.history.pivot.item, kept.history.last_free_depth
     is_finite = primal.is_finite & _are_finite(v for t in pivot.tangents for v in vars(t).values())
-    sensitivity = transport.world.at_surface(
+    sensitivity = transport.scene.at_surface(
         kept.arrival.hit,
         primal.connection.is_filled() & is_finite,
-        partial(_through_connection, detector, sampler, primal.connection, adjoint),
+        partial(_through_connection, sensor, sampler, primal.connection, adjoint),
         _Sensitivity(mi.Spectrum(0), mi.Vector3f(0)),
     )
     is_finite &= _are_finite(vars(sensitivity).values())
@@ -57,13 +57,13 @@ def backpropagate(
     def visit(_: tuple[()], vertex: Vertex, step: Step) -> tuple[()]:
         hit, is_pivot = vertex.arrival.hit, vertex.arrival.depth == pivot.depth
         here = _Sensitivity(sensitivity.log_flux, dr.select(is_pivot, sensitivity.pivot, 0))
-        through = partial(_through_vertex, freedom, vertex, step, here)
-        transport.world.at_surface(hit, freedom.includes(hit), through, None)
+        through = partial(_through_vertex, active_params, vertex, step, here)
+        transport.scene.at_surface(hit, active_params.includes(hit), through, None)
         return ()
 
-    if freedom.emitting:
+    if active_params.emitting:
         where(active, lambda: _through_emission(transport, sampler, sensitivity.log_flux))
-    if freedom.bending or freedom.tinting:
+    if active_params.attached or active_params.detached:
         first_depth = dr.select(active & (last_depth > 0), primal.first_free.depth, 0)
         walk(
             transport,
@@ -81,7 +81,7 @@ def backward_from(loss: mi.Float) -> None:
 
 
 def _through_connection(
-    detector: Detector,
+    sensor: Sensor,
     sampler: PathSampler,
     reservoir: Reservoir[Kept],
     adjoint: mi.Float,
@@ -94,9 +94,9 @@ def _through_connection(
         if pivot.item.tangents:
             dr.enable_grad(ray.o, ray.d)
         sample = sampler.vertex(kept.arrival.depth)
-        connection = detector.connect(Vertex(kept.arrival, surface(ray), flux, sample))
-        values = detector.channels(flux * connection.response, ray.wavelengths)
-        loss = detector.pixels.weigh(adjoint, connection.position, values)
+        connection = sensor.connect(Vertex(kept.arrival, surface(ray), flux, sample))
+        values = sensor.channels(flux * connection.response, ray.wavelengths)
+        loss = sensor.film.weigh(adjoint, connection.position, values)
         backward_from(loss * reservoir.inverse_probability())
         origin, direction, log_flux = dr.grad(ray.o), dr.grad(ray.d), dr.grad(flux) * kept.flux
 
@@ -108,26 +108,30 @@ def _through_connection(
 
 
 def _through_vertex(
-    freedom: Freedom, vertex: Vertex, step: Step, sensitivity: _Sensitivity, surface: Surface
+    active_params: ActiveParams,
+    vertex: Vertex,
+    step: Step,
+    sensitivity: _Sensitivity,
+    surface: Surface,
 ) -> None:
     sampled, hit = step.scattering, vertex.arrival.hit
     # A free rough or diffuse material is evaluated along the fixed direction, since sampling
     # does not differentiate its choice of lobe.
-    detached = is_on(hit, freedom.tinting) & ~sampled.is_specular
-    # A specular lobe's share of the light lies partly in the odds of choosing it.
-    has_odds = sampled.is_specular & (sampled.pdf > 0) & ~is_on(hit, freedom.masked)
+    is_detached = is_on(hit, active_params.detached) & ~sampled.is_specular
+    # A specular lobe's share of the light lies partly in the pdf of choosing it.
+    has_pdf = sampled.is_specular & (sampled.pdf > 0) & ~is_on(hit, active_params.masked)
     with dr.resume_grad():
         si = surface(vertex.arrival.ray)
-        scattering = scatter(si, vertex.sample, ~detached)
-        direction = dr.select(detached, sampled.direction, scattering.direction)
+        scattering = scatter(si, vertex.sample, ~is_detached)
+        direction = dr.select(is_detached, sampled.direction, scattering.direction)
         log_weight = scattering.weight / dr.maximum(sampled.weight, LEAST_WEIGHT)
-        log_weight += dr.select(has_odds, scattering.pdf / sampled.pdf, 0)
-        if freedom.tinting:
-            value = scattered_towards(si, sampled.direction, detached)
+        log_weight += dr.select(has_pdf, scattering.pdf / sampled.pdf, 0)
+        if active_params.detached:
+            value = scattered_towards(si, sampled.direction, is_detached)
             floored = dr.maximum(dr.detach(value), LEAST_WEIGHT * sampled.pdf)
-            log_weight = dr.select(detached, value / floored, log_weight)
+            log_weight = dr.select(is_detached, value / floored, log_weight)
         loss = dr.dot(sensitivity.log_flux, log_weight)
-        if freedom.bending:
+        if active_params.attached:
             loss += dr.dot(sensitivity.pivot, tangents.coordinates(si.t, direction))
         backward_from(loss)
 

@@ -10,7 +10,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..tracer.randomness import EmissionSample, PathSampler
+from ..tracer.sampler import EmissionSample, PathSampler
 from .boxes import Box
 from .emitters import Emitter
 from .values import number, transform, vector
@@ -20,7 +20,7 @@ _LEAST_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
-class Gate:
+class Portal:
     """One light's way through one face of a box."""
 
     emitter: Emitter
@@ -39,52 +39,52 @@ class Gate:
         return [vector(each) for each in (corner @ box.axes, sides[u], sides[v], area)]
 
 
-def find_gates(emitter: Emitter, box: Box) -> list[Gate]:
+def find_portals(emitter: Emitter, box: Box) -> list[Portal]:
     """Faces that between them pass all the light that meets the box, each ray once."""
     ways_in, ways_out = (
         [
-            _measured(Gate(emitter, axis, is_high, -way if is_high else way), box)
+            _measured(Portal(emitter, axis, is_high, -way if is_high else way), box)
             for axis, is_high in product(range(3), (False, True))
         ]
         for way in (1, -1)
     )
     # Light from inside the box never enters it.
-    gates = ways_out if power_of(ways_out) > 1.05 * power_of(ways_in) else ways_in
-    return [gate for gate in gates if gate.power > _LEAST_SHARE * power_of(gates)]
+    portals = ways_out if power_of(ways_out) > 1.05 * power_of(ways_in) else ways_in
+    return [portal for portal in portals if portal.power > _LEAST_SHARE * power_of(portals)]
 
 
-def power_of(gates: Sequence[Gate]) -> float:
-    return sum(gate.power for gate in gates)
+def power_of(portals: Sequence[Portal]) -> float:
+    return sum(portal.power for portal in portals)
 
 
-def _measured(gate: Gate, box: Box) -> Gate:
+def _measured(portal: Portal, box: Box) -> Portal:
     sample = PathSampler(_PROBES, 0).emission()
-    corner, u, v, area = gate.face(box)
+    corner, u, v, area = portal.face(box)
     point = mi.Point3f(corner + u * sample.primary.x + v * sample.primary.y)
-    light = gate.emitter.towards(point, sample.secondary)
+    light = portal.emitter.towards(point, sample.secondary)
     power = dr.sum(light.irradiance) * dr.maximum(dr.dot(light.direction, area), 0)
-    return replace(gate, power=float(np.nan_to_num(power.numpy(), posinf=0).mean()))
+    return replace(portal, power=float(np.nan_to_num(power.numpy(), posinf=0).mean()))
 
 
-class Aim:
-    """A source of the rays that pass through `box`, by its `gates`, and through no box in `spared`.
+class PortalSampler:
+    """A source of the rays that pass through `box`, by its `portals`, and no box in `spared`.
 
     `bounds` holds all that could stand in their way. `is_sharp` shrinks each light to its middle.
     """
 
     def __init__(
         self,
-        gates: Sequence[Gate],
+        portals: Sequence[Portal],
         box: Box,
         bounds: Box,
         spared: Sequence[Box] = (),
         is_sharp: bool = False,
     ) -> None:
-        shares = np.array([gate.power for gate in gates]) / power_of(gates)
-        self._emitters = list(dict.fromkeys(gate.emitter for gate in gates))
-        self._gates = [
-            [*gate.face(box), number(end - share), number(share), self._index_of(gate)]
-            for gate, share, end in zip(gates, shares, np.cumsum(shares), strict=True)
+        shares = np.array([portal.power for portal in portals]) / power_of(portals)
+        self._emitters = list(dict.fromkeys(portal.emitter for portal in portals))
+        self._portals = [
+            [*portal.face(box), number(end - share), number(share), self._index_of(portal)]
+            for portal, share, end in zip(portals, shares, np.cumsum(shares), strict=True)
         ]
         self._bounds = _Crossing(Box.around(np.concatenate([bounds.corners(), box.corners()])))
         self._spared = [_Crossing(each) for each in spared]
@@ -92,9 +92,9 @@ class Aim:
         self._is_sharp = is_sharp
 
     def emit(self, sample: EmissionSample) -> tuple[mi.Ray3f, mi.Spectrum]:
-        chosen = self._gates[0]
-        for gate in self._gates[1:]:
-            chosen = dr.select(sample.primary.y >= gate[4], gate, chosen)
+        chosen = self._portals[0]
+        for portal in self._portals[1:]:
+            chosen = dr.select(sample.primary.y >= portal[4], portal, chosen)
         corner, u, v, area, start, share, emitter_index = chosen
         point = mi.Point3f(corner + u * sample.primary.x + v * ((sample.primary.y - start) / share))
         on_light = mi.Point2f(0.5) if self._is_sharp else sample.secondary
@@ -114,8 +114,8 @@ class Aim:
         ray.maxt = dr.select(is_ours, dr.largest(mi.Float), 0)
         return ray, dr.select(is_ours, mi.Spectrum(flux), 0)
 
-    def _index_of(self, gate: Gate) -> mi.UInt32:
-        return mi.UInt32(self._emitters.index(gate.emitter))
+    def _index_of(self, portal: Portal) -> mi.UInt32:
+        return mi.UInt32(self._emitters.index(portal.emitter))
 
 
 class _Crossing:

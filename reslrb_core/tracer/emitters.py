@@ -7,7 +7,7 @@ from typing import Protocol
 
 import mitsuba as mi
 
-from .randomness import EmissionSample
+from .sampler import EmissionSample
 
 
 class Source(Protocol):

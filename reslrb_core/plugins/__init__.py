@@ -1,0 +1,1 @@
+"""The Mitsuba plugins: the integrator and the learnt BSDF. Their modules are internal."""

@@ -1,0 +1,1 @@
+"""The ResLRB gradient estimator. See docs/estimator.md."""

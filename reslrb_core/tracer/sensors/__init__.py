@@ -1,0 +1,1 @@
+"""Sensors, which turn the vertices of light paths into an image."""

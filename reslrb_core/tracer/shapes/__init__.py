@@ -1,0 +1,1 @@
+"""Shapes that change during a fit, and so are kept out of the Mitsuba scene."""
