@@ -42,7 +42,7 @@ def lesson_without(choice, lanes=LANES, run=RUN):
     import mitsuba as mi
 
     from reslrb_core.neural.decoder import Decoder
-    from reslrb_core.neural.lesson import Lesson
+    from reslrb_core.neural.gradient_kernel import GradientKernel
 
     changes = {
         None: {},
@@ -50,10 +50,10 @@ def lesson_without(choice, lanes=LANES, run=RUN):
         "LeakySmeLU (ReLU)": {"decoder": Decoder(activation=lambda x: dr.maximum(x, 0))},
         "cube root (log)": {"tone": lambda light: dr.log(1 + light)},
     }
-    return Lesson(lanes, run, **changes[choice])
+    return GradientKernel(lanes, run, **changes[choice])
 
 
-def loss_of(students, index, material, decoder):
+def loss_of(models, index, material, decoder):
     """Always L1 after the cube root, on the same samples."""
     import drjit as dr
     import mitsuba as mi
@@ -62,46 +62,46 @@ def loss_of(students, index, material, decoder):
     from reslrb_core.storage.measurements import LIGHT, REFLECTED, VIEW
 
     samples = np.random.default_rng(0).choice(measurements(material).samples[0], JUDGED_SAMPLES)
-    weights, (latent,) = students.graduate(index)
+    weights, (latent,) = models.export(index)
     weights, latent = ([dr.opaque(mi.Float, float(x)) for x in each] for each in (weights, latent))
     view, light = (mi.Vector3f(samples[:, part].T) for part in (VIEW, LIGHT))
     said = decoder.brdf(functools.partial(applied, weights), latent, view, light) * light.z
     return float(3 * np.abs(np.cbrt(said.numpy().T) - np.cbrt(samples[:, REFLECTED])).mean())
 
 
-def trained(material, instances, rate, seed, lesson, steps=STEPS, prunes=True):
+def trained(material, instances, rate, seed, kernel, steps=STEPS, prunes=True):
     from reslrb_core import ensemble
-    from reslrb_core.neural.students import Course, Students
+    from reslrb_core.neural.training import Ensemble, TrainConfig
 
-    students = Students(measurements(material), Course(steps, rate, lesson), instances, seed)
-    samples = lesson.lanes * lesson.run
+    models = Ensemble(measurements(material), TrainConfig(steps, rate, kernel), instances, seed)
+    samples = kernel.lanes * kernel.run
     if prunes:
         phases = ensemble.plan(instances, [(steps // 4, samples)] * 4, prunings=3)
     else:
         phases = [ensemble.Phase(0, range(steps), instances, samples // instances)]
-    for _ in ensemble.train(students, phases, 256):
+    for _ in ensemble.train(models, phases, 256):
         pass
-    return students
+    return models
 
 
 def trial(material, instances, rate, seed, without=None):
     """The final loss, and the CPU seconds of training."""
-    lesson = lesson_without(without)
+    kernel = lesson_without(without)
     try:
-        trained(material, instances, rate, seed, lesson, steps=4)  # compiles
+        trained(material, instances, rate, seed, kernel, steps=4)  # compiles
         started = time.process_time()
-        students = trained(material, instances, rate, seed, lesson)
+        models = trained(material, instances, rate, seed, kernel)
     except reslrb_core.ReslrbError:
         return math.inf, math.nan
     seconds = time.process_time() - started
-    return loss_of(students, 0, material, lesson.decoder), seconds
+    return loss_of(models, 0, material, kernel.decoder), seconds
 
 
 def all_to_the_end(material, rate, seed):
     """The losses of the schedule's starts, if each is trained on the whole batch throughout."""
-    lesson = lesson_without(None, lanes=LANES * INSTANCES)
-    students = trained(material, INSTANCES, rate, seed, lesson, prunes=False)
-    return [loss_of(students, index, material, lesson.decoder) for index in range(INSTANCES)]
+    kernel = lesson_without(None, lanes=LANES * INSTANCES)
+    models = trained(material, INSTANCES, rate, seed, kernel, prunes=False)
+    return [loss_of(models, index, material, kernel.decoder) for index in range(INSTANCES)]
 
 
 def by_rate(pool, material, instances):

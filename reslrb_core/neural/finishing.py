@@ -15,7 +15,7 @@ from .lobe import Lobe, first_lobe, inputs_of
 
 _ROUNDS, _STEPS_A_ROUND, _LOBE_SAMPLES, _RATE = 4, 50, 2**14, 0.08
 _LEAST_SPREAD = 0.1
-_WITNESSES, _BEARINGS, _ALBEDO_SAMPLES = 48, 8, 377
+_PROBE_TEXELS, _BEARINGS, _ALBEDO_SAMPLES = 48, 8, 377
 _GOLDEN, _PLASTIC = 0.6180339887, 0.7548776662
 _MARGIN = 1.01
 
@@ -55,20 +55,20 @@ def fitted_lobe(weights: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 def greatest_albedos(weights: np.ndarray, codes: np.ndarray, lobe: np.ndarray) -> np.ndarray:
     """Over colours, bearings and unlike texels. Elevations are even in the root of their cosine."""
-    witnesses = _far_apart(codes)
+    probe_texels = _far_apart(codes)
     # Fewer texels leave time for more samples.
-    samples = _ALBEDO_SAMPLES * max(1, _WITNESSES // len(witnesses) // 4)
-    shape = (2, ELEVATIONS, len(witnesses), _BEARINGS, samples)
+    samples = _ALBEDO_SAMPLES * max(1, _PROBE_TEXELS // len(probe_texels) // 4)
+    shape = (2, ELEVATIONS, len(probe_texels), _BEARINGS, samples)
     lane, digits = dr.arange(mi.UInt32, int(np.prod(shape))), []
     for base in reversed(shape):
         lane, digit = lane // base, lane % base
         digits.append(digit)
-    index, bearing, witness, elevation, side = digits
+    index, bearing, probe, elevation, side = digits
     cosine = dr.maximum(dr.square(mi.Float(elevation) / (ELEVATIONS - 1)), 1e-3)
     sin, cos = dr.sincos(mi.Float(bearing) * (dr.two_pi / _BEARINGS))
     sine = dr.safe_sqrt(1 - cosine**2)
     given = mi.Vector3f(sine * cos, sine * sin, cosine)
-    latent = [dr.gather(mi.Float, column, witness) for column in _columns(witnesses)]
+    latent = [dr.gather(mi.Float, column, probe) for column in _columns(probe_texels)]
     turns = [(mi.Float(index) + 0.5) * step for step in (1 / samples, _GOLDEN, _PLASTIC)]
     chances = [each - dr.floor(each) for each in turns]
     _, light = _drawn(weights, latent, given, Lobe.of(lobe, latent, given), chances, side == 1)
@@ -109,7 +109,7 @@ def _columns(codes: np.ndarray) -> list[mi.Float]:
 def _far_apart(codes: np.ndarray) -> np.ndarray:
     chosen: list[np.ndarray] = []
     distances = np.full(len(codes), np.inf)
-    while len(chosen) < _WITNESSES and distances.max() > 0:
+    while len(chosen) < _PROBE_TEXELS and distances.max() > 0:
         chosen.append(codes[distances.argmax()])
         distances = np.minimum(distances, np.linalg.norm(codes - chosen[-1], axis=1))
     return np.array(chosen)

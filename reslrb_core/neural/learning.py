@@ -18,8 +18,8 @@ from ..storage.learnt import LearntMaterial
 from ..storage.measurements import LIGHT, REFLECTED, VIEW, Measurements
 from .bsdf import NeuralBsdf
 from .finishing import fitted_lobe, greatest_albedos
-from .lesson import Lesson
-from .students import Course, Students
+from .gradient_kernel import GradientKernel
+from .training import Ensemble, TrainConfig
 
 INSTANCES, PHASES, RANKING_STEPS = 16, 4, 256
 
@@ -38,7 +38,7 @@ def learn(
 ) -> tuple[LearntMaterial, np.ndarray, np.ndarray]:
     """The material, and a ball as it was measured and as it was learnt."""
     try:
-        weights, codes = _trained(job, measured, checkpoints, on_step).graduate()
+        weights, codes = _trained(job, measured, checkpoints, on_step).export()
     except ensemble.Diverged as error:
         raise ReslrbError(f'"{job.name}" was not learnt. {error}') from None
     on_step(Progress("Fitting the lobe", 1.0))
@@ -61,25 +61,25 @@ def _trained(
     measured: Measurements,
     checkpoints: Checkpoints,
     on_step: Callable[[Progress], None],
-) -> Students:
+) -> Ensemble:
     steps, (samples, run) = _STEPS[job.quality], _TEXTURED if measured.is_textured() else _PLAIN
     if dr.backend_v(mi.Float) != dr.JitBackend.LLVM:
         run = 1  # a GPU has lanes to spare
     phases = ensemble.plan(INSTANCES, [(steps // PHASES, samples)] * PHASES, PHASES - 1)
-    course = Course(steps, _RATE, Lesson(samples // run, run))
-    students, done = Students(measured, course, INSTANCES, job.seed), 0
+    config = TrainConfig(steps, _RATE, GradientKernel(samples // run, run))
+    models, done = Ensemble(measured, config, INSTANCES, job.seed), 0
     if saved := checkpoints.load(phases):
-        students.restore(saved.arrays)
+        models.restore(saved.arrays)
         done = saved.steps
     timer, memory = Timer(), sizes.expected_memory_mb(measured.probes[..., 0].size * 4, 0) + 100
     on_step(Progress("Resuming" if done else "Starting", done / steps, expected_memory_mb=memory))
-    for count in ensemble.train(students, phases, RANKING_STEPS, done):
+    for count in ensemble.train(models, phases, RANKING_STEPS, done):
         if count % _STEPS_A_REPORT == 0:
             dr.sync_thread()
-            checkpoints.offer(count, count / steps, students.snapshot)
+            checkpoints.offer(count, count / steps, models.snapshot)
             left = timer.seconds_left(count / steps)
             on_step(Progress("Learning", count / steps, None, left, expected_memory_mb=memory))
-    return students
+    return models
 
 
 def _portrait(material: LearntMaterial, measured: Measurements) -> np.ndarray:

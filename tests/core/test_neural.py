@@ -18,7 +18,7 @@ from reslrb_core.job.description import LearnJob
 from reslrb_core.neural import decoder, learning
 from reslrb_core.neural.bsdf import NeuralBsdf
 from reslrb_core.neural.finishing import greatest_albedos
-from reslrb_core.neural.lesson import Lesson
+from reslrb_core.neural.gradient_kernel import GradientKernel
 from reslrb_core.storage import files
 from reslrb_core.storage.checkpoints import Checkpoints
 from reslrb_core.storage.learnt import LATENTS, WEIGHTS, LearntMaterial
@@ -72,14 +72,14 @@ def test_the_difference_vector_keeps_the_angle_to_the_half_vector():
 
 
 def test_each_instances_gradient_matches_finite_differences():
-    random, lesson = np.random.default_rng(1), Lesson(128, 16)
+    random, kernel = np.random.default_rng(1), GradientKernel(128, 16)
     weights, latents = (
         np.array([decoder.first_weights(random) for _ in range(2)]),
         random.normal(size=(2, 1, LATENTS)),
     )
     sample = np.array([0.6, 0, 0.8, -0.48, 0.36, 0.8, 0.9, 0.01, 0.5, 0, 0, 0])
     codes, table = mi.Float(np.repeat(latents, 64, axis=1).ravel()), mi.TensorXf(sample[None, None])
-    found = lesson.gradients(
+    found = kernel.gradients(
         mi.TensorXf(weights), codes, table, dr.zeros(mi.UInt32, 64), mi.UInt32(0)
     )
     losses, of_weights, of_latents = (each.numpy() for each in found)

@@ -24,7 +24,7 @@ def cube_root(light: mi.Color3f) -> mi.Color3f:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class GradientKernel:
     lanes: int
     run: int
     decoder: Decoder = field(default_factory=Decoder)

@@ -15,7 +15,7 @@ from ..adam import Adam, decay
 from ..ensemble import Phase
 from ..storage.measurements import Measurements
 from . import decoder, encoder
-from .lesson import Lesson
+from .gradient_kernel import GradientKernel
 
 _ADAM, _LAST_RATE = Adam(epsilon=1e-8), 0.01
 _ENCODER_RATE = 0.1  # its layers are wider
@@ -25,16 +25,16 @@ _State = dict[str, mi.TensorXf]
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainConfig:
     steps: int
     rate: float
-    lesson: Lesson
+    kernel: GradientKernel
 
 
-class Students:
+class Ensemble:
     _state: _State
 
-    def __init__(self, measured: Measurements, course: Course, count: int, seed: int) -> None:
+    def __init__(self, measured: Measurements, config: TrainConfig, count: int, seed: int) -> None:
         self._attributes = encoder.attributes_of(measured.probes)
         samples = np.pad(
             measured.samples, ((0, 0), (0, 0), (0, -measured.samples.shape[2] % _PACKET))
@@ -52,7 +52,7 @@ class Students:
         self.restore(arrays | {"losses": np.zeros(count)})
         self._seed = dr.opaque(mi.UInt32, seed)
         self._advanced = dr.freeze(
-            lambda *inputs: _advanced(course, names, *inputs), auto_opaque=False, warn_after=100
+            lambda *inputs: _advanced(config, names, *inputs), auto_opaque=False, warn_after=100
         )
 
     def step(self, phase: Phase, step: int) -> None:
@@ -80,7 +80,7 @@ class Students:
         self._state = {name: mi.TensorXf(each.astype(np.float32)) for name, each in arrays.items()}
         dr.make_opaque(self._state)
 
-    def graduate(self, index: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    def export(self, index: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """An instance's decoder, and the latent code of each texel. Its encoder is dropped."""
         weights, *layers = (np.array(self._state[name])[index] for name in self._names)
         codes = encoder.encode(list(map(mi.TensorXf, layers)), mi.TensorXf(self._attributes))
@@ -88,7 +88,7 @@ class Students:
 
 
 def _advanced(
-    course: Course,
+    config: TrainConfig,
     names: Sequence[str],
     state: _State,
     table: tuple[mi.TensorXf, mi.TensorXf],
@@ -97,19 +97,19 @@ def _advanced(
     batch: int,
 ) -> _State:
     weights, *layers = (dr.detach(state[name]) for name in names)
-    (samples, attributes), lesson, key = table, course.lesson, mi.sample_tea_32(seed, step)[0]
-    texels = mi.sample_tea_32(~key, dr.arange(mi.UInt32, batch // lesson.run))[0] % samples.shape[0]
+    (samples, attributes), kernel, key = table, config.kernel, mi.sample_tea_32(seed, step)[0]
+    texels = mi.sample_tea_32(~key, dr.arange(mi.UInt32, batch // kernel.run))[0] % samples.shape[0]
     dr.enable_grad(layers)
     codes = encoder.encode(layers, dr.take(attributes, texels)).array
-    losses, of_weights, of_codes = lesson.gradients(weights, dr.detach(codes), samples, texels, key)
+    losses, of_weights, of_codes = kernel.gradients(weights, dr.detach(codes), samples, texels, key)
     dr.backward_from(codes * of_codes)
     gradients = [of_weights, *(dr.grad(layer).array for layer in layers)]
 
     result = {"losses": mi.TensorXf(state["losses"].array + losses)}
     count = mi.Float(step + 1)
     # A smaller batch is noisier, and takes a smaller step.
-    rate = course.rate * math.sqrt(batch / (lesson.lanes * lesson.run))
-    rate *= dr.lerp(_LAST_RATE, 1, decay(count / course.steps))
+    rate = config.rate * math.sqrt(batch / (kernel.lanes * kernel.run))
+    rate *= dr.lerp(_LAST_RATE, 1, decay(count / config.steps))
     dr.eval(rate)
     rates = [rate, *[rate * (_ENCODER_RATE if len(layers) > 1 else 1)] * len(layers)]
     for name, gradient, pace in zip(names, gradients, rates, strict=True):
