@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parents[1]
 def main(triangles):
     sys.path.insert(0, str(ROOT.parent))
     import_module(ROOT.name).register()
-    export = import_module(f"{ROOT.name}.reslrb_addon.export.jobs")
+    export = import_module(f"{ROOT.name}.reslrb_addon.to_job.jobs")
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.reslrb.add_setup()
     side = round(math.sqrt(triangles / 2))
@@ -30,7 +30,7 @@ def main(triangles):
     # Python's and NumPy's memory: the process would reuse what building the mesh has freed.
     tracemalloc.start()
     started = time.process_time()
-    inputs = export.trace_job(bpy.context, 1).ledger.inputs
+    inputs = export.trace_job(bpy.context, 1).export_context.inputs
     return {
         "seconds": time.process_time() - started,
         "peak_mb": tracemalloc.get_traced_memory()[1] / 1e6,

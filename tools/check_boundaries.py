@@ -47,9 +47,13 @@ CORE = {
     "__init__": {"_api", "errors", "job"},
     "cli": {*_STORED, "__init__", "batch", "fabrication", "launch", "setups", "tqdm"},
 }
-ALLOWED = CORE | {
-    "reslrb_addon": {*_STORED, "fabrication", "goniometry", "launch", "bpy", "mathutils"}
-}
+_IN_BLENDER = {*_STORED, "fabrication", "goniometry", "launch", "bpy", "mathutils"}
+# Each part of the add-on may import those before it.
+_ADDON = [
+    f"addon.{name}"
+    for name in ("units", "stored", "to_job", "apply", "measure", "create", "runs", "ui")
+]
+ALLOWED = CORE | {part: {*_IN_BLENDER, *_ADDON[:index]} for index, part in enumerate(_ADDON)}
 # Blender loads these, so they may reach Mitsuba only from inside a function.
 LAZY_ONLY = {
     "_api": {"image", "plugins"},
@@ -61,10 +65,13 @@ LAZY_ONLY = {
 
 def part_of(module: str) -> str:
     package, _, rest = module.removeprefix("root.").partition(".")
+    name = rest.partition(".")[0]
+    if package == "reslrb_addon":
+        return f"addon.{name}"
     if package != "reslrb_core":
         return package
-    name = rest.partition(".")[0]
-    return name if name in CORE else "__init__"
+    is_part = (ROOT / package / name).is_dir() or (ROOT / package / f"{name}.py").exists()
+    return name if name and is_part else "__init__"
 
 
 def imports(tree: ast.AST, package: str) -> Iterator[tuple[ast.stmt, str]]:

@@ -7,9 +7,9 @@ from typing import Any
 
 import bpy
 
-from ..export.ledger import Ledger
-from ..export.material import export_material
-from . import results
+from ..stored import results
+from ..to_job.context import ExportContext
+from ..to_job.material import export_material
 from .light_lookup import MapPlaces, light_lookup
 from .wiring import Wiring, editable_copy
 
@@ -55,7 +55,7 @@ def _load(path: Path, name: str, is_sequence: bool) -> Any:
 
 
 def _baked(original: Any, receiver_name: str, lookup: Any) -> Any:
-    albedo = export_material(original, Ledger()).material.color
+    albedo = export_material(original, ExportContext()).material.color
     material = editable_copy(
         original, f"{original.name if original else receiver_name} baked", albedo
     )

@@ -7,10 +7,10 @@ import numpy as np
 
 from ...reslrb_core.job.materials import Glass
 from ...reslrb_core.storage.fitted import Coloring
-from ..export.ledger import Ledger
-from ..export.material import export_material
-from ..export.mesh import read_corners
-from . import results
+from ..stored import results
+from ..to_job.context import ExportContext
+from ..to_job.material import export_material
+from ..to_job.mesh import read_corners
 from .shape import match_material
 from .wiring import Wiring, editable_copy
 
@@ -71,7 +71,7 @@ def remove_color(owner: Any) -> None:
 
 
 def _colored(original: Any, owner_name: str, rgb: np.ndarray) -> tuple[Any, Any]:
-    plain = export_material(original, Ledger()).material
+    plain = export_material(original, ExportContext()).material
     material = editable_copy(
         original, f"{original.name if original else owner_name} colored", plain.color
     )

@@ -1,16 +1,14 @@
 """The designed solid, shown in place of the shaper's own mesh."""
 
-from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.geometry.carving import Shape
 from ...reslrb_core.geometry.mesh import Mesh
-from ...reslrb_core.storage.fitted import Coloring, pack_fitted, unpack_fitted
-from . import results
+from ...reslrb_core.storage.fitted import pack_fitted
+from ..stored import results
 from .wiring import Wiring
 
 
@@ -27,17 +25,6 @@ def apply_shape(shaper: Any, shape: Shape, to_job: np.ndarray) -> None:
     wiring.node("NodeGroupOutput", {0: source.outputs["Geometry"]})
     for color in results.find(shaper, results.COLOR):
         shaper.modifiers.move(shaper.modifiers.find(color.name), len(shaper.modifiers) - 1)
-
-
-def present_shape(shaper: Any, purpose: str) -> tuple[Shape, np.ndarray]:
-    """As it was designed, and the matrix from there to the shaper's own coordinates."""
-    for modifier in results.find(shaper, results.SHAPE):
-        parts = modifier.node_group[results.SHAPE]
-        (shape,) = unpack_fitted(parts["fitted"], Path(modifier.name))
-        assert not isinstance(shape, Coloring)
-        if shape.reliefs:
-            return shape, np.reshape(parts["from_job"], (4, 4))
-    raise ReslrbError(f'"{shaper.name}" has no shape to {purpose}. Press Optimize caustic first.')
 
 
 def match_material(shaper: Any) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .learnt import remove_learnt
+from ..stored.learnt import remove_learnt
 
 _PER_COLUMN = 4
 

@@ -6,7 +6,7 @@ import bpy
 from mathutils import Matrix, Vector
 
 from ...reslrb_core.errors import ReslrbError
-from ..export.settings import required
+from ..to_job.settings import required
 
 _LEVEL = 0.9998
 # In sizes of the frame. Enough that the receiver does not hide it.

@@ -17,7 +17,7 @@ from ...reslrb_core.job.results import Progress, Status
 from ...reslrb_core.launch.process import leave_with_parent
 from ...reslrb_core.storage.folder import JobFolder
 from ...reslrb_core.storage.measurements import Measurements
-from ..apply import results
+from ..stored import results
 from .goniometer import Goniometer
 from .spots import Specimen
 

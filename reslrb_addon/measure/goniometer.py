@@ -9,7 +9,7 @@ from mathutils import Vector
 
 from ...reslrb_core.geometry.mesh import Mesh, normalized
 from ..apply.shape import to_blender
-from ..export.picture import read_pixels
+from ..to_job.picture import read_pixels
 from .rewiring import PREFIX, rewire
 from .spots import Specimen, Spots
 

@@ -8,7 +8,7 @@ from mathutils.bvhtree import BVHTree
 
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.geometry.mesh import moved, normalized
-from ..export.mesh import export_mesh, export_uvs, read_values
+from ..to_job.mesh import export_mesh, export_uvs, read_values
 
 _PIXELS_ACROSS = 1024
 

@@ -11,9 +11,9 @@ from ...reslrb_core.job.results import Progress, TraceReport
 from ...reslrb_core.storage import files
 from ..apply.bake import apply_bake
 from ..apply.light_lookup import MapPlaces
-from ..export.jobs import trace_job
-from ..export.settings import changeable
-from .run import Errand, Outcome, Watched, new_folder, new_job, remove_folder, user_folder
+from ..to_job.jobs import trace_job
+from ..to_job.settings import changeable
+from .run import Outcome, Watched, WorkerHandle, new_folder, new_job, remove_folder, user_folder
 
 
 class BakeRun:
@@ -39,7 +39,7 @@ class BakeRun:
         left = (time.monotonic() - self._started) / done * (count - done) if done else None
         stage = f"Baking frame {self._frames[min(done, count - 1)]}"
         return Progress(
-            stage, (done + self._errand.worker.progress().fraction) / count, seconds_left=left
+            stage, (done + self._handle.worker.progress().fraction) / count, seconds_left=left
         )
 
     def advance(self, context: Any) -> Outcome | None:
@@ -48,7 +48,7 @@ class BakeRun:
             raise ReslrbError(
                 f'"{self._receiver.name}" stopped being the receiver during the bake. Bake again.'
             )
-        if self._errand.worker.is_running():
+        if self._handle.worker.is_running():
             return None
         self._collect()
         if len(self._places) < len(self._frames):
@@ -61,20 +61,20 @@ class BakeRun:
         return Outcome(f'Baked the light on "{receiver.name}"')
 
     def stop(self) -> None:
-        self._errand.worker.stop()
+        self._handle.worker.stop()
 
     def discard(self) -> None:
         remove_folder(self._maps)
-        self._errand.discard(self._errand.worker.folder.path)
+        self._handle.discard(self._handle.worker.folder.path)
 
     def _start_next(self, context: Any) -> None:
         export = trace_job(context, self._frames[len(self._places)])
-        self.warnings += export.ledger.warnings
+        self.warnings += export.export_context.warnings
         with new_job(export) as folder:
-            (self._pose,), self._errand = export.poses.values(), Errand(folder)
+            (self._pose,), self._handle = export.poses.values(), WorkerHandle(folder)
 
     def _collect(self) -> None:
-        with self._errand.ending() as worker:
+        with self._handle.ending() as worker:
             report = worker.wait()
         assert isinstance(report, TraceReport)
         self._places[self._frames[len(self._places)]] = MapPlaces.of(report, self._pose)

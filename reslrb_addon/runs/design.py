@@ -12,35 +12,39 @@ from ...reslrb_core.storage.fitted import Coloring, read_fitted
 from ...reslrb_core.storage.folder import JobFolder
 from ..apply.color import apply_color, remove_color
 from ..apply.shape import apply_shape
-from ..export.jobs import design_job
-from ..export.settings import shaper_entries
-from .origin import Origin, fingerprint, unfinished
-from .run import Errand, Outcome, Watched, new_job, remove_unless_busy
+from ..to_job.jobs import design_job
+from ..to_job.settings import shaper_entries
+from .resume import ResumeRecord, fingerprint, unfinished
+from .run import Outcome, Watched, WorkerHandle, new_job, remove_unless_busy
 
 
 class DesignRun:
-    def __init__(self, context: Any, folder: JobFolder, origin: Origin) -> None:
+    def __init__(self, context: Any, folder: JobFolder, record: ResumeRecord) -> None:
         job = folder.read_job()
         assert isinstance(job, DesignJob)
         shapers = [entry.shaper for entry in shaper_entries(context.scene)]
         self._shapers = {
-            each.name_full: (Watched(each), origin.shapers[each.name_full]) for each in shapers
+            each.name_full: (Watched(each), record.shapers[each.name_full]) for each in shapers
         }
         self._free, self._poses = (
             job.free,
-            {name: np.array(pose) for name, pose in origin.poses.items()},
+            {name: np.array(pose) for name, pose in record.poses.items()},
         )
-        self.folder, self.warnings, self._errand = folder, list(origin.warnings), Errand(folder)
+        self.folder, self.warnings, self._handle = (
+            folder,
+            list(record.warnings),
+            WorkerHandle(folder),
+        )
 
     @classmethod
     def start(cls, context: Any, refine: bool) -> "DesignRun":
         export = design_job(context, refine)
-        origin = Origin.of(context.scene, export.poses, export.ledger.warnings)
+        record = ResumeRecord.of(context.scene, export.poses, export.export_context.warnings)
         if stopped := unfinished(context.scene):
             remove_unless_busy(stopped[0])
         with new_job(export) as folder:
-            origin.write(folder)
-            return cls(context, folder, origin)
+            record.write(folder)
+            return cls(context, folder, record)
 
     @classmethod
     def resume(cls, context: Any) -> "DesignRun":
@@ -49,13 +53,13 @@ class DesignRun:
         return cls(context, *found)
 
     def progress(self) -> Progress:
-        return self._errand.worker.progress()
+        return self._handle.worker.progress()
 
     def advance(self, context: Any) -> Outcome | None:
         self._unchanged_shapers()
-        if self._errand.worker.is_running():
+        if self._handle.worker.is_running():
             return None
-        with self._errand.ending() as worker:
+        with self._handle.ending() as worker:
             report = worker.wait()
         self._apply(self.folder.fitted_file)
         self.warnings += report.warnings
@@ -75,12 +79,12 @@ class DesignRun:
         self._apply(self.folder.fitted_file if is_finished else self.folder.best_file)
 
     def stop(self) -> None:
-        self._errand.worker.stop()
+        self._handle.worker.stop()
 
     def discard(self) -> None:
         """What can be resumed stays, until the scene gets a new design."""
         if not self.folder.checkpoint_file.exists():
-            self._errand.discard(self.folder.path)
+            self._handle.discard(self.folder.path)
 
     def _apply(self, path: Path) -> None:
         shapers, entries = self._unchanged_shapers(), read_fitted(path)

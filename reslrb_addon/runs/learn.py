@@ -11,10 +11,10 @@ from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.results import Progress
 from ...reslrb_core.storage import files
 from ...reslrb_core.storage.folder import JobFolder
-from ..apply.learnt import apply_learnt, source_text
-from ..export.learnable import fingerprint, obstacle, too_sharp
 from ..measure import background
-from .run import Errand, Outcome, new_folder, remove_folder, user_folder
+from ..stored.learnt import apply_learnt, source_text
+from ..to_job.learnable import fingerprint, obstacle, too_sharp
+from .run import Outcome, WorkerHandle, new_folder, remove_folder, user_folder
 
 _MEASURING_SHARE = 0.3
 
@@ -49,14 +49,14 @@ class LearnRun:
         self._home, self._is_measuring = new_folder(user_folder("materials")), True
         try:
             _write_specimen(context, material, self._home)
-            self._errand = Errand(JobFolder(self._home), background.command(self._home))
+            self._handle = WorkerHandle(JobFolder(self._home), background.command(self._home))
         except BaseException:
             remove_folder(self._home)
             raise
         self.folder = JobFolder(self._home / background.JOB)
 
     def progress(self) -> Progress:
-        progress, share = self._errand.worker.progress(), _MEASURING_SHARE
+        progress, share = self._handle.worker.progress(), _MEASURING_SHARE
         done = progress.fraction
         return replace(
             progress, fraction=done * share if self._is_measuring else share + done * (1 - share)
@@ -68,16 +68,16 @@ class LearnRun:
             raise ReslrbError(
                 f'"{self._name}" was deleted while it was learnt. Undo that, and learn again.'
             )
-        if self._errand.worker.is_running():
+        if self._handle.worker.is_running():
             return None
         if self._is_measuring:
-            with self._errand.ending() as worker:
+            with self._handle.ending() as worker:
                 worker.join()
             if self._job_folder:
                 return self._hand_over(self._job_folder)
-            self._errand, self._is_measuring = Errand(self.folder), False
+            self._handle, self._is_measuring = WorkerHandle(self.folder), False
             return None
-        with self._errand.ending() as worker:
+        with self._handle.ending() as worker:
             report = worker.wait()
         apply_learnt(material, files.read(self.folder.material_file), self.folder.material_file)
         self.warnings += report.warnings
@@ -90,10 +90,10 @@ class LearnRun:
         return Outcome(f'"{material.name}": {report}', self.folder.path)
 
     def stop(self) -> None:
-        self._errand.worker.stop()
+        self._handle.worker.stop()
 
     def discard(self) -> None:
-        self._errand.discard(self._home)
+        self._handle.discard(self._home)
 
     def _hand_over(self, job_folder: Path) -> Outcome:
         job = self.folder.read_job()

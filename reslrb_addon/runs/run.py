@@ -17,7 +17,7 @@ from ...reslrb_core.launch.lock import locked_log
 from ...reslrb_core.launch.process import Worker, WorkerDied
 from ...reslrb_core.storage import files
 from ...reslrb_core.storage.folder import JobFolder
-from ..export.jobs import Export
+from ..to_job.jobs import Export
 
 EXTENSION = __name__.rsplit(".", 3)[0]
 
@@ -57,7 +57,7 @@ class Watched:
         )
 
 
-class Errand:
+class WorkerHandle:
     """A worker. If it dies without a word, its folder is kept for the sake of its log."""
 
     def __init__(self, folder: JobFolder, command: Sequence[str] | None = None) -> None:
@@ -81,7 +81,7 @@ def new_job(export: Export) -> Iterator[JobFolder]:
     """It is removed again if the block fails."""
     folder = JobFolder(new_folder(user_folder("jobs")))
     try:
-        folder.create(export.job, export.ledger.inputs)
+        folder.create(export.job, export.export_context.inputs)
         yield folder
     except BaseException:
         remove_folder(folder.path)

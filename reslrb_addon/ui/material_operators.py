@@ -10,9 +10,9 @@ from bpy.props import StringProperty
 
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.storage import files
-from ..apply.learnt import apply_learnt, remove_learnt
 from ..runs.learn import LearnRun, chosen_material
 from ..runs.run import Run
+from ..stored.learnt import apply_learnt, remove_learnt
 from .run_operators import Starting, fail
 
 

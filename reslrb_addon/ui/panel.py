@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 
 from ...reslrb_core.job.limits import NAMES
-from ..apply import results
-from ..apply.learnt import is_learnt
-from ..export.learnt import has_changed
+from ..stored import results
+from ..stored.learnt import is_learnt
+from ..to_job.learnt import has_changed
 from .notes import note, usable_width
 from .state import state
 

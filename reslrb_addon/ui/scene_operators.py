@@ -8,11 +8,11 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ...reslrb_core.errors import ReslrbError
-from ..apply import results
 from ..apply.color import remove_color
 from ..create.frame import add_frame
 from ..create.setup import add_setup
-from ..export.settings import shaper_entries, target_entries
+from ..stored import results
+from ..to_job.settings import shaper_entries, target_entries
 from .run_operators import fail
 from .state import state
 

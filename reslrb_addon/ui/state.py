@@ -6,7 +6,7 @@ import bpy
 
 from ..runs.design import DesignRun
 from ..runs.learn import LearnRun
-from ..runs.origin import unfinished
+from ..runs.resume import unfinished
 from ..runs.run import Outcome, Run
 from .preview import Preview
 

@@ -13,11 +13,11 @@ from ...reslrb_core.fabrication.exports import export_shapes
 from ...reslrb_core.fabrication.formats import suffix_of
 from ...reslrb_core.job.limits import PRESETS, preset_named
 from ...reslrb_core.job.materials import Metal
-from ..apply.shape import present_shape
-from ..export.ledger import Ledger
-from ..export.material import export_material
-from ..export.settings import changeable, required, shaper_entries
 from ..runs.run import Outcome
+from ..stored.shape import present_shape
+from ..to_job.context import ExportContext
+from ..to_job.material import export_material
+from ..to_job.settings import changeable, required, shaper_entries
 from .run_operators import fail
 from .state import state
 
@@ -92,7 +92,7 @@ class RESLRB_OT_use_preset(bpy.types.Operator):
         settings = context.scene.reslrb
         try:
             material = changeable(settings, "shaper").active_material
-            is_mirror = isinstance(export_material(material, Ledger()).material, Metal)
+            is_mirror = isinstance(export_material(material, ExportContext()).material, Metal)
             preset = preset_named(self.preset.lower().replace("_", "-"), is_mirror)
         except ReslrbError as error:
             return fail(self, error)

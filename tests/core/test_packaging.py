@@ -31,6 +31,9 @@ def test_the_wheel_holds_the_core_and_the_command_alone(tmp_path):
         ("reslrb_core/tracer/a.py", "from ..image.score import score_db", 1),
         ("reslrb_core/backend.py", "import mitsuba", 1),
         ("reslrb_addon/ui/a.py", "from ...reslrb_core import tracer", 1),
+        ("reslrb_addon/apply/a.py", "from ..to_job import mesh", 0),
+        ("reslrb_addon/to_job/a.py", "from ..apply import shape", 1),
+        ("reslrb_core/job/a.py", "from ..storage import files", 1),
         ("reslrb_addon/ui/a.py", "from reslrb_core.storage import files", 1),
     ],
 )

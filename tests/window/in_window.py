@@ -103,7 +103,7 @@ def session():
     yield from click("optimize")
     yield from until(has_detail)
     seen["progress"] = str(state().run.progress())
-    worker, started = state().run._errand.worker, time.monotonic()
+    worker, started = state().run._handle.worker, time.monotonic()
     yield from press("ESC")
     yield from until(lambda: not worker.is_running() and state().offer)
     seen["can_resume"] = state().can_resume

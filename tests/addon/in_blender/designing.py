@@ -67,7 +67,7 @@ def cancel_and_refine(picture, out):
     bpy.ops.reslrb.optimize(wait=False)
     run = studio.state().run
     while run.progress().stage != "Adding detail":
-        assert run._errand.worker.is_running()
+        assert run._handle.worker.is_running()
         time.sleep(0.1)
     studio.state().refresh()
     previews = list(studio.state().preview.icon_ids())
@@ -101,8 +101,8 @@ def slide(picture, out):
     scene = bpy.context.scene
     slab, nodes = scene.reslrb.shaper, scene.reslrb.shaper.active_material.node_tree.nodes
     answer["packed"] = [bool(n.image.packed_file) for n in nodes if n.type == "TEX_IMAGE"]
-    export = studio.module("reslrb_addon.export.jobs").trace_job(bpy.context, 1)
-    answer["warnings"] += export.ledger.warnings
+    export = studio.module("reslrb_addon.to_job.jobs").trace_job(bpy.context, 1)
+    answer["warnings"] += export.export_context.warnings
     # The flat slab would reflect the sun straight into the camera.
     scene.reslrb.receiver.hide_render = bpy.data.objects["Sun"].hide_render = True
     scene.world = bpy.data.worlds.new("White")

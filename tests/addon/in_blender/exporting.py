@@ -41,7 +41,7 @@ def busy_scene():
             *np.ptp(slab["vertices"] @ slab["poses"][0, :3, :3].T, axis=0),
         ],
         "balls": sorted(arrays["Icosphere"]["poses"][:, 0, 3]),
-        "warnings": export.ledger.warnings,
+        "warnings": export.export_context.warnings,
         "untouched": studio.census() == before
         and bpy.context.scene.render.engine != "RESLRB_EXPORT",
     }
@@ -63,7 +63,7 @@ def material_behind_groups():
     studio.feed(inverted, "Color", "ShaderNodeRGB").outputs[0].default_value = (1, 0.5, 0.25, 1)
     inverted.mute = True
     export = studio.exported_design()
-    return asdict(export.job.object_named("Wall").materials[0]), export.ledger.warnings
+    return asdict(export.job.object_named("Wall").materials[0]), export.export_context.warnings
 
 
 def warnings():
@@ -103,7 +103,7 @@ def warnings():
     answers = {}
     for name, change in changes.items():
         change(studio.new_setup())
-        answers[name] = studio.exported_design().ledger.warnings
+        answers[name] = studio.exported_design().export_context.warnings
     return answers
 
 
@@ -115,7 +115,7 @@ def pictures(picture):
     for change in (lambda: None, image.pack, lambda: image.pixels.__setitem__(0, 0.5)):
         change()
         export = studio.exported_design()
-        content = export.ledger.inputs[export.job.targets[0].picture.file]
+        content = export.export_context.inputs[export.job.targets[0].picture.file]
         answers.append(content == Path(picture).read_bytes())
     Path(picture).with_suffix(".npz").write_bytes(content)
     return answers

@@ -49,11 +49,11 @@ def ball(recipe, quality, folder):
     answer |= {"text": state().outcome.text, "shown": list(state().preview.icon_ids())}
     bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "ball.blend")))
     bpy.ops.wm.open_mainfile(filepath=str(Path(folder, "ball.blend")))
-    export = module("reslrb_addon.export.jobs").trace_job(bpy.context, 1)
+    export = module("reslrb_addon.to_job.jobs").trace_job(bpy.context, 1)
     job_folder = module("reslrb_core.storage.folder").JobFolder(Path(folder, "job"))
-    job_folder.create(export.job, export.ledger.inputs)
+    job_folder.create(export.job, export.export_context.inputs)
     seen = photograph(Matrix.Translation((0, 0, 5)), 2.1, 192, 16)
-    return answer | {"cycles": seen, "warnings": export.ledger.warnings}
+    return answer | {"cycles": seen, "warnings": export.export_context.warnings}
 
 
 def refusals():
@@ -93,7 +93,7 @@ def save_painted_wall(blend, name):
 def _wall_as_exported():
     export = exported_design()
     (material,) = export.job.object_named(bpy.context.scene.reslrb.receiver.name).materials
-    return material.kind, export.ledger.warnings
+    return material.kind, export.export_context.warnings
 
 
 def history(blend, file):

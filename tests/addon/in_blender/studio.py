@@ -33,11 +33,11 @@ def new_setup():
 
 
 def exported_design(refine=False):
-    return module("reslrb_addon.export.jobs").design_job(bpy.context, refine)
+    return module("reslrb_addon.to_job.jobs").design_job(bpy.context, refine)
 
 
 def exported_arrays(export, file):
-    return dict(np.load(BytesIO(export.ledger.inputs[file])))
+    return dict(np.load(BytesIO(export.export_context.inputs[file])))
 
 
 def shade(owner, kind, **inputs):

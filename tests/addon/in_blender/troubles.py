@@ -85,13 +85,13 @@ def mishaps():
     for name, happen in events.items():
         settings = studio.new_setup()
         OPS.reslrb.optimize(wait=False)
-        process = studio.state().run._errand.worker._process
+        process = studio.state().run._handle.worker._process
         happen(settings)
         answers[name] = attempt(OPS.reslrb.wait) | {"ended": process.poll() is not None}
 
     studio.new_setup()
     OPS.reslrb.optimize(wait=False)
-    process = studio.state().run._errand.worker._process
+    process = studio.state().run._handle.worker._process
     OPS.wm.read_homefile(use_empty=True)
     answers["other file"] = {"panel": studio.state().error, "ended": process.poll() is not None}
     return answers
@@ -121,13 +121,13 @@ def leave_a_worker_running():
     studio.new_setup()
     OPS.reslrb.optimize(wait=False)
     while studio.state().run.progress().score_db is None:
-        assert studio.state().run._errand.worker.is_running()
+        assert studio.state().run._handle.worker.is_running()
         time.sleep(0.1)
     return worker_id()
 
 
 def worker_id():
-    return studio.state().run._errand.worker._process.pid
+    return studio.state().run._handle.worker._process.pid
 
 
 def crash_while_designing(picture, blend):
@@ -138,7 +138,7 @@ def crash_while_designing(picture, blend):
     OPS.reslrb.optimize(wait=False)
     run = studio.state().run
     while (run.folder.checkpoints().fraction() or 0) < 0.5:
-        assert run._errand.worker.is_running()
+        assert run._handle.worker.is_running()
         time.sleep(0.5)
     return run.folder.read_job().instances
 
@@ -152,7 +152,7 @@ def resume(blend):
     OPS.reslrb.resume(wait=False)
     run = studio.state().run
     while run.progress().expected_memory_mb is None:
-        assert run._errand.worker.is_running()
+        assert run._handle.worker.is_running()
         time.sleep(0.1)
     answer["first_fraction"] = run.progress().fraction
     OPS.reslrb.wait()

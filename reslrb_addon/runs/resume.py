@@ -15,9 +15,9 @@ import numpy as np
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.storage import files
 from ...reslrb_core.storage.folder import JobFolder
-from ..apply import results
-from ..export.mesh import read_points
-from ..export.settings import shaper_entries, target_entries
+from ..stored import results
+from ..to_job.mesh import read_points
+from ..to_job.settings import shaper_entries, target_entries
 from .run import user_folder
 
 _FILE = "origin.json"
@@ -25,7 +25,7 @@ _NO_EDIT = ("is_active", "show_expanded", "show_viewport", "show_in_editmode", "
 
 
 @dataclass(frozen=True)
-class Origin:
+class ResumeRecord:
     blend: str
     shapers: dict[str, str]
     """Their fingerprints."""
@@ -34,7 +34,7 @@ class Origin:
     warnings: list[str]
 
     @classmethod
-    def of(cls, scene: Any, poses: dict[str, np.ndarray], warnings: list[str]) -> "Origin":
+    def of(cls, scene: Any, poses: dict[str, np.ndarray], warnings: list[str]) -> "ResumeRecord":
         shapers = [entry.shaper for entry in shaper_entries(scene)]
         return cls(
             bpy.data.filepath,
@@ -48,15 +48,15 @@ class Origin:
         files.write(folder.path / _FILE, json.dumps(asdict(self)).encode())
 
 
-def unfinished(scene: Any) -> tuple[JobFolder, Origin] | None:
+def unfinished(scene: Any) -> tuple[JobFolder, ResumeRecord] | None:
     """The latest design for this scene that has a checkpoint."""
     now = None
     for path in sorted(user_folder("jobs").glob(f"*/{_FILE}"), reverse=True):
         with suppress(ReslrbError, ValueError, TypeError):
-            folder, then = JobFolder(path.parent), Origin(**json.loads(files.read(path)))
+            folder, then = JobFolder(path.parent), ResumeRecord(**json.loads(files.read(path)))
             # A file that had no name then may have been saved or recovered since.
             if folder.checkpoint_file.exists() and then.blend in ("", bpy.data.filepath):
-                now = now or Origin.of(scene, {}, [])
+                now = now or ResumeRecord.of(scene, {}, [])
                 if (then.shapers, then.targets) == (now.shapers, now.targets):
                     return folder, then
     return None

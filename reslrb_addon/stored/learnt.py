@@ -27,7 +27,7 @@ def is_learnt(material: Any) -> bool:
     return material is not None and _FILE in material
 
 
-def stored(material: Any) -> bytes:
+def learnt_bytes(material: Any) -> bytes:
     return content if isinstance(content := material[_FILE], bytes) else b""
 
 

@@ -22,9 +22,9 @@ from ...reslrb_core.job.description import (
 from ...reslrb_core.job.limits import NAMES, Limits
 from ...reslrb_core.job.materials import Glass, Metal
 from ...reslrb_core.storage import files
-from ..apply import results
-from ..apply.shape import present_shape
-from .ledger import Ledger
+from ..stored import results
+from ..stored.shape import present_shape
+from .context import ExportContext
 from .mesh import read_points
 from .picture import export_picture
 from .scene import SceneExport
@@ -41,25 +41,27 @@ _DEPTH_FOR_COLORS = 32
 @dataclass(frozen=True)
 class Export:
     job: Job
-    ledger: Ledger
+    export_context: ExportContext
     poses: dict[str, np.ndarray]
     """From the coordinates of each object that gets a result to the job's."""
 
 
 def design_job(context: Any, refine: bool) -> Export:
-    settings, ledger = context.scene.reslrb, Ledger()
+    settings, export_context = context.scene.reslrb, ExportContext()
     pieces, targets = shaper_entries(context.scene), target_entries(context.scene)
     shapers = [changeable(entry, "shaper") for entry in pieces]
     receivers = [(optional if entry.camera else required)(entry, "receiver") for entry in targets]
     pictures = [
-        replace(export_picture(required(entry, "target"), number, ledger), invert=entry.invert)
+        replace(
+            export_picture(required(entry, "target"), number, export_context), invert=entry.invert
+        )
         for number, entry in enumerate(targets)
     ]
     if not settings.free:
         raise ReslrbError("Nothing is to be fitted. Choose Shape, Color or both beside Fit.")
     shaped = pieces if "SHAPE" in settings.free else []
     for entry in shaped:
-        _check_shaper(entry, ledger)
+        _check_shaper(entry, export_context)
 
     named = list(dict.fromkeys(filter(None, shapers + receivers)))
     groups = {entry.shaper.name_full: entry.vertex_group for entry in shaped if entry.vertex_group}
@@ -67,15 +69,21 @@ def design_job(context: Any, refine: bool) -> Export:
         results.hidden(context.scene.objects, results.BAKE),
         results.hidden([entry.shaper for entry in shaped], results.SHAPE),
     ):
-        scene = SceneExport(context, context.scene.frame_current, named, shapers, ledger, groups)
+        scene = SceneExport(
+            context, context.scene.frame_current, named, shapers, export_context, groups
+        )
     poses = {each.name_full: _pose_of(each, scene) for each in named}
     context.view_layer.update()
 
-    free: list[FreeShape | FreeColor] = [_free_shape(e, scene, ledger, refine) for e in shaped]
+    free: list[FreeShape | FreeColor] = [
+        _free_shape(e, scene, export_context, refine) for e in shaped
+    ]
     free += [FreeColor(each.name_full) for each in shapers if "COLOR" in settings.free]
     job = DesignJob(
         quality=settings.quality.lower(),
-        objects=tuple(_polished(each, shapers, ledger, bool(shaped)) for each in scene.objects),
+        objects=tuple(
+            _polished(each, shapers, export_context, bool(shaped)) for each in scene.objects
+        ),
         lights=tuple(scene.lights),
         free=tuple(free),
         instances=settings.instances,
@@ -83,46 +91,52 @@ def design_job(context: Any, refine: bool) -> Export:
         targets=tuple(
             Target(
                 picture,
-                export_view(entry, scene.to_job, ledger),
+                export_view(entry, scene.to_job, export_context),
                 _lights(entry, scene),
                 exposure=1.0 if entry.match_exposure else None,
             )
             for entry, picture in zip(targets, pictures, strict=True)
         ),
     )
-    return Export(job if shaped else replace(job, max_depth=_DEPTH_FOR_COLORS), ledger, poses)
+    return Export(
+        job if shaped else replace(job, max_depth=_DEPTH_FOR_COLORS), export_context, poses
+    )
 
 
 def trace_job(context: Any, frame: int) -> Export:
-    settings, ledger = context.scene.reslrb, Ledger()
+    settings, export_context = context.scene.reslrb, ExportContext()
     receiver = changeable(settings, "receiver")
     entries = shaper_entries(context.scene)
     shapers = [entry.shaper for entry in entries if entry.shaper not in (None, receiver)]
     with results.hidden(context.scene.objects, results.BAKE):
-        scene = SceneExport(context, frame, [*shapers, receiver], shapers, ledger)
+        scene = SceneExport(context, frame, [*shapers, receiver], shapers, export_context)
     poses = {receiver.name_full: _pose_of(receiver, scene)}
     job = TraceJob(
         quality=settings.quality.lower(),
-        objects=tuple(_polished(each, shapers, ledger, is_shaped=False) for each in scene.objects),
+        objects=tuple(
+            _polished(each, shapers, export_context, is_shaped=False) for each in scene.objects
+        ),
         lights=tuple(scene.lights),
         receiver=receiver.name_full,
         shaper=next((each.name_full for each in shapers if each.name_full in scene.poses), None),
     )
-    return Export(job, ledger, poses)
+    return Export(job, export_context, poses)
 
 
-def _free_shape(entry: Any, scene: SceneExport, ledger: Ledger, refine: bool) -> FreeShape:
+def _free_shape(
+    entry: Any, scene: SceneExport, export_context: ExportContext, refine: bool
+) -> FreeShape:
     name, start, group = entry.shaper.name_full, None, None
     if refine:
         shape, to_object = present_shape(entry.shaper, "refine")
         to_job = scene.poses[name] @ to_object
         faces = (moved(each.points(), to_job @ each.to_world) for each in shape.reliefs)
-        start = ledger.store(
+        start = export_context.store(
             "start", files.pack_arrays(dict(zip(FACE_ARRAYS, faces, strict=False)))
         )
     if entry.vertex_group:
         weights = files.pack_arrays({"weights": scene.weights[name]})
-        group = VertexGroup(entry.vertex_group, ledger.store("group", weights))
+        group = VertexGroup(entry.vertex_group, export_context.store("group", weights))
     return FreeShape(name, start, entry.side.lower(), group)
 
 
@@ -135,7 +149,7 @@ def _lights(entry: Any, scene: SceneExport) -> tuple[str, ...]:
     return (light.name_full,)
 
 
-def _check_shaper(entry: Any, ledger: Ledger) -> None:
+def _check_shaper(entry: Any, export_context: ExportContext) -> None:
     shaper = entry.shaper
     if entry.vertex_group and entry.vertex_group not in shaper.vertex_groups:
         raise ReslrbError(
@@ -143,7 +157,7 @@ def _check_shaper(entry: Any, ledger: Ledger) -> None:
         )
     points = read_points(shaper.data) * np.array(shaper.scale)
     if len(points) and np.abs(points).max() > _FAR_ORIGIN * np.ptp(points, axis=0).max():
-        ledger.warn(
+        export_context.warn(
             f'"{shaper.name}" lies far from its own origin, where Blender rounds its detail away. '
             "Use Object > Set Origin > Origin to Geometry."
         )
@@ -161,7 +175,7 @@ def _pose_of(each: Any, scene: SceneExport) -> np.ndarray:
 
 
 def _polished(
-    each: SceneObject, shapers: Sequence[Any], ledger: Ledger, is_shaped: bool
+    each: SceneObject, shapers: Sequence[Any], export_context: ExportContext, is_shaped: bool
 ) -> SceneObject:
     """A shaper stands for a part that gets polished, whatever Blender's default roughness."""
     if each.name not in [shaper.name_full for shaper in shapers]:
@@ -170,7 +184,9 @@ def _polished(
     for material in each.materials:
         if isinstance(material, Glass | Metal):
             if material.roughness > _POLISHED:
-                ledger.warn(f'"{each.name}" is traced as polished: its roughness is left out.')
+                export_context.warn(
+                    f'"{each.name}" is traced as polished: its roughness is left out.'
+                )
             material = replace(material, roughness=0.0)
         if is_shaped and isinstance(material, Glass):
             material = replace(material, fresnel="physical")

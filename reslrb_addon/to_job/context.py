@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class Ledger:
+class ExportContext:
     inputs: dict[str, bytes] = field(default_factory=dict)
     uv_maps: dict[str, str] = field(default_factory=dict)
     """By a texture's file. Empty for a mesh's usual one."""

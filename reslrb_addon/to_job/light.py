@@ -7,26 +7,26 @@ import numpy as np
 
 from ...reslrb_core.job.lights import AreaLight, Cone, Lamp, Light, Sky, Sun
 from ...reslrb_core.job.materials import Vector
-from .ledger import Ledger
+from .context import ExportContext
 from .material import export_output
 from .nodes import output_of
 
 
 def export_light(
-    name: str, light: Any, to_world: np.ndarray, to_job: np.ndarray, ledger: Ledger
+    name: str, light: Any, to_world: np.ndarray, to_job: np.ndarray, export_context: ExportContext
 ) -> Light | None:
     """None for one that gives no light."""
-    power = _power(name, light, ledger)
+    power = _power(name, light, export_context)
     if (power < 0).any():
-        ledger.warn(f'"{name}" is left out: a light cannot be negative.')
+        export_context.warn(f'"{name}" is left out: a light cannot be negative.')
     if (power < 0).any() or not power.any():
         return None
     right, up, back, position = (to_job @ to_world)[:3].T
     if not back.any() or (light.type == "AREA" and not np.cross(right, up).any()):
-        ledger.warn(f'"{name}" is left out: its scale is zero.')
+        export_context.warn(f'"{name}" is left out: its scale is zero.')
         return None
     if not light.use_shadow:
-        ledger.warn(f'"{name}" is traced with shadows, which it has switched off.')
+        export_context.warn(f'"{name}" is traced with shadows, which it has switched off.')
     # From Blender 4.5 on, a light's strength may be per area.
     if not getattr(light, "normalize", True):
         power = power * light.area(matrix_world=to_world.T.tolist())
@@ -42,29 +42,31 @@ def export_light(
     if light.type == "SPOT":
         cone = Cone(_triple(-back), min(math.degrees(light.spot_size), 180), light.spot_blend)
         if np.ptp(np.linalg.norm([right, up, back], axis=1)) > 1e-3 * np.linalg.norm(back):
-            ledger.warn(f'"{name}" is traced as a round spot: its uneven scale is left out.')
+            export_context.warn(
+                f'"{name}" is traced as a round spot: its uneven scale is left out.'
+            )
     intensity = _triple(power * unit**2 / (4 * math.pi))
     shape: Any = "disc" if light.use_soft_falloff else "sphere"
     return Lamp(name, _triple(position), intensity, light.shadow_soft_size * unit, shape, cone)
 
 
-def export_world(name: str, world: Any, ledger: Ledger) -> Sky | None:
+def export_world(name: str, world: Any, export_context: ExportContext) -> Sky | None:
     output = output_of(world)
     if output is None:
         return Sky(name, _triple(np.maximum(world.color, 0))) if any(world.color) else None
-    emission = export_output(output, world.name, ledger).emission
+    emission = export_output(output, world.name, export_context).emission
     return Sky(name, emission.radiance, emission.texture) if emission else None
 
 
-def _power(name: str, light: Any, ledger: Ledger) -> np.ndarray:
+def _power(name: str, light: Any, export_context: ExportContext) -> np.ndarray:
     power = np.array(light.color) * light.energy * 2 ** getattr(light, "exposure", 0)
     if getattr(light, "use_temperature", False):
         power *= light.temperature_color
     if output := output_of(light):
-        emission = export_output(output, name, ledger).emission
+        emission = export_output(output, name, export_context).emission
         power *= emission.radiance if emission else 0
         if emission and emission.texture:
-            ledger.warn(f'"{name}" is traced without its image.')
+            export_context.warn(f'"{name}" is traced without its image.')
     return np.asarray(power)
 
 

@@ -11,21 +11,23 @@ from ...reslrb_core.job.description import Picture
 from ...reslrb_core.storage import files
 from ...reslrb_core.storage.folder import picture_file_name
 from ...reslrb_core.storage.sizes import MOST_PICTURE_BYTES
-from .ledger import Ledger
+from .context import ExportContext
 
 # Formats that only Blender decodes.
 _BLENDER_ENDINGS = (".dpx", ".cin", ".jp2", ".j2c", ".rgb", ".sgi", ".avif", ".psd", ".dds")
 
 
-def export_picture(image: bpy.types.Image, number: int, ledger: Ledger) -> Picture:
+def export_picture(image: bpy.types.Image, number: int, export_context: ExportContext) -> Picture:
     path = Path(bpy.path.abspath(image.filepath, library=image.library))
     if image.source != "FILE" or image.is_dirty or path.suffix.lower() in _BLENDER_ENDINGS:
-        return Picture(ledger.store("picture", _pack_pixels(image)), image.name)
+        return Picture(export_context.store("picture", _pack_pixels(image)), image.name)
     packed: Any = image.packed_file
     if not packed and not path.is_file():
         raise ReslrbError(f'The file of "{image.name}" is missing: "{path}". Open it again.')
     file = picture_file_name(path, number)
-    ledger.inputs[file] = bytes(packed.data) if packed else files.read(path, MOST_PICTURE_BYTES)
+    export_context.inputs[file] = (
+        bytes(packed.data) if packed else files.read(path, MOST_PICTURE_BYTES)
+    )
     return Picture(file, image.name)
 
 

@@ -8,7 +8,7 @@ from mathutils import Color, Euler, Matrix
 
 from ...reslrb_core.job.materials import WHITE, Texture, Vector
 from ...reslrb_core.storage import files
-from .ledger import Ledger
+from .context import ExportContext
 from .nodes import Node
 from .picture import read_pixels
 
@@ -18,21 +18,23 @@ _LINEAR_SPACES = ("Non-Color", "Linear", "Linear Rec.709", "scene_linear")
 
 
 def export_color(
-    shader: Node, key: str, owner: str, ledger: Ledger, exponent: float = 1
+    shader: Node, key: str, owner: str, export_context: ExportContext, exponent: float = 1
 ) -> tuple[Vector, Texture | None]:
     """The input to the power of `exponent`. With a texture, the colour is white."""
     source = shader.source(key)
     if source and source.type in ("TEX_IMAGE", "TEX_ENVIRONMENT") and source.output == "Color":
-        rgb = _linear_pixels(source.node.image, owner, ledger)
+        rgb = _linear_pixels(source.node.image, owner, export_context)
         if rgb is not None:
-            return WHITE, _texture(source, rgb**exponent, owner, ledger)
+            return WHITE, _texture(source, rgb**exponent, owner, export_context)
     elif source:
-        ledger.warn(f'"{owner}": the node "{source.name}" is left out. A plain colour stands in.')
+        export_context.warn(
+            f'"{owner}": the node "{source.name}" is left out. A plain colour stands in.'
+        )
     red, green, blue = (max(channel, 0) ** exponent for channel in shader.triple(key))
     return (red, green, blue), None
 
 
-def _texture(source: Node, rgb: np.ndarray, owner: str, ledger: Ledger) -> Texture:
+def _texture(source: Node, rgb: np.ndarray, owner: str, export_context: ExportContext) -> Texture:
     is_sky = source.type == "TEX_ENVIRONMENT"
     mapping, is_exact, uv_map = _mapping(source.source("Vector"), "Generated" if is_sky else "UV")
     if is_sky:
@@ -40,11 +42,13 @@ def _texture(source: Node, rgb: np.ndarray, owner: str, ledger: Ledger) -> Textu
         rgb = np.roll(rgb, round(turn / math.tau * rgb.shape[1]), axis=1)
         is_exact &= np.allclose(mapping, Matrix.Rotation(turn, 4, "Z"), atol=1e-5)
     if not is_exact or source.node.projection not in ("FLAT", "EQUIRECTANGULAR"):
-        ledger.warn(f'"{owner}": the image of "{source.name}" is placed only approximately.')
-    file = ledger.store("texture", files.pack_arrays({"rgb": rgb.astype(np.float32)}))
+        export_context.warn(
+            f'"{owner}": the image of "{source.name}" is placed only approximately.'
+        )
+    file = export_context.store("texture", files.pack_arrays({"rgb": rgb.astype(np.float32)}))
     if is_sky:
         return Texture(file)
-    ledger.uv_maps[file] = uv_map
+    export_context.uv_maps[file] = uv_map
     first, second = ((a, b, c) for a, b, c in mapping[:2, [0, 1, 3]].tolist())
     return Texture(file, (first, second), _WRAPS.get(source.node.extension, "clamp"))
 
@@ -62,17 +66,19 @@ def _mapping(source: Node | None, usual: str) -> tuple[np.ndarray, bool, str]:
     return np.eye(4), source.type == "UVMAP", source.node.uv_map if source.type == "UVMAP" else ""
 
 
-def _linear_pixels(image: Any, owner: str, ledger: Ledger) -> np.ndarray | None:
+def _linear_pixels(image: Any, owner: str, export_context: ExportContext) -> np.ndarray | None:
     rgba = read_pixels(image.original) if image else None
     if rgba is None:
         name = f'the image "{image.name}"' if image else "an image"
-        ledger.warn(f'"{owner}": {name} is missing. A plain colour stands in.')
+        export_context.warn(f'"{owner}": {name} is missing. A plain colour stands in.')
         return None
     rgb, space = np.maximum(rgba[..., :3], 0), image.colorspace_settings.name
     # Blender has made floats linear already.
     if not image.is_float and space not in _LINEAR_SPACES:
         if space != "sRGB":
-            ledger.warn(f'"{owner}": the image "{image.name}" is read as sRGB, not as {space}.')
+            export_context.warn(
+                f'"{owner}": the image "{image.name}" is read as sRGB, not as {space}.'
+            )
         curve = [Color([level / 255] * 3).from_srgb_to_scene_linear().r for level in range(256)]
         rgb = np.array(curve, np.float32)[np.round(rgb * 255).astype(np.uint8)]
     for _ in range(2):

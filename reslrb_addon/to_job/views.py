@@ -6,18 +6,20 @@ import numpy as np
 
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.description import InCamera, OnReceiver, Placement
-from .ledger import Ledger
+from .context import ExportContext
 from .settings import optional
 
 
-def export_view(entry: Any, to_job: np.ndarray, ledger: Ledger) -> OnReceiver | InCamera:
+def export_view(
+    entry: Any, to_job: np.ndarray, export_context: ExportContext
+) -> OnReceiver | InCamera:
     width, height = entry.target.size
     sides = np.array([width, height]) / max(width, height) if width and height else np.ones(2)
     receiver = entry.receiver and entry.receiver.name_full
     if camera := optional(entry, "camera"):
         return _in_camera(camera, entry.id_data, sides, to_job, receiver)
     frame = optional(entry, "frame")
-    return OnReceiver(receiver, frame and _in_frame(frame, sides, to_job, ledger))
+    return OnReceiver(receiver, frame and _in_frame(frame, sides, to_job, export_context))
 
 
 def _in_camera(
@@ -34,7 +36,9 @@ def _in_camera(
     return InCamera(tuple(eye.tolist()), placement, receiver)
 
 
-def _in_frame(frame: Any, sides: np.ndarray, to_job: np.ndarray, ledger: Ledger) -> Placement:
+def _in_frame(
+    frame: Any, sides: np.ndarray, to_job: np.ndarray, export_context: ExportContext
+) -> Placement:
     """Where an image Empty shows the target: its longer side is the Empty's size."""
     right, up, _, origin = (to_job @ np.array(frame.matrix_world))[:3].T
     right, up = np.array([right, up]) * frame.empty_display_size
@@ -43,7 +47,9 @@ def _in_frame(frame: Any, sides: np.ndarray, to_job: np.ndarray, ledger: Ledger)
     if not across * upward > 0:
         raise ReslrbError(f'The frame "{frame.name}" has a scale of zero. Give it a size.')
     if abs(across / upward - 1) > 0.01:
-        ledger.warn(f'"{frame.name}" is scaled unevenly. The picture keeps its proportions in it.')
+        export_context.warn(
+            f'"{frame.name}" is scaled unevenly. The picture keeps its proportions in it.'
+        )
     return _placement(centre, right * sides[0] * min(1, upward / across), up)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...reslrb_core.job.materials import Diffuse, Glass, Metal, Plain, Plastic, Texture, Vector
-from .ledger import Ledger
+from .context import ExportContext
 from .nodes import Node, output_of
 from .texture import export_color
 
@@ -31,36 +31,36 @@ class Emission:
 
 
 @dataclass(frozen=True)
-class Surface:
+class Shading:
     material: Plain
     emission: Emission | None = None
 
 
-def export_material(material: Any, ledger: Ledger) -> Surface:
+def export_material(material: Any, export_context: ExportContext) -> Shading:
     if material is None:
-        return Surface(Diffuse())
+        return Shading(Diffuse())
     output = output_of(material)
     if output is None:
-        return Surface(Diffuse(material.diffuse_color[:3]))
-    return export_output(output, material.name, ledger)
+        return Shading(Diffuse(material.diffuse_color[:3]))
+    return export_output(output, material.name, export_context)
 
 
-def export_output(output: Node, owner: str, ledger: Ledger) -> Surface:
+def export_output(output: Node, owner: str, export_context: ExportContext) -> Shading:
     """For the output node of a material, a light or a world."""
     for socket in output.node.inputs[1:]:
         if source := output.source(socket.name):
-            ledger.warn(f'"{owner}": the node "{source.name}" ({socket.name}) is left out.')
-    return _Shaders(owner, ledger).read(output.source("Surface"))
+            export_context.warn(f'"{owner}": the node "{source.name}" ({socket.name}) is left out.')
+    return _Shaders(owner, export_context).read(output.source("Surface"))
 
 
 @dataclass(frozen=True)
 class _Shaders:
     owner: str
-    ledger: Ledger
+    export_context: ExportContext
 
-    def read(self, shader: Node | None) -> Surface:
+    def read(self, shader: Node | None) -> Shading:
         if shader is None:
-            return Surface(Diffuse(_BLACK))
+            return Shading(Diffuse(_BLACK))
         if shader.type == "MIX_SHADER":
             share = self._number(shader, 0)
             if 0 < share < 1:
@@ -69,12 +69,12 @@ class _Shaders:
         if shader.type == "ADD_SHADER":
             return self._sum(shader)
         if shader.type in ("EMISSION", "BACKGROUND"):
-            return Surface(Diffuse(_BLACK), self._emission(shader, "Color", "Strength"))
+            return Shading(Diffuse(_BLACK), self._emission(shader, "Color", "Strength"))
         self._note_what_is_left_out(shader)
         if shader.type == "BSDF_PRINCIPLED":
             emission = self._emission(shader, "Emission Color", "Emission Strength")
-            return Surface(self._principled(shader), emission)
-        return Surface(self._simple(shader))
+            return Shading(self._principled(shader), emission)
+        return Shading(self._simple(shader))
 
     def _simple(self, shader: Node) -> Plain:
         if shader.type not in (*_GLOSSY, "BSDF_DIFFUSE", "BSDF_GLASS", "BSDF_REFRACTION"):
@@ -112,12 +112,12 @@ class _Shaders:
         color = self._color(shader, "Base Color")
         return Plastic(*color, roughness, (1 + root) / (1 - root)) if root else Diffuse(*color)
 
-    def _sum(self, shader: Node) -> Surface:
+    def _sum(self, shader: Node) -> Shading:
         first, second = (self.read(shader.source(index)) for index in (0, 1))
         reflecting = [s.material for s in (first, second) if s.material != Diffuse(_BLACK)]
         if len(reflecting) > 1 or (first.emission and second.emission):
             self._warn(f'"{shader.name}" is traced as its first shader')
-        return Surface([*reflecting, first.material][0], first.emission or second.emission)
+        return Shading([*reflecting, first.material][0], first.emission or second.emission)
 
     def _emission(self, shader: Node, color_key: str, strength_key: str) -> Emission | None:
         strength = self._number(shader, strength_key)
@@ -140,7 +140,7 @@ class _Shaders:
         return shader.number(key)
 
     def _color(self, shader: Node, key: str, exponent: float = 1) -> tuple[Vector, Texture | None]:
-        return export_color(shader, key, self.owner, self.ledger, exponent)
+        return export_color(shader, key, self.owner, self.export_context, exponent)
 
     def _warn(self, what: str) -> None:
-        self.ledger.warn(f'"{self.owner}": {what}.')
+        self.export_context.warn(f'"{self.owner}": {what}.')

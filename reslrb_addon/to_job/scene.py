@@ -11,10 +11,10 @@ from ...reslrb_core.job.description import SceneObject
 from ...reslrb_core.job.lights import Glow, Light
 from ...reslrb_core.job.materials import Material, file_of
 from ...reslrb_core.storage.meshes import InstancedMesh
-from ..apply.learnt import is_learnt
+from ..stored.learnt import is_learnt
 from ..units import millimetres_per_unit
+from .context import ExportContext
 from .learnt import export_learnt
-from .ledger import Ledger
 from .light import export_light, export_world
 from .material import Emission, export_material
 from .mesh import export_mesh, export_uvs, export_weights
@@ -49,7 +49,7 @@ class SceneExport:
         frame: int,
         named: Sequence[Any],
         shapers: Sequence[Any],
-        ledger: Ledger,
+        export_context: ExportContext,
         groups: Mapping[str, str] | None = None,
     ) -> None:
         self.weights: dict[str, np.ndarray] = {}
@@ -58,7 +58,7 @@ class SceneExport:
         self.lights: list[Light] = []
         self.poses: dict[str, np.ndarray] = {}
         self.to_job = np.diag([millimetres_per_unit(context.scene)] * 3 + [1])
-        self._named, self._shapers, self._ledger = named, shapers, ledger
+        self._named, self._shapers, self._export_context = named, shapers, export_context
         self._names = {each.name_full for each in named}
         self._surfaces: dict[tuple[str | None, bool], _Surface] = {}
         self._copies: dict[object, _Copies | None] = {}
@@ -75,9 +75,13 @@ class SceneExport:
                 self._add_light(evaluated, to_world)
             elif evaluated.type in _NOT_TRACED:
                 what = _NOT_TRACED[evaluated.type]
-                self._ledger.warn(f'"{evaluated.name}" is left out: {what} cannot be traced.')
+                self._export_context.warn(
+                    f'"{evaluated.name}" is left out: {what} cannot be traced.'
+                )
         world = depsgraph.scene_eval.world
-        if world and (sky := export_world(self._unused(world.name_full), world, self._ledger)):
+        if world and (
+            sky := export_world(self._unused(world.name_full), world, self._export_context)
+        ):
             self.lights.append(sky)
         for copies in filter(None, self._copies.values()):
             self._store(copies)
@@ -85,7 +89,7 @@ class SceneExport:
     def _add_light(self, evaluated: Any, to_world: np.ndarray) -> None:
         self._note_what_is_left_out(evaluated)
         name = self._unused(evaluated.name_full)
-        if light := export_light(name, evaluated.data, to_world, self.to_job, self._ledger):
+        if light := export_light(name, evaluated.data, to_world, self.to_job, self._export_context):
             self.lights.append(light)
 
     def _add_mesh(self, evaluated: Any, to_world: np.ndarray, is_instance: bool) -> None:
@@ -117,27 +121,31 @@ class SceneExport:
         geometry = replace(geometry, material_indices=indices if len(used) > 1 else None)
         laid_on = [file_of(material) for material, _ in surfaces]
         laid_on += [glow.texture.file for _, glow in surfaces if glow and glow.texture]
-        ledger, files = self._ledger, list(filter(None, laid_on))
+        export_context, files = self._export_context, list(filter(None, laid_on))
         if files:
-            maps = sorted({ledger.uv_maps[file] for file in files if file in ledger.uv_maps})
+            maps = sorted(
+                {export_context.uv_maps[file] for file in files if file in export_context.uv_maps}
+            )
             geometry = replace(geometry, uvs=export_uvs(mesh, max(maps, default="")))
             if len(maps) > 1:
-                ledger.warn(f'"{name}" is traced with one UV map, "{maps[-1]}".')
+                export_context.warn(f'"{name}" is traced with one UV map, "{maps[-1]}".')
             if maps and geometry.uvs is None:
-                ledger.warn(f'"{name}" has an image texture but no UVs. Unwrap it.')
-        for other in filter(None, map(ledger.learnt_on.get, files)):
+                export_context.warn(f'"{name}" has an image texture but no UVs. Unwrap it.')
+        for other in filter(None, map(export_context.learnt_on.get, files)):
             if other != evaluated.original.data.name:
-                ledger.warn(f'"{name}" takes, by its UVs, a texture that was learnt on "{other}".')
+                export_context.warn(
+                    f'"{name}" takes, by its UVs, a texture that was learnt on "{other}".'
+                )
         return _Copies(name, geometry, surfaces)
 
     def _surface(self, material: Any, is_shaper: bool) -> _Surface:
         learnt = None if is_shaper or not material else material.original
         key = material.name_full if material else None, is_learnt(learnt)
         if key not in self._surfaces:
-            if found := export_learnt(learnt, self._ledger):
+            if found := export_learnt(learnt, self._export_context):
                 self._surfaces[key] = found, None
             else:
-                plain = export_material(material, self._ledger)
+                plain = export_material(material, self._export_context)
                 self._surfaces[key] = plain.material, plain.emission
         return self._surfaces[key]
 
@@ -148,7 +156,7 @@ class SceneExport:
                 f'"{copies.name}" has a coordinate that is no number. Mend or hide it.'
             )
         materials = tuple(material for material, _ in copies.surfaces)
-        file = self._ledger.store("object", geometry.pack())
+        file = self._export_context.store("object", geometry.pack())
         self.objects.append(SceneObject(copies.name, file, materials))
         for index, (_, glow) in enumerate(copies.surfaces):
             if glow:
@@ -159,11 +167,13 @@ class SceneExport:
         kinds = _RAY_KINDS[:1] if evaluated.type == "LIGHT" else _RAY_KINDS
         linking = evaluated.light_linking
         if not all(getattr(evaluated, kind) for kind in kinds):
-            self._ledger.warn(f'"{evaluated.name}" is traced without its Ray Visibility settings.')
+            self._export_context.warn(
+                f'"{evaluated.name}" is traced without its Ray Visibility settings.'
+            )
         if linking.receiver_collection or linking.blocker_collection:
-            self._ledger.warn(f'"{evaluated.name}" is traced without its light linking.')
+            self._export_context.warn(f'"{evaluated.name}" is traced without its light linking.')
         if any(each.settings.render_type == "PATH" for each in evaluated.particle_systems):
-            self._ledger.warn(f'"{evaluated.name}" is traced without its hair.')
+            self._export_context.warn(f'"{evaluated.name}" is traced without its hair.')
 
     def _unused(self, name: str) -> str:
         while name in self._names:
