@@ -32,6 +32,7 @@ def design_caustic(
     quality: Quality = "standard",
     seed: int = 0,
     preset: str | None = None,
+    polish: float | None = None,
     cutter_radius: float | None = None,
     max_relief: float | None = None,
     min_thickness: float | None = None,
@@ -44,6 +45,8 @@ def design_caustic(
     """Design a slab whose caustic paints `picture`, in the new or empty folder `out`.
 
     Lengths are millimetres, and None is the setup's own value.
+    `polish` is the sigma of the Gaussian by which finishing will round the face: 0 for a piece
+    that is only rendered, and by default the preset's, or 0.2.
     Leaves shape.stl, caustic.png and report.json in `out`.
     Raises `ReslrbError` for bad input, and then leaves `out` free for another try.
     """
@@ -54,6 +57,7 @@ def design_caustic(
         seed,
         instances,
         invert,
+        polish,
         size=size,
         thickness=thickness,
         throw=throw,
@@ -84,10 +88,12 @@ def preview_mesh(
     sun_angle: float | None = None,
     lamp_distance: float | None = None,
     lamp_size: float | None = None,
+    polish: float | None = None,
 ) -> Report:
     """Trace an STL or OBJ file in place of a setup's slab, and leave caustic.png in `out`.
 
     The score is against `picture`, or without one, against an even grey.
+    The mesh is traced as it would be after a `polish` of so many millimetres, by default 0.2.
     """
     placed = place(Path(mesh), scale)
     measures = setups.setup_named(
@@ -101,7 +107,7 @@ def preview_mesh(
         lamp_size=lamp_size,
     )
     target = None if picture is None else _checked(picture)
-    job, inputs = setups.preview_job(placed.solid, Path(mesh).name, target, setup, measures)
+    job, inputs = setups.preview_job(placed.solid, Path(mesh).name, target, setup, measures, polish)
     return _run_new(job, inputs, Path(out), None)
 
 

@@ -19,7 +19,7 @@ from ...reslrb_core.job.description import (
     TraceJob,
     VertexGroup,
 )
-from ...reslrb_core.job.limits import NAMES, Limits
+from ...reslrb_core.job.limits import DEFAULT_POLISH, NAMES, Limits
 from ...reslrb_core.job.materials import Glass, Metal
 from ...reslrb_core.storage import files
 from ..stored import results
@@ -87,6 +87,7 @@ def design_job(context: Any, refine: bool) -> Export:
         lights=tuple(scene.lights),
         free=tuple(free),
         instances=settings.instances,
+        polish=DEFAULT_POLISH,
         limits=Limits(**{name: round(getattr(settings, name), 6) or None for name in NAMES}),
         targets=tuple(
             Target(

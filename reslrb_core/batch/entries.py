@@ -59,8 +59,10 @@ def _folder_for(picture: Path, out: Path, options: DesignOptions) -> JobFolder:
     """The one that an earlier batch made for the same picture and options, or else a new one."""
     check_picture(picture, str(picture))
     job, inputs = options.job_for(picture)
+    # A batch from before the polish setting goes on in its own folders.
+    alike = [job] if options.is_polish_given else [job, replace(job, polish=None)]
     folder = next(
-        each for each in _candidates(picture, out) if _is_free(each) or _holds(each, job, inputs)
+        each for each in _candidates(picture, out) if _is_free(each) or _holds(each, alike, inputs)
     )
     if _is_free(folder):
         folder.create(job, inputs)
@@ -76,10 +78,10 @@ def _is_free(folder: JobFolder) -> bool:
     return not folder.path.exists()
 
 
-def _holds(folder: JobFolder, job: DesignJob, inputs: dict[str, bytes]) -> bool:
+def _holds(folder: JobFolder, alike: list[DesignJob], inputs: dict[str, bytes]) -> bool:
     with suppress(ReslrbError):
-        found, file = folder.read_job(), job.targets[0].picture.file
-        is_same = isinstance(found, DesignJob) and _nameless(found) == _nameless(job)
+        found, file = folder.read_job(), alike[0].targets[0].picture.file
+        is_same = isinstance(found, DesignJob) and _nameless(found) in map(_nameless, alike)
         return is_same and files.read(folder.input_file(file)) == inputs[file]
     return False
 

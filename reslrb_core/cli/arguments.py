@@ -6,10 +6,11 @@ from typing import Any, NoReturn
 
 from ..fabrication.formats import FORMATS
 from ..job.description import QUALITIES
-from ..job.limits import PRESETS
+from ..job.limits import DEFAULT_POLISH, PRESETS
 from ..setups import SETUPS
 
 _NEW_FOLDER = "a new or empty folder"
+_POLISH = f"how far finishing rounds the face, as a Gaussian's sigma; 0 for none ({DEFAULT_POLISH})"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -68,7 +69,8 @@ def _design_options(command: argparse.ArgumentParser) -> None:
     _scene(command, size="width of the slab (100)", thickness="of the unshaped slab (10)")
 
     limits = command.add_argument_group("what the workshop can make")
-    limits.add_argument("--preset", choices=PRESETS, help="sets these limits, and the index")
+    limits.add_argument("--preset", choices=PRESETS, help="sets all of these, and the index")
+    _number(limits, "polish", _POLISH)
     _number(limits, "cutter-radius", "no hollow is tighter")
     _number(limits, "max-relief", "from the lowest to the highest point of the face")
     _number(limits, "min-thickness", "the piece is nowhere thinner")
@@ -91,6 +93,7 @@ def _preview(command: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="DIR", help=f"{_NEW_FOLDER} (default: named after MESH)")
     add("--picture", type=Path, help="a target to score the light against")
     _number(command, "scale", "millimetres in one unit of the mesh")
+    _number(command, "polish", _POLISH)
     _scene(command, size="as if the slab were this wide", thickness="where the throw starts")
 
 

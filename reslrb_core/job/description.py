@@ -10,7 +10,7 @@ from typing import Literal, get_args
 
 from ..errors import ReslrbError
 from .lights import Glow, Light, Sky
-from .limits import NO_LIMITS, Limits
+from .limits import NO_LIMITS, Limits, checked_polish
 from .materials import Glass, Learnt, Material, Vector, file_of
 
 FORMAT = 1
@@ -161,6 +161,11 @@ class DesignJob(SceneJob):
     free: tuple[FreeShape | FreeColor | AsItIs, ...]
     targets: tuple[Target, ...]
     limits: Limits = NO_LIMITS
+    polish: float | None = None
+    """The sigma of the Gaussian by which finishing rounds the shaped faces.
+
+    Zero is for a piece that is only rendered. None is a job from before this setting.
+    """
     max_depth: int = 9
     instances: int = 1
     kind: Literal["design"] = "design"
@@ -169,6 +174,8 @@ class DesignJob(SceneJob):
         super().__post_init__()
         if not (self.free and self.targets):
             raise ReslrbError('List at least one entry under "free", and one under "targets".')
+        if self.polish is not None:
+            checked_polish(self.polish)
         if not 3 <= self.max_depth <= _GREATEST_DEPTH:
             raise ReslrbError(f'"max_depth" is {self.max_depth}. Use 3 to {_GREATEST_DEPTH}.')
         if not (isinstance(self.instances, int) and 1 <= self.instances <= MOST_INSTANCES):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields, replace
+from numbers import Real
 
 from ..errors import ReslrbError
 from ..geometry.measures import Measures
@@ -58,21 +59,33 @@ class Limits:
 
 NO_LIMITS = Limits()
 
+DEFAULT_POLISH = 0.2
+
+
+def checked_polish(polish: object) -> float:
+    if isinstance(polish, Real) and not isinstance(polish, bool) and 0 <= float(polish) < math.inf:
+        return float(polish)
+    raise ReslrbError(
+        f"The polish is {polish!r}. Use a number of millimetres, or 0 for a piece to be rendered."
+    )
+
 
 @dataclass(frozen=True)
 class Preset:
     ior: float | None
     """None for a mirror."""
     limits: Limits
+    polish: float = DEFAULT_POLISH
+    """An estimate for the process: we know of no measurement on a caustic piece."""
 
 
 PRESETS = {
-    "milled-acrylic": Preset(1.49, Limits(cutter_radius=3.175, min_thickness=5, max_slope=35)),
+    "milled-acrylic": Preset(1.49, Limits(cutter_radius=3.175, min_thickness=5, max_slope=35), 0.2),
     # It is polished by hand, which cannot follow a tighter hollow.
-    "printed-resin": Preset(1.52, Limits(cutter_radius=1, min_thickness=3, max_slope=45)),
+    "printed-resin": Preset(1.52, Limits(cutter_radius=1, min_thickness=3, max_slope=45), 0.5),
     # From a mould that is taken off a milled master.
-    "cast-resin": Preset(1.53, Limits(cutter_radius=3.175, min_thickness=6, max_slope=30)),
-    "polished-metal": Preset(None, Limits(cutter_radius=6, min_thickness=3, max_slope=15)),
+    "cast-resin": Preset(1.53, Limits(cutter_radius=3.175, min_thickness=6, max_slope=30), 0.2),
+    "polished-metal": Preset(None, Limits(cutter_radius=6, min_thickness=3, max_slope=15), 0.3),
 }
 
 

@@ -73,6 +73,12 @@ class Report(_Costs):
     tightest_hollow_mm: float | None = None
     """The radius of the largest cutter that reaches everywhere. None if there is no hollow."""
     steepest_slope_degrees: float = 0.0
+    polish_mm: float = 0.0
+    """The polish that the prediction and the scores assume."""
+    light_on_black: float | None = None
+    """The share of the light in the frame that falls where the picture is black."""
+    dropped_paths: int = 0
+    """Light paths that were left out because they turned non-finite."""
 
     def __str__(self) -> str:
         scores = " and ".join(f"{score:.1f}" for score in self.scores_db or (self.score_db,))

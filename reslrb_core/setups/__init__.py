@@ -20,7 +20,7 @@ from ..job.description import (
     Target,
 )
 from ..job.lights import Lamp, Light, Sun
-from ..job.limits import NO_LIMITS, Limits
+from ..job.limits import DEFAULT_POLISH, NO_LIMITS, Limits, checked_polish
 from ..job.materials import Diffuse, Glass, Metal
 from ..storage import files
 from ..storage.folder import picture_file_name
@@ -101,9 +101,10 @@ def design_job(
 
 
 def preview_job(
-    solid: Mesh, label: str, picture: Path | None, name: str, setup: Setup
+    solid: Mesh, label: str, picture: Path | None, name: str, setup: Setup, polish: float | None
 ) -> tuple[DesignJob, dict[str, bytes]]:
-    return _job(solid, label if label != "wall" else "piece", AsItIs, picture, name, setup)
+    job, inputs = _job(solid, label if label != "wall" else "piece", AsItIs, picture, name, setup)
+    return job if polish is None else replace(job, polish=checked_polish(polish)), inputs
 
 
 def _job(
@@ -132,6 +133,7 @@ def _job(
         lights=(setup.light(name),),
         free=(free(label),),
         targets=(Target(target, OnReceiver("wall", placement), (name,)),),
+        polish=DEFAULT_POLISH,
     )
     return job, inputs
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..job.description import DesignJob, Quality
-from ..job.limits import NAMES, Limits, preset_named
+from ..job.limits import NAMES, Limits, checked_polish, preset_named
 from . import Setup, design_job, setup_named
 
 
@@ -17,6 +17,8 @@ class DesignOptions:
     seed: int
     instances: int
     invert: bool
+    polish: float
+    is_polish_given: bool
 
     @classmethod
     def of(
@@ -27,6 +29,7 @@ class DesignOptions:
         seed: int,
         instances: int,
         invert: bool,
+        polish: float | None = None,
         **numbers: float | None,
     ) -> "DesignOptions":
         """`numbers` are the workshop's limits and the setup's measures. None changes nothing."""
@@ -35,7 +38,11 @@ class DesignOptions:
         if numbers.get("ior") is None:
             numbers["ior"] = workshop.ior
         measures = setup_named(setup, **numbers)
-        return cls(setup, measures, limits, quality, seed, instances, bool(invert))
+        is_given = polish is not None
+        polish = checked_polish(polish) if is_given else workshop.polish
+        return cls(
+            setup, measures, limits, quality, seed, instances, bool(invert), polish, is_given
+        )
 
     def job_for(self, picture: Path) -> tuple[DesignJob, dict[str, bytes]]:
         job, inputs = design_job(
@@ -43,4 +50,4 @@ class DesignOptions:
         )
         (target,) = job.targets
         target = replace(target, picture=replace(target.picture, invert=self.invert))
-        return replace(job, targets=(target,), instances=self.instances), inputs
+        return replace(job, targets=(target,), instances=self.instances, polish=self.polish), inputs
