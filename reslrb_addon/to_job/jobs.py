@@ -19,7 +19,6 @@ from ...reslrb_core.job.description import (
     TraceJob,
     VertexGroup,
 )
-from ...reslrb_core.job.limits import DEFAULT_POLISH, NAMES, Limits
 from ...reslrb_core.job.materials import Glass, Metal
 from ...reslrb_core.storage import files
 from ..stored import results
@@ -28,7 +27,15 @@ from .context import ExportContext
 from .mesh import read_points
 from .picture import export_picture
 from .scene import SceneExport
-from .settings import changeable, optional, required, shaper_entries, target_entries
+from .settings import (
+    changeable,
+    limits_of,
+    optional,
+    polish_of,
+    required,
+    shaper_entries,
+    target_entries,
+)
 from .views import export_view
 
 _POLISHED = 0.02
@@ -87,8 +94,8 @@ def design_job(context: Any, refine: bool) -> Export:
         lights=tuple(scene.lights),
         free=tuple(free),
         instances=settings.instances,
-        polish=DEFAULT_POLISH,
-        limits=Limits(**{name: round(getattr(settings, name), 6) or None for name in NAMES}),
+        polish=polish_of(context.scene),
+        limits=limits_of(context.scene),
         targets=tuple(
             Target(
                 picture,

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...reslrb_core.errors import ReslrbError
+from ...reslrb_core.job.limits import NAMES, Limits
 
 _WANTED = {
     "shaper": ("the glass object", "MESH", "a mesh"),
@@ -20,6 +21,14 @@ def shaper_entries(scene: Any) -> list[Any]:
 
 def target_entries(scene: Any) -> list[Any]:
     return [scene.reslrb, *scene.reslrb.more_targets]
+
+
+def polish_of(scene: Any) -> float:
+    return _as_typed(scene.reslrb.polish)
+
+
+def limits_of(scene: Any) -> Limits:
+    return Limits(**{name: _as_typed(getattr(scene.reslrb, name)) or None for name in NAMES})
 
 
 def required(entry: Any, name: str) -> Any:
@@ -47,3 +56,8 @@ def changeable(entry: Any, name: str) -> Any:
     if value.library:
         raise ReslrbError(f'"{value.name}" belongs to another file. Make it local.')
     return value
+
+
+def _as_typed(value: float) -> float:
+    """Blender keeps single precision, in which 0.2 is 0.200000003."""
+    return round(value, 6)

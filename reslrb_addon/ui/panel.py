@@ -10,6 +10,7 @@ from ..stored.learnt import is_learnt
 from ..to_job.learnt import has_changed
 from .notes import note, usable_width
 from .state import state
+from .workshop_operators import made_for
 
 _ICON_UNIT = 20
 
@@ -89,7 +90,7 @@ class RESLRB_PT_workshop(_InSidebar):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.enabled = state.run is None
-        layout.operator_menu_enum("reslrb.use_preset", "preset", text="Preset")
+        layout.prop(context.scene.reslrb, "polish")
         limits = layout.column(align=True)
         for name in NAMES:
             limits.prop(context.scene.reslrb, name)
@@ -100,6 +101,9 @@ class RESLRB_PT_workshop(_InSidebar):
 
 def _settings(form: Any, settings: Any) -> None:
     form.enabled = state.run is None
+    row = form.split(factor=0.32)
+    row.label(text="Made for:")
+    row.operator_menu_enum("reslrb.use_preset", "preset", text=made_for(settings.id_data))
     form.operator("reslrb.add_setup", icon="ADD")
     form.separator()
     form.prop(settings, "shaper")

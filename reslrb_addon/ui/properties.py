@@ -16,6 +16,7 @@ from bpy.props import (
 )
 
 from ...reslrb_core.job.description import MOST_INSTANCES
+from ...reslrb_core.job.limits import DEFAULT_POLISH
 from ..create.frame import show_target
 
 
@@ -95,6 +96,15 @@ class ReslrbSettings(_Shaper, _Target, bpy.types.PropertyGroup):
         ),
         default={"SHAPE"},
         options={"ENUM_FLAG"},
+    )
+    polish: FloatProperty(
+        name="Polish (mm)",
+        description="How far finishing will round the face, as the sigma of a Gaussian. "
+        "Zero is for a piece that is only rendered",
+        default=DEFAULT_POLISH,
+        min=0,
+        soft_max=2,
+        step=5,
     )
     cutter_radius: _limit("Cutter radius (mm)", "No hollow is tighter than this")
     max_relief: _limit("Greatest relief (mm)", "From the lowest to the highest point of the face")

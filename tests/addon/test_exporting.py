@@ -52,6 +52,12 @@ def test_more_shapers_and_targets_and_a_camera_reach_the_job(blender):
     assert np.divide(seen["placement"]["right"], way[1]) == pytest.approx([9 / 32, 0, 0], abs=1e-5)
 
 
-def test_a_preset_sets_the_limits_and_the_index(blender):
-    limits, ior = blender("exporting.preset")
-    assert (limits["cutter_radius"], limits["max_relief"], ior) == (3.175, None, 1.53)
+def test_made_for_sets_the_polish_the_limits_and_the_index(blender):
+    assert blender("exporting.made_for") == {
+        "at first": ["A polish of 0.2 mm", 0.2, None, 2, 1.49],
+        "CAST_RESIN": ["Cast resin", 0.2, 3.175, None, 1.53],
+        "PRINTED_RESIN": ["Printed resin", 0.5, 1, None, 1.52],
+        "RENDERING": ["Rendering", 0, None, None, 1.52],
+        "edited": ["A polish of 0.35 mm", 0.35, None, None, 1.52],
+        "before the shaper": ["Polished metal", 0.3, 6, None, 1.52],
+    }

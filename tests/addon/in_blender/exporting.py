@@ -137,11 +137,27 @@ def several_entries():
     return asdict(studio.exported_design().job)
 
 
-def preset():
-    studio.new_setup().max_relief = 2
-    OPS.reslrb.use_preset(preset="CAST_RESIN")
-    job = studio.exported_design().job
-    return asdict(job.limits), job.object_named("Slab").materials[0].ior
+def made_for():
+    """What the panel says and the job holds, after each choice."""
+
+    def now():
+        job, scene = studio.exported_design().job, bpy.context.scene
+        shown = studio.module("reslrb_addon.ui.workshop_operators").made_for(scene)
+        ior = job.object_named("Slab").materials[0].ior
+        return [shown, job.polish, job.limits.cutter_radius, job.limits.max_relief, round(ior, 4)]
+
+    settings = studio.new_setup()
+    settings.max_relief = 2
+    answers = {"at first": now()}
+    for preset in ("CAST_RESIN", "PRINTED_RESIN", "RENDERING"):
+        OPS.reslrb.use_preset(preset=preset)
+        answers[preset] = now()
+    settings.polish = 0.35
+    answers["edited"] = now()
+    slab, settings.shaper = settings.shaper, None
+    OPS.reslrb.use_preset(preset="POLISHED_METAL")
+    settings.shaper = slab
+    return answers | {"before the shaper": now()}
 
 
 def setup_beside_the_default_cube():
