@@ -42,6 +42,7 @@ CORE = {
     },
     # The library and the command.
     "setups": {*_STORED, "fabrication"},
+    "doctor": {*_STORED, "goniometry", "setups"},
     "batch": {*_STORED, "image", "launch", "setups", "distributed"},
     "_api": {*_STORED, "backend", "fabrication", "image", "launch", "plugins", "setups"},
     "__init__": {"_api", "errors", "job"},

@@ -16,6 +16,7 @@ from ..job.lights import AreaLight, Glow, Lamp, Light, Sky, Sun
 from ..job.materials import Material, casts_caustics, file_of
 from ..storage.folder import JobFolder
 from ..storage.meshes import InstancedMesh, joined
+from ..tracer.host import hosted_scene
 from . import emitters
 from .boxes import Box
 from .bsdfs import to_bsdf, to_texture
@@ -96,10 +97,8 @@ def emitter_of(
             return emitters.SkyEmitter(light, from_job, image)
 
 
-def scene_of(shapes: Collection[mi.Shape]) -> mi.Scene:
-    content = {f"shape{i}": shape for i, shape in enumerate(shapes)}
-    # Merging shapes would lose their identities.
-    return mi.load_dict({"type": "scene"} | content, optimize=False)
+def scene_of(shapes: Collection[mi.Mesh]) -> mi.Scene:
+    return hosted_scene({f"shape{i}": shape for i, shape in enumerate(shapes)})
 
 
 def _split(each: SceneObject, folder: JobFolder) -> Iterator[tuple[Material, InstancedMesh]]:

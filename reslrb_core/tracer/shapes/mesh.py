@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import mitsuba as mi
 
+from ..host import hosted_scene
+
 
 class LooseMesh:
     """A mesh with a BVH of its own, so that changing it rebuilds no other."""
 
     def __init__(self, shape: mi.Mesh) -> None:
         self.shape = shape
-        self._scene = mi.load_dict({"type": "scene", "mesh": shape}, optimize=False)
+        self._scene = hosted_scene({"mesh": shape})
         self._params = mi.traverse(self._scene)
 
     def set_triangles(self, positions: mi.Float, faces: mi.UInt32) -> None:

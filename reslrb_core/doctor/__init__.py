@@ -1,0 +1,1 @@
+"""The checks that tell whether a machine can be trusted. Internal."""
