@@ -49,6 +49,8 @@ class Status:
     error: str | None = None
     best_score_db: float | None = None
     """That of the best shape so far, which the folder then holds."""
+    gpu: str | None = None
+    """The name of the one that traces, if one does."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -65,12 +65,15 @@ class JobFolder:
         except OSError as error:
             raise files.cannot_write(self.path, error) from None
         try:
-            for name, content in inputs.items():
-                files.write(self.input_file(name), content)
-            files.write(self.job_file, codec.to_json(job, format=FORMAT))
+            self.write_job(job, inputs)
         except ReslrbError:
             self.withdraw(inputs)
             raise
+
+    def write_job(self, job: Job, inputs: Mapping[str, bytes]) -> None:
+        for name, content in inputs.items():
+            files.write(self.input_file(name), content)
+        files.write(self.job_file, codec.to_json(job, format=FORMAT))
 
     def withdraw(self, inputs: Mapping[str, bytes]) -> None:
         """Undo `create`, so that the folder can be used again."""
