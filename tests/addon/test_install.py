@@ -1,3 +1,5 @@
+import sys
+import tomllib
 import zipfile
 
 import pytest
@@ -6,7 +8,10 @@ import pytest
 def test_the_zip_is_valid_small_enough_and_named_for_its_platform(blender, extension_zip):
     assert blender("installing.validate", extension_zip) == 0
     assert extension_zip.stat().st_size < 200e6
-    assert any(system in extension_zip.name for system in ("linux", "macos", "windows"))
+    system = {"linux": "linux", "darwin": "macos", "win32": "windows"}[sys.platform]
+    manifest = tomllib.loads(zipfile.ZipFile(extension_zip).read("blender_manifest.toml").decode())
+    (platform,) = manifest["platforms"]
+    assert platform.startswith(f"{system}-") and f"-{platform}-" in extension_zip.name
 
 
 def test_on_linux_the_zip_brings_its_own_llvm_and_the_licences(blender, extension_zip):

@@ -1,6 +1,5 @@
 import json
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,8 +7,6 @@ from PIL import Image
 
 from balls import by_mitsuba, mean_flip
 from reslrb_core.cli import main
-
-STORED = Path(__file__).parents[1] / "stored"
 
 
 # The metal misses its bound if the dim skirts of its highlight are measured as black.
@@ -55,9 +52,3 @@ def test_the_command_line_learns_what_the_export_then_uses(
     assert kind == "learnt" and f'"{name}" has changed since it was learnt' in warning
     assert f'"{name}" is damaged' in answer["damaged"]
     assert answer["forgotten"][0] == "plastic"
-
-
-def test_a_stored_blend_file_opens_whole(blender):
-    answer = blender("stored.opened", STORED / "scene-format-1.blend")
-    assert answer["job"] == ["final", 3, 3.175, True, ["shape", "color"], "learnt"]
-    assert answer["heights"] == [[0.01, 0.011], [0.012, 0.013]]

@@ -103,9 +103,9 @@ def session():
     yield from click("optimize")
     yield from until(has_detail)
     seen["progress"] = str(state().run.progress())
-    worker, started = state().run._handle.worker, time.monotonic()
+    started = time.monotonic()
     yield from press("ESC")
-    yield from until(lambda: not worker.is_running() and state().offer)
+    yield from until(lambda: not state().run and state().offer)
     seen["can_resume"] = state().can_resume
     seen["seconds_to_stop"] = time.monotonic() - started
     seen["after_escape"] = modifiers("Slab")

@@ -4,7 +4,6 @@ import math
 import runpy
 import shutil
 import sys
-import time
 from pathlib import Path
 
 import bpy
@@ -66,9 +65,7 @@ def cancel_and_refine(picture, out):
     before = studio.census()
     bpy.ops.reslrb.optimize(wait=False)
     run = studio.state().run
-    while run.progress().stage != "Adding detail":
-        assert run._handle.worker.is_running()
-        time.sleep(0.1)
+    studio.wait_for(lambda: run.progress().stage == "Adding detail")
     studio.state().refresh()
     previews = list(studio.state().preview.icon_ids())
     bpy.ops.reslrb.cancel()

@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+import time
 from importlib import import_module
 from io import BytesIO
 from pathlib import Path
@@ -19,6 +20,15 @@ def module(name):
 
 def state():
     return module("reslrb_addon.ui.state").state
+
+
+def wait_for(condition, seconds=600):
+    """While a design is running. Gives up as soon as its worker reports an error."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        status = state().run.folder.read_status()
+        assert status.error is None and time.monotonic() < deadline, status
+        time.sleep(0.1)
 
 
 def new_setup():

@@ -3,7 +3,8 @@
 import os
 import resource
 import signal
-import time
+from contextlib import suppress
+from pathlib import Path
 
 import bpy
 
@@ -85,15 +86,15 @@ def mishaps():
     for name, happen in events.items():
         settings = studio.new_setup()
         OPS.reslrb.optimize(wait=False)
-        process = studio.state().run._handle.worker._process
+        worker = worker_id()
         happen(settings)
-        answers[name] = attempt(OPS.reslrb.wait) | {"ended": process.poll() is not None}
+        answers[name] = attempt(OPS.reslrb.wait) | {"ended": worker not in children()}
 
     studio.new_setup()
     OPS.reslrb.optimize(wait=False)
-    process = studio.state().run._handle.worker._process
+    worker = worker_id()
     OPS.wm.read_homefile(use_empty=True)
-    answers["other file"] = {"panel": studio.state().error, "ended": process.poll() is not None}
+    answers["other file"] = {"panel": studio.state().error, "ended": worker not in children()}
     return answers
 
 
@@ -120,14 +121,23 @@ def storage_faults(folder):
 def leave_a_worker_running():
     studio.new_setup()
     OPS.reslrb.optimize(wait=False)
-    while studio.state().run.progress().score_db is None:
-        assert studio.state().run._handle.worker.is_running()
-        time.sleep(0.1)
+    studio.wait_for(lambda: studio.state().run.progress().score_db is not None)
     return worker_id()
 
 
 def worker_id():
-    return studio.state().run._handle.worker._process.pid
+    (only,) = children()
+    return only
+
+
+def children():
+    """The processes that this Blender has started, and not yet waited for."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):
+            if f"\nPPid:\t{os.getpid()}\n" in path.read_text():
+                found.append(int(path.parent.name))
+    return found
 
 
 def crash_while_designing(picture, blend):
@@ -137,9 +147,7 @@ def crash_while_designing(picture, blend):
     OPS.wm.save_as_mainfile(filepath=blend)
     OPS.reslrb.optimize(wait=False)
     run = studio.state().run
-    while (run.folder.checkpoints().fraction() or 0) < 0.5:
-        assert run._handle.worker.is_running()
-        time.sleep(0.5)
+    studio.wait_for(lambda: (run.folder.checkpoints().fraction() or 0) >= 0.5)
     return run.folder.read_job().instances
 
 
@@ -151,9 +159,7 @@ def resume(blend):
     answer = {"elsewhere": elsewhere, "is_offered": studio.state().can_resume}
     OPS.reslrb.resume(wait=False)
     run = studio.state().run
-    while run.progress().expected_memory_mb is None:
-        assert run._handle.worker.is_running()
-        time.sleep(0.1)
+    studio.wait_for(lambda: run.progress().expected_memory_mb is not None)
     answer["first_fraction"] = run.progress().fraction
     OPS.reslrb.wait()
     answer["modifiers"] = bpy.context.scene.reslrb.shaper.modifiers.keys()
