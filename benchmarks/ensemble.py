@@ -37,7 +37,7 @@ def measurements(material):
     return materials.measured(material)
 
 
-def lesson_without(choice, lanes=LANES, run=RUN):
+def kernel_without(choice, lanes=LANES, run=RUN):
     import drjit as dr
     import mitsuba as mi
 
@@ -48,7 +48,7 @@ def lesson_without(choice, lanes=LANES, run=RUN):
         None: {},
         "difference vector": {"decoder": Decoder(difference=lambda *_: mi.Vector3f(0))},
         "LeakySmeLU (ReLU)": {"decoder": Decoder(activation=lambda x: dr.maximum(x, 0))},
-        "cube root (log)": {"tone": lambda light: dr.log(1 + light)},
+        "cube root (log)": {"tonemap": lambda light: dr.log(1 + light)},
     }
     return GradientKernel(lanes, run, **changes[choice])
 
@@ -58,15 +58,15 @@ def loss_of(models, index, material, decoder):
     import drjit as dr
     import mitsuba as mi
 
-    from reslrb_core.neural.decoder import applied
+    from reslrb_core.neural.decoder import apply_layer
     from reslrb_core.storage.measurements import LIGHT, REFLECTED, VIEW
 
     samples = np.random.default_rng(0).choice(measurements(material).samples[0], JUDGED_SAMPLES)
     weights, (latent,) = models.export(index)
     weights, latent = ([dr.opaque(mi.Float, float(x)) for x in each] for each in (weights, latent))
     view, light = (mi.Vector3f(samples[:, part].T) for part in (VIEW, LIGHT))
-    said = decoder.brdf(functools.partial(applied, weights), latent, view, light) * light.z
-    return float(3 * np.abs(np.cbrt(said.numpy().T) - np.cbrt(samples[:, REFLECTED])).mean())
+    predicted = decoder.brdf(functools.partial(apply_layer, weights), latent, view, light) * light.z
+    return float(3 * np.abs(np.cbrt(predicted.numpy().T) - np.cbrt(samples[:, REFLECTED])).mean())
 
 
 def trained(material, instances, rate, seed, kernel, steps=STEPS, prunes=True):
@@ -86,7 +86,7 @@ def trained(material, instances, rate, seed, kernel, steps=STEPS, prunes=True):
 
 def trial(material, instances, rate, seed, without=None):
     """The final loss, and the CPU seconds of training."""
-    kernel = lesson_without(without)
+    kernel = kernel_without(without)
     try:
         trained(material, instances, rate, seed, kernel, steps=4)  # compiles
         started = time.process_time()
@@ -99,7 +99,7 @@ def trial(material, instances, rate, seed, without=None):
 
 def all_to_the_end(material, rate, seed):
     """The losses of the schedule's starts, if each is trained on the whole batch throughout."""
-    kernel = lesson_without(None, lanes=LANES * INSTANCES)
+    kernel = kernel_without(None, lanes=LANES * INSTANCES)
     models = trained(material, INSTANCES, rate, seed, kernel, prunes=False)
     return [loss_of(models, index, material, kernel.decoder) for index in range(INSTANCES)]
 

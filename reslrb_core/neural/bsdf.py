@@ -7,7 +7,7 @@ import mitsuba as mi
 import numpy as np
 
 from ..storage.learnt import ELEVATIONS, LearntMaterial
-from .decoder import reflected
+from .decoder import eval_brdf
 from .lobe import Lobe
 
 
@@ -26,7 +26,7 @@ class NeuralBsdf(mi.BSDF):
     def brdf(self, uv: mi.Point2f, view: mi.Vector3f, light: mi.Vector3f) -> mi.Color3f:
         """Dimmed at elevations where the network would reflect more than arrives."""
         excess = dr.maximum(self._albedo(0, view), self._albedo(1, light))
-        return reflected(self._material.weights, self._latent(uv), view, light) / dr.maximum(
+        return eval_brdf(self._material.weights, self._latent(uv), view, light) / dr.maximum(
             excess, 1
         )
 
@@ -37,10 +37,10 @@ class NeuralBsdf(mi.BSDF):
         wo: mi.Vector3f,
         active: mi.Bool = True,
     ) -> mi.Color3f:
-        given, other, counts = _from_above(context, si, wo, active)
+        wi_up, wo_up, is_valid = _from_above(context, si, wo, active)
         is_light = context.mode == mi.TransportMode.Importance
-        value = self.brdf(si.uv, *((other, given) if is_light else (given, other)))
-        return dr.select(counts, value * other.z, 0)
+        value = self.brdf(si.uv, *((wo_up, wi_up) if is_light else (wi_up, wo_up)))
+        return dr.select(is_valid, value * wo_up.z, 0)
 
     def pdf(
         self,
@@ -49,8 +49,8 @@ class NeuralBsdf(mi.BSDF):
         wo: mi.Vector3f,
         active: mi.Bool = True,
     ) -> mi.Float:
-        given, other, counts = _from_above(context, si, wo, active)
-        return dr.select(counts, self._lobe(si.uv, given).pdf(other), 0)
+        wi_up, wo_up, is_valid = _from_above(context, si, wo, active)
+        return dr.select(is_valid, self._lobe(si.uv, wi_up).pdf(wo_up), 0)
 
     def sample(
         self,
@@ -61,9 +61,9 @@ class NeuralBsdf(mi.BSDF):
         active: mi.Bool = True,
     ) -> tuple[mi.BSDFSample3f, mi.Color3f]:
         result = dr.zeros(mi.BSDFSample3f)
-        # Detached, since the probability of each lobe changes with the direction that is given.
+        # Detached, since the probability of each lobe changes with `wi`.
         with dr.suspend_grad():
-            result.wo = _turned(self._lobe(si.uv, _turned(si.wi, si)).sample(choice, sample), si)
+            result.wo = _flipped(self._lobe(si.uv, _flipped(si.wi, si)).sample(choice, sample), si)
             result.pdf = self.pdf(context, si, result.wo, active)
         result.eta, result.sampled_type = 1, +mi.BSDFFlags.GlossyReflection
         weight = self.eval(context, si, result.wo, active) / dr.maximum(result.pdf, 1e-20)
@@ -78,8 +78,8 @@ class NeuralBsdf(mi.BSDF):
         low, high = map(mi.ScalarPoint2f, self._material.uv_bounds.tolist())
         return list(self._latents.eval((uv - low) / (high - low)))
 
-    def _lobe(self, uv: mi.Point2f, given: mi.Vector3f) -> Lobe:
-        return Lobe.of(self._material.lobe, self._latent(uv), given)
+    def _lobe(self, uv: mi.Point2f, wi: mi.Vector3f) -> Lobe:
+        return Lobe.of(self._material.lobe, self._latent(uv), wi)
 
     def _albedo(self, side: int, direction: mi.Vector3f) -> mi.Float:
         place = dr.sqrt(dr.clip(direction.z, 1e-8, 1)) * (ELEVATIONS - 1)
@@ -90,7 +90,7 @@ class NeuralBsdf(mi.BSDF):
         return dr.lerp(low, high, place - mi.Float(below))
 
 
-def _turned(direction: mi.Vector3f, si: mi.SurfaceInteraction3f) -> mi.Vector3f:
+def _flipped(direction: mi.Vector3f, si: mi.SurfaceInteraction3f) -> mi.Vector3f:
     """Half a turn about the tangent, where the surface is met from behind."""
     sign = dr.select(si.wi.z < 0, -1.0, 1.0)
     return mi.Vector3f(direction.x, direction.y * sign, direction.z * sign)
@@ -99,9 +99,9 @@ def _turned(direction: mi.Vector3f, si: mi.SurfaceInteraction3f) -> mi.Vector3f:
 def _from_above(
     context: mi.BSDFContext, si: mi.SurfaceInteraction3f, wo: mi.Vector3f, active: mi.Bool
 ) -> tuple[mi.Vector3f, mi.Vector3f, mi.Bool]:
-    """Both directions, and whether they count. Those that do not are made harmless."""
-    given, other, up = _turned(si.wi, si), _turned(wo, si), mi.Vector3f(0, 0, 1)
-    counts = (
-        (given.z > 0) & (other.z > 0) & active & context.is_enabled(mi.BSDFFlags.GlossyReflection)
+    """Both directions, and whether they are valid. Invalid ones are replaced by the normal."""
+    wi_up, wo_up, up = _flipped(si.wi, si), _flipped(wo, si), mi.Vector3f(0, 0, 1)
+    is_valid = (
+        (wi_up.z > 0) & (wo_up.z > 0) & active & context.is_enabled(mi.BSDFFlags.GlossyReflection)
     )
-    return dr.select(counts, given, up), dr.select(counts, other, up), counts
+    return dr.select(is_valid, wi_up, up), dr.select(is_valid, wo_up, up), is_valid

@@ -21,7 +21,7 @@ Dense = Callable[[int, Sequence[mi.Float]], list[mi.Float]]
 
 _STARTS = (0, *accumulate(outputs * inputs for outputs, inputs in LAYERS))
 _KNEE, _LEAK = 0.5, 0.01
-_FIRST_LOG_REFLECTANCE, _GREATEST_LOG = -2, 20
+_INITIAL_LOG_REFLECTANCE, _GREATEST_LOG = -2, 20
 
 
 def leaky_smelu(x: mi.Float) -> mi.Float:
@@ -55,37 +55,37 @@ class Decoder:
         return dr.exp(dr.clip(logarithm, -_GREATEST_LOG, _GREATEST_LOG))
 
 
-def reflected(
+def eval_brdf(
     weights: np.ndarray, latent: Sequence[mi.Float], view: mi.Vector3f, light: mi.Vector3f
 ) -> mi.Color3f:
     """The BRDF of a trained network, whose weights are compiled in."""
-    return Decoder().brdf(partial(applied, weights.tolist()), latent, view, light)
+    return Decoder().brdf(partial(apply_layer, weights.tolist()), latent, view, light)
 
 
-def places_of(index: int) -> list[range]:
+def weight_indices(index: int) -> list[range]:
     """Where the weights of each of a layer's outputs lie among all."""
     inputs = LAYERS[index][1]
     return [range(at, at + inputs) for at in range(_STARTS[index], _STARTS[index + 1], inputs)]
 
 
-def applied(
+def apply_layer(
     weights: Sequence[mi.Float | float], index: int, values: Sequence[mi.Float]
 ) -> list[mi.Float]:
-    return [inner([weights[at] for at in row], values) for row in places_of(index)]
+    return [dot([weights[at] for at in row], values) for row in weight_indices(index)]
 
 
-def inner(weights: Sequence[mi.Float | float], values: Sequence[mi.Float]) -> mi.Float:
+def dot(weights: Sequence[mi.Float | float], values: Sequence[mi.Float]) -> mi.Float:
     total = mi.Float(0)
     for weight, value in zip(weights, values, strict=True):
         total = dr.fma(value, weight, total)
     return total
 
 
-def first_weights(random: np.random.Generator) -> np.ndarray:
+def initial_weights(random: np.random.Generator) -> np.ndarray:
     layers = [glorot(random, *shape) for shape in LAYERS]
     for layer in layers[1:]:
         layer[:, -1] = 0
-    layers[-1][:, -1] = _FIRST_LOG_REFLECTANCE
+    layers[-1][:, -1] = _INITIAL_LOG_REFLECTANCE
     return np.concatenate([layer.ravel() for layer in layers])
 
 

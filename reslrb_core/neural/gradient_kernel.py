@@ -15,11 +15,11 @@ import mitsuba as mi
 
 from ..storage.learnt import LATENTS, WEIGHTS
 from ..storage.measurements import LIGHT, REFLECTED, VIEW
-from .decoder import Decoder, applied, inner, places_of
+from .decoder import Decoder, apply_layer, dot, weight_indices
 
 
 def cube_root(light: mi.Color3f) -> mi.Color3f:
-    """Against a logarithm, it gives highlights and darks more say."""
+    """Compared with log(1 + x), it gives more weight to both highlights and darks."""
     return 3 * (dr.cbrt(light) - 1)
 
 
@@ -27,9 +27,10 @@ def cube_root(light: mi.Color3f) -> mi.Color3f:
 class GradientKernel:
     lanes: int
     run: int
+    """Samples that a lane takes, one after the other."""
     decoder: Decoder = field(default_factory=Decoder)
-    tone: Callable[[mi.Color3f], mi.Color3f] = cube_root
-    """The loss is L1 after it."""
+    tonemap: Callable[[mi.Color3f], mi.Color3f] = cube_root
+    """The loss is the L1 distance between the tonemapped values."""
 
     def gradients(
         self,
@@ -46,40 +47,44 @@ class GradientKernel:
         share, lane = self.lanes // weights.shape[0], dr.arange(mi.UInt32, self.lanes)
         # Opaque, so that every phase runs the same kernel.
         stride = dr.opaque(mi.UInt32, share)
-        instance, place = lane // stride, lane % stride
+        instance, slot = lane // stride, lane % stride
         tape = _Tape(weights.array, instance)
         latent = [dr.gather(mi.Float, latents, lane * LATENTS + i) for i in range(LATENTS)]
-        first = dr.gather(mi.UInt32, texels, place) * samples.shape[1]
+        first = dr.gather(mi.UInt32, texels, slot) * samples.shape[1]
 
-        def learn(turn: mi.UInt32, sums: dr.Local, others: list[mi.Float]) -> tuple[object, ...]:
-            row = first + mi.sample_tea_32(key, place * self.run + turn)[0] % samples.shape[1]
+        def accumulate(
+            index: mi.UInt32, sums: dr.Local, others: list[mi.Float]
+        ) -> tuple[object, ...]:
+            row = first + mi.sample_tea_32(key, slot * self.run + index)[0] % samples.shape[1]
             sample = dr.gather(mi.ArrayXf, samples.array, row, shape=(samples.shape[2], self.lanes))
             code = [mi.Float(each) for each in latent]
             dr.enable_grad(code)
             loss = self._loss(tape, code, list(sample)) / (mi.Float(stride) * self.run)
             tape.backward(loss, sums)
             terms = [dr.detach(loss), *dr.grad(code)]
-            return turn + 1, sums, [a + b for a, b in zip(others, terms, strict=True)]
+            return index + 1, sums, [a + b for a, b in zip(others, terms, strict=True)]
 
         zeros = [dr.zeros(mi.Float, self.lanes) for _ in range(1 + LATENTS)]
         start = 0 * lane, dr.alloc_local(mi.Float, WEIGHTS, zeros[0]), zeros
-        _, sums, (loss, *of_latent) = _loop(start, self.run, learn)
-        spread = dr.empty(mi.Float, self.lanes * WEIGHTS)
+        _, sums, (loss, *latent_grad) = _loop(start, self.run, accumulate)
+        lane_grads = dr.empty(mi.Float, self.lanes * WEIGHTS)
 
         def store(at: mi.UInt32) -> tuple[mi.UInt32]:
-            index = (instance * WEIGHTS + at) * stride + place
-            dr.scatter(spread, sums[at], index, mode=dr.ReduceMode.Permute)
+            index = (instance * WEIGHTS + at) * stride + slot
+            dr.scatter(lane_grads, sums[at], index, mode=dr.ReduceMode.Permute)
             return (at + 1,)
 
         _loop((0 * lane,), WEIGHTS, store)
-        of_latents = dr.ravel(mi.ArrayXf(of_latent))
-        dr.eval(spread, loss, of_latents)
-        return dr.block_sum(loss, share), dr.block_sum(spread, share), of_latents
+        latent_grads = dr.ravel(mi.ArrayXf(latent_grad))
+        dr.eval(lane_grads, loss, latent_grads)
+        return dr.block_sum(loss, share), dr.block_sum(lane_grads, share), latent_grads
 
     def _loss(self, tape: _Tape, latent: list[mi.Float], sample: list[mi.Float]) -> mi.Float:
         view, light = mi.Vector3f(sample[VIEW]), mi.Vector3f(sample[LIGHT])
-        said = self.decoder.brdf(tape.dense, latent, view, light) * light.z
-        return dr.mean(dr.abs(self.tone(said) - self.tone(mi.Color3f(sample[REFLECTED]))))
+        predicted = self.decoder.brdf(tape.dense, latent, view, light) * light.z
+        return dr.mean(
+            dr.abs(self.tonemap(predicted) - self.tonemap(mi.Color3f(sample[REFLECTED])))
+        )
 
 
 class _Tape:
@@ -98,7 +103,7 @@ class _Tape:
         self._calls: list[tuple[int, Sequence[mi.Float], list[mi.Float]]] = []
 
     def dense(self, index: int, values: Sequence[mi.Float]) -> list[mi.Float]:
-        outputs = applied(self._weights, index, dr.detach(values))
+        outputs = apply_layer(self._weights, index, dr.detach(values))
         dr.enable_grad(outputs)
         self._calls.append((index, values, outputs))
         return outputs
@@ -107,13 +112,13 @@ class _Tape:
         dr.backward_from(loss)
         while self._calls:
             index, values, outputs = self._calls.pop()
-            pulls, onward = dr.grad(outputs), []
-            for value, column in zip(values, zip(*places_of(index), strict=True), strict=True):
-                for at, pull in zip(column, pulls, strict=True):
-                    sums[at] = dr.fma(pull, dr.detach(value), sums[at])
-                onward.append(inner([self._weights[at] for at in column], pulls))
-            dr.backward_from(inner(onward, values))
+            output_grads, input_grads = dr.grad(outputs), []
+            for value, column in zip(values, zip(*weight_indices(index), strict=True), strict=True):
+                for at, grad in zip(column, output_grads, strict=True):
+                    sums[at] = dr.fma(grad, dr.detach(value), sums[at])
+                input_grads.append(dot([self._weights[at] for at in column], output_grads))
+            dr.backward_from(dot(input_grads, values))
 
 
-def _loop(start: tuple[object, ...], turns: int, body: Callable[..., tuple[object, ...]]) -> Any:
-    return dr.while_loop(start, lambda turn, *_: turn < turns, body, mode="symbolic")
+def _loop(start: tuple[object, ...], count: int, body: Callable[..., tuple[object, ...]]) -> Any:
+    return dr.while_loop(start, lambda index, *_: index < count, body, mode="symbolic")

@@ -17,8 +17,8 @@ from ..storage.checkpoints import Checkpoints
 from ..storage.learnt import LearntMaterial
 from ..storage.measurements import LIGHT, REFLECTED, VIEW, Measurements
 from .bsdf import NeuralBsdf
-from .finishing import fitted_lobe, greatest_albedos
 from .gradient_kernel import GradientKernel
+from .postprocess import fit_lobe, max_albedos
 from .training import Ensemble, TrainConfig
 
 INSTANCES, PHASES, RANKING_STEPS = 16, 4, 256
@@ -35,41 +35,47 @@ def learn(
     measured: Measurements,
     checkpoints: Checkpoints,
     on_step: Callable[[Progress], None],
+    steps: int | None = None,
 ) -> tuple[LearntMaterial, np.ndarray, np.ndarray]:
-    """The material, and a ball as it was measured and as it was learnt."""
+    """The material, and a ball as it was measured and as it was learnt.
+
+    `steps` takes the place of the number that the job's quality sets.
+    """
+    steps = steps or _STEPS[job.quality]
     try:
-        weights, codes = _trained(job, measured, checkpoints, on_step).export()
+        weights, codes = _trained(measured, steps, job.seed, checkpoints, on_step).export()
     except ensemble.Diverged as error:
         raise ReslrbError(f'"{job.name}" was not learnt. {error}') from None
     on_step(Progress("Fitting the lobe", 1.0))
     latents = codes.astype(np.float16)
     codes = latents.astype(np.float32)
-    lobe = fitted_lobe(weights, codes)
+    lobe = fit_lobe(weights, codes)
     material = LearntMaterial(
         weights,
         latents.reshape(*measured.probes.shape[:2], -1),
         measured.uv_bounds,
         lobe,
-        greatest_albedos(weights, codes, lobe),
+        max_albedos(weights, codes, lobe),
         files.text_array(job.source),
     )
     return material, measured.portrait[..., REFLECTED], _portrait(material, measured)
 
 
 def _trained(
-    job: LearnJob,
     measured: Measurements,
+    steps: int,
+    seed: int,
     checkpoints: Checkpoints,
     on_step: Callable[[Progress], None],
 ) -> Ensemble:
-    steps, (samples, run) = _STEPS[job.quality], _TEXTURED if measured.is_textured() else _PLAIN
+    samples, run = _TEXTURED if measured.is_textured() else _PLAIN
     if dr.backend_v(mi.Float) != dr.JitBackend.LLVM:
         run = 1  # a GPU has lanes to spare
     phases = ensemble.plan(INSTANCES, [(steps // PHASES, samples)] * PHASES, PHASES - 1)
     config = TrainConfig(steps, _RATE, GradientKernel(samples // run, run))
-    models, done = Ensemble(measured, config, INSTANCES, job.seed), 0
+    models, done = Ensemble(measured, config, INSTANCES, seed), 0
     if saved := checkpoints.load(phases):
-        models.restore(saved.arrays)
+        models.restore(saved.arrays, saved.steps)
         done = saved.steps
     timer, memory = Timer(), sizes.expected_memory_mb(measured.probes[..., 0].size * 4, 0) + 100
     on_step(Progress("Resuming" if done else "Starting", done / steps, expected_memory_mb=memory))

@@ -13,7 +13,6 @@ from ..errors import ReslrbError
 from . import files
 
 _FORMAT = 1
-_SECONDS = 4
 _HEADER = ("format", "job", "recipe", "steps", "fraction")
 
 
@@ -24,9 +23,10 @@ class Checkpoint:
 
 
 class Checkpoints:
-    def __init__(self, path: Path, job_digest: str) -> None:
+    def __init__(self, path: Path, job_digest: str, seconds: float = 4) -> None:
+        """`seconds` is the least time between two of them."""
         self._path, self._job, self._recipe = path, files.text_array(job_digest), np.empty(0)
-        self._due = 0.0
+        self._seconds, self._due = seconds, 0.0
         self.warnings: dict[str, None] = {}
 
     def load(self, recipe: object) -> Checkpoint | None:
@@ -59,7 +59,7 @@ class Checkpoints:
         """Saves one if it is time to, or if the fit is done. A full disk does not end the fit."""
         if time.monotonic() < self._due and fraction < 1:
             return
-        self._due = time.monotonic() + _SECONDS
+        self._due = time.monotonic() + self._seconds
         header = zip(_HEADER, (_FORMAT, self._job, self._recipe, steps, fraction), strict=True)
         try:
             with files.writing(self._path, is_durable=True) as stream:

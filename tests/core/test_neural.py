@@ -1,5 +1,6 @@
 """The model and its training, and a stored material as a BSDF."""
 
+import shutil
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,8 +18,8 @@ from reslrb_core import ReslrbError, goniometry
 from reslrb_core.job.description import LearnJob
 from reslrb_core.neural import decoder, learning
 from reslrb_core.neural.bsdf import NeuralBsdf
-from reslrb_core.neural.finishing import greatest_albedos
 from reslrb_core.neural.gradient_kernel import GradientKernel
+from reslrb_core.neural.postprocess import max_albedos
 from reslrb_core.storage import files
 from reslrb_core.storage.checkpoints import Checkpoints
 from reslrb_core.storage.learnt import LATENTS, WEIGHTS, LearntMaterial
@@ -36,22 +37,22 @@ def paint():
     return mi.load_dict({"type": "reslrb_learnt", "filename": str(STORED)})
 
 
-def met_at(degrees, bearing=0.7):
+def met_at(degrees, azimuth=0.7):
     at, tilt = dr.zeros(mi.SurfaceInteraction3f), np.radians(degrees)
-    at.wi = mi.Vector3f(goniometry._direction(tilt, bearing).tolist())
+    at.wi = dr.sphdir(mi.Float(float(tilt)), mi.Float(azimuth))
     dr.make_opaque(at.wi)
     return at
 
 
 def weights_of_samples(bsdf, at, mode=MODES[0]):
-    chances = np.random.default_rng(0).random((3, 2**17))
-    return bsdf.sample(mi.BSDFContext(mode), at, mi.Float(chances[0]), mi.Point2f(chances[1:]))[
+    uniforms = np.random.default_rng(0).random((3, 2**17))
+    return bsdf.sample(mi.BSDFContext(mode), at, mi.Float(uniforms[0]), mi.Point2f(uniforms[1:]))[
         1
     ].numpy()
 
 
 def test_the_decoder_has_the_papers_size():
-    assert WEIGHTS == len(decoder.first_weights(np.random.default_rng(0))) == 947
+    assert WEIGHTS == len(decoder.initial_weights(np.random.default_rng(0))) == 947
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_the_difference_vector_keeps_the_angle_to_the_half_vector():
 def test_each_instances_gradient_matches_finite_differences():
     random, kernel = np.random.default_rng(1), GradientKernel(128, 16)
     weights, latents = (
-        np.array([decoder.first_weights(random) for _ in range(2)]),
+        np.array([decoder.initial_weights(random) for _ in range(2)]),
         random.normal(size=(2, 1, LATENTS)),
     )
     sample = np.array([0.6, 0, 0.8, -0.48, 0.36, 0.8, 0.9, 0.01, 0.5, 0, 0, 0])
@@ -82,16 +83,20 @@ def test_each_instances_gradient_matches_finite_differences():
     found = kernel.gradients(
         mi.TensorXf(weights), codes, table, dr.zeros(mi.UInt32, 64), mi.UInt32(0)
     )
-    losses, of_weights, of_latents = (each.numpy() for each in found)
-    gradients = np.hstack([of_weights.reshape(2, -1), of_latents.reshape(2, 64, -1).sum(axis=1)])
+    losses, weight_grads, latent_grads = (each.numpy() for each in found)
+    gradients = np.hstack(
+        [weight_grads.reshape(2, -1), latent_grads.reshape(2, 64, -1).sum(axis=1)]
+    )
 
     step, size = 1e-3, WEIGHTS + LATENTS
     nudges = np.vstack([np.eye(size), -np.eye(size), np.zeros(size)]) * step
     unknowns = (np.hstack([weights, latents[:, 0]])[:, None] + nudges).reshape(-1, size)
     columns = [mi.Float(each.copy()) for each in unknowns.T]
     view, light = (mi.Vector3f(sample[part].tolist()) for part in (VIEW, LIGHT))
-    said = decoder.Decoder().brdf(partial(decoder.applied, columns), columns[WEIGHTS:], view, light)
-    errors = np.cbrt(0.8 * said.numpy().T.astype(float)) - np.cbrt(sample[REFLECTED])
+    predicted = decoder.Decoder().brdf(
+        partial(decoder.apply_layer, columns), columns[WEIGHTS:], view, light
+    )
+    errors = np.cbrt(0.8 * predicted.numpy().T.astype(float)) - np.cbrt(sample[REFLECTED])
     expected = np.abs(errors).sum(axis=1).reshape(2, -1)
     assert losses == pytest.approx(expected[:, -1], rel=1e-4)
     assert (
@@ -115,9 +120,7 @@ def chequered():
     return goniometry.measure(shade, (2, 2), materials.UNIT_SQUARE, lambda _: None)
 
 
-def test_a_texture_is_learnt_across_an_interruption(chequered, tmp_path, monkeypatch):
-    monkeypatch.setitem(learning._STEPS, "draft", 2000)
-    monkeypatch.setattr("reslrb_core.storage.checkpoints._SECONDS", 0)
+def test_a_texture_is_learnt_across_an_interruption(chequered, tmp_path):
     job, seen = LearnJob(name="Tiles", measurements="", quality="draft"), []
 
     def interrupt(progress):
@@ -125,25 +128,37 @@ def test_a_texture_is_learnt_across_an_interruption(chequered, tmp_path, monkeyp
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        learning.learn(job, chequered, Checkpoints(tmp_path / "c.npz", "a"), interrupt)
-    material, *_ = learning.learn(job, chequered, Checkpoints(tmp_path / "c.npz", "a"), seen.append)
+        learning.learn(job, chequered, Checkpoints(tmp_path / "c.npz", "a", 0), interrupt, 2000)
+    material, *_ = learning.learn(
+        job, chequered, Checkpoints(tmp_path / "c.npz", "a"), seen.append, 2000
+    )
     assert (seen[0].stage, seen[0].fraction) == ("Resuming", 0.4)
+    assert_is_like(material, chequered)
 
+
+def test_a_training_that_the_first_release_stopped_goes_on(chequered, tmp_path):
+    path = shutil.copy(STORED.with_name("learning-checkpoint-format-1.npz"), tmp_path / "c.npz")
+    job, seen = LearnJob(name="Tiles", measurements="", quality="draft"), []
+    material, *_ = learning.learn(job, chequered, Checkpoints(path, "a"), seen.append)
+    assert (seen[0].stage, seen[0].fraction) == ("Resuming", 0.9)
+    assert_is_like(material, chequered)
+
+
+def assert_is_like(material, chequered):
     bsdf = NeuralBsdf(LearntMaterial.unpack(material.pack(), Path("tiles")))
     for texel, uv in ((0, (0.25, 0.25)), (1, (0.75, 0.25))):
         samples = chequered.samples[chequered.texels == texel].reshape(-1, 9)[:20_000]
         at = dr.zeros(mi.SurfaceInteraction3f)
         at.wi, at.uv = mi.Vector3f(samples[:, VIEW].T), mi.Point2f(uv)
-        said = bsdf.eval(mi.BSDFContext(), at, mi.Vector3f(samples[:, LIGHT].T)).numpy().T
-        assert np.median(np.abs(np.cbrt(said) - np.cbrt(samples[:, REFLECTED]))) < 0.03
+        predicted = bsdf.eval(mi.BSDFContext(), at, mi.Vector3f(samples[:, LIGHT].T)).numpy().T
+        assert np.median(np.abs(np.cbrt(predicted) - np.cbrt(samples[:, REFLECTED]))) < 0.03
 
 
-def test_nothing_comes_of_a_training_that_diverges(chequered, tmp_path, monkeypatch):
-    monkeypatch.setitem(learning._STEPS, "draft", 8)
+def test_nothing_comes_of_a_training_that_diverges(chequered, tmp_path):
     spoilt = replace(chequered, samples=chequered.samples * np.nan)
     job = LearnJob(name="Tiles", measurements="", quality="draft")
     with pytest.raises(ReslrbError, match='"Tiles" was not learnt'):
-        learning.learn(job, spoilt, Checkpoints(tmp_path / "c.npz", "a"), lambda _: None)
+        learning.learn(job, spoilt, Checkpoints(tmp_path / "c.npz", "a"), lambda _: None, 8)
 
 
 def test_a_stored_material_of_format_1_opens_whole(paint):
@@ -156,8 +171,8 @@ def test_a_stored_material_of_format_1_opens_whole(paint):
 def test_sampling_passes_the_chi_squared_test(paint, degrees):
     at, context = met_at(degrees), mi.BSDFContext()
 
-    def sample(chances):
-        result, weight = paint.sample(context, at, chances.x, mi.Point2f(chances.y, chances.z))
+    def sample(uniforms):
+        result, weight = paint.sample(context, at, uniforms.x, mi.Point2f(uniforms.y, uniforms.z))
         return result.wo, dr.select(dr.sum(weight) > 0, 1.0, 0.0)
 
     domain = mi.chi2.SphericalDomain()
@@ -170,7 +185,7 @@ def test_it_reflects_no_more_than_arrives_even_if_its_network_does(mode):
     material = LearntMaterial.read(STORED)
     weights = material.weights.copy()
     weights[-3 * 17 + 16 :: 17] += np.log(3)
-    albedos = greatest_albedos(weights, material.latents[0].astype(float), material.lobe)
+    albedos = max_albedos(weights, material.latents[0].astype(float), material.lobe)
     bsdf = NeuralBsdf(replace(material, weights=weights, albedos=albedos))
     found = [
         weights_of_samples(bsdf, met_at(d), mode).mean(axis=1).max() for d in (0, 33, 61, 80, 89)

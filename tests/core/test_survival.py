@@ -38,7 +38,6 @@ def test_a_fit_that_is_interrupted_again_and_again_ends_like_an_unbroken_one(tmp
     monkeypatch.setitem(stages._SHAPE_STAGES, "draft", short)
     monkeypatch.setattr(caustic, "color_stages", lambda *_: (stages._color(4, 256, 32, 0.15),))
     monkeypatch.setattr(caustic, "_PREDICTION_PATHS", 1024**2)
-    monkeypatch.setattr(checkpoints, "_SECONDS", 0)
     Job(free=[SHAPE, COLOR], settings={"instances": 4}).paints(colored_f).write(
         tmp_path / "job", "draft"
     )
@@ -50,7 +49,8 @@ def test_a_fit_that_is_interrupted_again_and_again_ends_like_an_unbroken_one(tmp
             if len(steps) == stop_after:
                 raise KeyboardInterrupt
 
-        return caustic.design(folder.read_job(), folder, folder.checkpoints(), on_step)
+        every_step = checkpoints.Checkpoints(folder.checkpoint_file, folder.digest(), seconds=0)
+        return caustic.design(folder.read_job(), folder, every_step, on_step)
 
     unbroken, all_steps = design(), steps.copy()
     steps.clear()
