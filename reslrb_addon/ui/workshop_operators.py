@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.fabrication.exports import export_shapes
-from ...reslrb_core.fabrication.formats import suffix_of
+from ...reslrb_core.fabrication.formats import FORMATS
 from ...reslrb_core.job.limits import NO_LIMITS, PRESETS, Preset, preset_named
 from ...reslrb_core.job.materials import Metal
 from ..runs.run import Outcome
@@ -33,13 +33,7 @@ class RESLRB_OT_export(bpy.types.Operator):
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
     format: EnumProperty(
         name="Format",
-        items=(
-            ("STL", "STL", "Triangles, for printing", 0),
-            ("3MF", "3MF", "Triangles with their units, compressed", 1),
-            ("OBJ", "OBJ", "Triangles, as text", 2),
-            ("STEP", "STEP", "A smooth solid, for machining", 3),
-            ("HEIGHTMAP", "Height map", "A 16-bit PNG", 4),
-        ),
+        items=[(n.upper(), f.label, f.description, i) for i, (n, f) in enumerate(FORMATS.items())],
     )
     negative: BoolProperty(name="Negative", description="A mould to cast the piece in")
     overwrite: BoolProperty(
@@ -58,7 +52,7 @@ class RESLRB_OT_export(bpy.types.Operator):
         """Keeps the ending in the file browser in step with the format."""
         before, path = self.filepath, Path(self.filepath)
         if path.name:
-            self.filepath = str(path.with_suffix(suffix_of(self.format.lower())))
+            self.filepath = str(path.with_suffix(FORMATS[self.format.lower()].suffix))
         return bool(self.filepath != before)
 
     def execute(self, context: Any) -> set[Any]:

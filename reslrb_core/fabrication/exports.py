@@ -3,14 +3,17 @@
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from ..errors import ReslrbError
 from ..geometry.carving import Shape
+from ..geometry.measures import Measures
 from ..job.description import DesignJob
 from ..storage import files
 from ..storage.fitted import Coloring, read_fitted
 from ..storage.folder import JobFolder, numbered
-from .formats import FORMATS, Format, suffix_of, write_shape
+from .formats import FORMATS, Exporter, Format
+from .height_fields import mould_of
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ def export_folder(
     shapes = [each for each in read_fitted(folder.fitted_file) if not isinstance(each, Coloring)]
     picture = Path(job.targets[0].picture.name).name
     names = [f"{free.object} for {picture}" for free in job.free_shapes()]
-    out = out or folder.path / (("mould" if negative else "piece") + suffix_of(kind))
+    out = out or folder.path / (("mould" if negative else "piece") + _exporter(kind).suffix)
     return export_shapes(dict(zip(names, shapes, strict=True)), kind, out, negative, overwrite)
 
 
@@ -39,8 +42,7 @@ def export_shapes(
     shapes: dict[str, Shape], kind: Format, out: Path, negative: bool, overwrite: bool
 ) -> list[Exported]:
     """All of the files appear, or none."""
-    if kind not in FORMATS:
-        raise ReslrbError(f"The format is {kind!r}. Use {', '.join(FORMATS)}.")
+    exporter = _exporter(kind)
     if out.is_dir():
         raise ReslrbError(f'"{out}" is a folder. Name a file.')
     paths = numbered(out, len(shapes))
@@ -49,7 +51,23 @@ def export_shapes(
             raise ReslrbError(f'"{path}" exists. Choose another name, or ask to overwrite it.')
     with ExitStack() as stack:
         return [
-            Exported(path, tuple(write_shape(shape, name, kind, negative, stream)))
+            Exported(path, _write(shape, name, exporter, negative, stream))
             for (name, shape), path in zip(shapes.items(), paths, strict=True)
             for stream in [stack.enter_context(files.writing(path))]
         ]
+
+
+def _exporter(kind: Format) -> Exporter:
+    if kind not in FORMATS:
+        raise ReslrbError(f"The format is {kind!r}. Use {', '.join(FORMATS)}.")
+    return FORMATS[kind]
+
+
+def _write(
+    shape: Shape, name: str, exporter: Exporter, negative: bool, stream: BinaryIO
+) -> tuple[str, ...]:
+    notes = []
+    if negative:
+        shape = mould_of(shape, name)
+        notes.append(f"The mould's tightest hollow is {Measures.of(shape).tightest_hollow:.3g} mm.")
+    return *notes, *exporter.write(shape, name, stream)

@@ -6,12 +6,20 @@ from typing import BinaryIO
 
 import numpy as np
 
+from ..geometry.carving import Shape
 from ..geometry.relief import Relief
+from .height_fields import as_height_field
 
 _WHITE = 65535
 
 
-def scale_of(relief: Relief) -> str:
+def export_heightmap(shape: Shape, name: str, stream: BinaryIO) -> list[str]:
+    relief = as_height_field(shape, name, "A height map")
+    _write_png(relief, stream)
+    return [_scale_of(relief)]
+
+
+def _scale_of(relief: Relief) -> str:
     (width, length), heights = relief.size, relief.heights
     return (
         f"Black is {heights.min():.6f} mm and white {heights.max():.6f} mm above the flat back, "
@@ -19,7 +27,7 @@ def scale_of(relief: Relief) -> str:
     )
 
 
-def write_heightmap(relief: Relief, stream: BinaryIO) -> None:
+def _write_png(relief: Relief, stream: BinaryIO) -> None:
     heights = relief.heights[::-1].astype(float)
     levels = np.round((heights - heights.min()) * _WHITE / (np.ptp(heights) or 1)).astype(">u2")
     # Each row starts with the number of its filter, which is none.
@@ -29,7 +37,7 @@ def write_heightmap(relief: Relief, stream: BinaryIO) -> None:
     for kind, content in (
         (b"IHDR", struct.pack(">IIBBBBB", *heights.shape[::-1], 16, 0, 0, 0, 0)),
         (b"pHYs", struct.pack(">IIB", *per_metre, 1)),
-        (b"tEXt", b"Description\0" + scale_of(relief).encode()),
+        (b"tEXt", b"Description\0" + _scale_of(relief).encode()),
         (b"IDAT", zlib.compress(rows.tobytes())),
         (b"IEND", b""),
     ):

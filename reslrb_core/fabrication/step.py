@@ -5,12 +5,15 @@ from typing import BinaryIO
 
 import numpy as np
 
+from ..geometry.carving import Shape
 from ..geometry.relief import Relief
 from ..geometry.spline import DEGREE, Spline, control_places, knots_for
+from .height_fields import unsuitable
 
 MOST_POINTS = 660**2
 """Keeps the file under 30 MB."""
 
+_NOTICEABLE_SLOPE = 1e-3
 _OUTWARD = ((0, -1, 0), (1, 0, 0), (0, 1, 0), (-1, 0, 0))
 
 
@@ -32,6 +35,21 @@ class _Entities:
 
     def direction(self, way: Iterable[float]) -> str:
         return self.new("DIRECTION", _list(_real(each, 9) for each in way))
+
+
+def export_step(shape: Shape, name: str, stream: BinaryIO) -> list[str]:
+    if not isinstance(shape, Relief):
+        raise unsuitable(name, "STEP", "a rectangular slab with one shaped face")
+    notes = [
+        "A smooth face rounds off the creases that make true blacks, so a logo or lettering "
+        "is hazier than from a mesh format."
+    ]
+    if write_step(shape, name, stream) > _NOTICEABLE_SLOPE:
+        notes.append(
+            "The design relies on single facets, so the smooth solid's picture is grainier. "
+            "For STEP, design with a cutter radius."
+        )
+    return notes
 
 
 def write_step(relief: Relief, name: str, stream: BinaryIO) -> float:

@@ -1,22 +1,16 @@
-"""The mesh formats that spell their numbers out: OBJ and 3MF."""
+"""3MF: a zip that holds the mesh as XML, with its units."""
 
 import zipfile
-from typing import IO, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
 from ..geometry.mesh import Mesh
+from .text import write_rows
 
-_ROWS_AT_ONCE = 2**15
 _XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 _MODEL = "3D/3dmodel.model"
-
-
-def write_obj(mesh: Mesh, stream: BinaryIO) -> None:
-    stream.write(b"# ResLRB caustic, in millimetres\n")
-    _write_rows(stream, "v %.9g %.9g %.9g\n", mesh.vertices.astype(np.float32))
-    _write_rows(stream, "f %d %d %d\n", mesh.faces + 1)
 
 
 def write_3mf(mesh: Mesh, stream: BinaryIO) -> None:
@@ -41,16 +35,10 @@ def write_3mf(mesh: Mesh, stream: BinaryIO) -> None:
                 '<resources><object id="1" type="model"><mesh><vertices>\n'.encode()
             )
             vertices = mesh.vertices.astype(np.float32)
-            _write_rows(model, '<vertex x="%.9g" y="%.9g" z="%.9g"/>\n', vertices)
+            write_rows(model, '<vertex x="%.9g" y="%.9g" z="%.9g"/>\n', vertices)
             model.write(b"</vertices><triangles>\n")
-            _write_rows(model, '<triangle v1="%d" v2="%d" v3="%d"/>\n', mesh.faces)
+            write_rows(model, '<triangle v1="%d" v2="%d" v3="%d"/>\n', mesh.faces)
             model.write(
                 b"</triangles></mesh></object></resources>"
                 b'<build><item objectid="1"/></build></model>'
             )
-
-
-def _write_rows(stream: IO[bytes], pattern: str, rows: np.ndarray) -> None:
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        part = rows[start : start + _ROWS_AT_ONCE]
-        stream.write(((pattern * len(part)) % tuple(part.ravel().tolist())).encode())
