@@ -1,1 +1,1 @@
-"""Picture files to linear light and back. Internal; runs in the worker only."""
+"""Picture files to linear light and back, and the score. Internal; runs in the worker only."""

@@ -1,18 +1,17 @@
 """OpenEXR. Mitsuba decodes it, but tells nothing of a file's windows or depth."""
 
 import struct
-from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
-from .raster import Unreadable, raster_of
+from .raster import Header, Raster, Unreadable, raster_of
 
 _DEEP_FLAG = 0x800
 _LONGEST_HEAD = 2**22
 
 
-def read_exr(stream: BinaryIO) -> Iterator[Any]:
+def open_exr(stream: BinaryIO) -> Header:
     """Of several parts or layers, the first. The picture is the display window."""
     head = stream.read(_LONGEST_HEAD)
     attributes = _attributes(head)
@@ -25,8 +24,11 @@ def read_exr(stream: BinaryIO) -> Iterator[Any]:
         + np.array([[0], [1]])
         for key in (b"dataWindow", b"displayWindow")
     )
-    yield np.maximum(data[1] - data[0], display[1] - display[0]).tolist()
-    values = _decoded(stream.name)
+    width, height = np.maximum(data[1] - data[0], display[1] - display[0]).tolist()
+    return Header(width, height, lambda: _displayed(_decoded(stream.name), data, display))
+
+
+def _displayed(values: np.ndarray, data: np.ndarray, display: np.ndarray) -> Raster:
     if (data != display).any():
         width, height = display[1] - display[0]
         shown = np.zeros((height, width, values.shape[2]), values.dtype)
@@ -35,7 +37,7 @@ def read_exr(stream: BinaryIO) -> Iterator[Any]:
         left, top = shared[0] - data[0]
         shown[y:y_end, x:x_end] = values[top : top + y_end - y, left : left + x_end - x]
         values = shown
-    yield raster_of(values, is_premultiplied=True)
+    return raster_of(values, is_premultiplied=True)
 
 
 def _attributes(head: bytes) -> dict[bytes, bytes]:

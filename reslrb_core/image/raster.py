@@ -30,10 +30,22 @@ class Raster:
     """For integers that use fewer bits than their type has."""
 
 
+@dataclass(frozen=True)
+class Header:
+    """The size that a file claims, which is checked before any memory is spent on decoding it."""
+
+    width: int
+    height: int
+    decode: Callable[[], Raster]
+
+
 def raster_of(values: np.ndarray, model: Model | None = None, **meaning: object) -> Raster:
     """Unless it is told otherwise, floats are linear."""
     values = np.atleast_3d(values)
     height, width, channels = values.shape
     model = model or ("rgb" if channels > 2 else "gray")
+    has_channels = channels - CHANNELS[model] in (0, 1)
+    if not (values.size and has_channels and values.dtype.kind in "iuf"):
+        raise Unreadable("holds no pixels of a kind that can be read. Save it as RGB or grey")
     meaning = {"is_linear": values.dtype.kind == "f"} | meaning
     return Raster(values.__getitem__, width, height, model, **meaning)  # type: ignore[arg-type]

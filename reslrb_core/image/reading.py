@@ -2,10 +2,10 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from ..errors import ReslrbError
 from ..storage import files, sizes
 from .color import to_linear, to_srgb
 from .files import resized
-from .formats import reader_for
+from .formats import open_picture
 from .profiles import linearizer
-from .raster import CHANNELS, Raster, Unreadable
+from .raster import CHANNELS, Header, Raster, Unreadable
 
 _STRIP_PIXELS = 2**20
 _BLACK = 1e-7
@@ -33,8 +33,8 @@ _TURNS = {
 
 def check_picture(path: Path, name: str) -> None:
     """Refuses one that is too large, from the head of its file."""
-    with _opened(path, name):
-        pass
+    with _decoding(path, name) as stream:
+        _checked_header(stream, name)
 
 
 def read_picture(path: Path, name: str, longest: int, invert: bool = False) -> np.ndarray:
@@ -42,8 +42,10 @@ def read_picture(path: Path, name: str, longest: int, invert: bool = False) -> n
 
     Transparent is no light, inverted or not.
     """
-    with _opened(path, name) as reader:
-        light = _light_of(next(reader), longest, invert)
+    with _decoding(path, name) as stream:
+        raster = _checked_header(stream, name).decode()
+        linear = linearizer(raster)
+    light = _light_of(raster, linear, longest, invert)
     if not light.max() > _BLACK:
         remedy = (
             "do not invert it" if invert else "for a dark logo, invert it (--invert, or Invert)"
@@ -55,17 +57,22 @@ def read_picture(path: Path, name: str, longest: int, invert: bool = False) -> n
     return light
 
 
+def _checked_header(stream: BinaryIO, name: str) -> Header:
+    header = open_picture(stream)
+    sizes.check_pixels(name, header.width, header.height)
+    return header
+
+
 @contextmanager
-def _opened(path: Path, name: str) -> Iterator[Iterator[Any]]:
+def _decoding(path: Path, name: str) -> Iterator[BinaryIO]:
+    """Blames the file for what fails in the block, so only decoders may run in it."""
     for chatty in ("tifffile", "imagecodecs"):
         logging.getLogger(chatty).disabled = True
     with files.reading(path) as stream, warnings.catch_warnings(action="ignore"):
         try:
-            reader = reader_for(stream)(stream)
-            sizes.check_pixels(name, *next(reader))
-            yield reader
+            yield stream
             return
-        except ReslrbError:
+        except (ReslrbError, ImportError):
             raise
         except Unreadable as error:
             problem = str(error)
@@ -76,11 +83,13 @@ def _opened(path: Path, name: str) -> Iterator[Iterator[Any]]:
     raise ReslrbError(f'The picture "{name}" {problem}.')
 
 
-def _light_of(raster: Raster, longest: int, invert: bool) -> np.ndarray:
+def _light_of(
+    raster: Raster, linear: Callable[[np.ndarray], np.ndarray], longest: int, invert: bool
+) -> np.ndarray:
     """A strip at a time, so that a large photograph is never held as floats."""
     sides = raster.width, raster.height
     columns, rows = (max(1, round(side * longest / max(sides))) for side in sides)
-    step, strips, linear = max(1, _STRIP_PIXELS // raster.width), [], linearizer(raster)
+    step, strips = max(1, _STRIP_PIXELS // raster.width), []
     for top in range(0, raster.height, step):
         colors, alpha = _split(raster, raster.rows(slice(top, min(top + step, raster.height))))
         light = np.maximum(linear(colors), 0)

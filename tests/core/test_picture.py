@@ -65,6 +65,11 @@ def test_a_file_cut_short_is_refused(tmp_path_factory, kind, share):
         read(path)
 
 
+def test_a_fault_after_the_decoding_is_not_blamed_on_the_file(tmp_path):
+    with pytest.raises(TypeError):
+        read_picture(save(tmp_path / "f.png", letter_f()), "mine", longest=None)
+
+
 def test_resizing_averages_light():
     assert resized(np.array([[0, 1, 0.5, 0.5]]), 2, 1).tolist() == [[0.5, 0.5]]
 
