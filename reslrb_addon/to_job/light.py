@@ -1,6 +1,8 @@
 """Blender's lights and its world as the job's lights."""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +14,28 @@ from .material import export_output
 from .nodes import output_of
 
 
+@dataclass(frozen=True)
+class _Source:
+    """A Blender light, with its axes in the job's coordinates. It shines along -`back`."""
+
+    name: str
+    data: Any
+    power: np.ndarray
+    position: np.ndarray
+    right: np.ndarray
+    up: np.ndarray
+    back: np.ndarray
+    unit: float
+    """Millimetres in a unit of length. Cycles takes it for a metre, whatever the scene's units."""
+
+
 def export_light(
     name: str, light: Any, to_world: np.ndarray, to_job: np.ndarray, export_context: ExportContext
 ) -> Light | None:
     """None for one that gives no light."""
+    if light.type not in _BY_TYPE:
+        export_context.warn(f'"{name}" is left out: its type of light cannot be traced.')
+        return None
     power = _power(name, light, export_context)
     if (power < 0).any():
         export_context.warn(f'"{name}" is left out: a light cannot be negative.')
@@ -30,24 +50,8 @@ def export_light(
     # From Blender 4.5 on, a light's strength may be per area.
     if not getattr(light, "normalize", True):
         power = power * light.area(matrix_world=to_world.T.tolist())
-    # Cycles takes a unit of length for a metre, whatever the scene's units.
-    unit = float(to_job[0, 0])
-    if light.type == "SUN":
-        return Sun(name, _triple(-back), _triple(power), min(math.degrees(light.angle), 180))
-    if light.type == "AREA":
-        way = 1 if np.cross(right, up) @ back > 0 else -1
-        return _area_light(name, light, position, way * right, up, power * unit**2)
-
-    cone = None
-    if light.type == "SPOT":
-        cone = Cone(_triple(-back), min(math.degrees(light.spot_size), 180), light.spot_blend)
-        if np.ptp(np.linalg.norm([right, up, back], axis=1)) > 1e-3 * np.linalg.norm(back):
-            export_context.warn(
-                f'"{name}" is traced as a round spot: its uneven scale is left out.'
-            )
-    intensity = _triple(power * unit**2 / (4 * math.pi))
-    shape: Any = "disc" if light.use_soft_falloff else "sphere"
-    return Lamp(name, _triple(position), intensity, light.shadow_soft_size * unit, shape, cone)
+    source = _Source(name, light, power, position, right, up, back, unit=float(to_job[0, 0]))
+    return _BY_TYPE[light.type](source, export_context)
 
 
 def export_world(name: str, world: Any, export_context: ExportContext) -> Sky | None:
@@ -70,24 +74,61 @@ def _power(name: str, light: Any, export_context: ExportContext) -> np.ndarray:
     return np.asarray(power)
 
 
-def _area_light(
-    name: str, light: Any, centre: np.ndarray, right: np.ndarray, up: np.ndarray, power: np.ndarray
-) -> AreaLight | None:
-    right = right * light.size
-    up = up * (light.size_y if light.shape in ("RECTANGLE", "ELLIPSE") else light.size)
+def _sun(source: _Source, _: ExportContext) -> Sun:
+    angle = _degrees(source.data.angle)
+    return Sun(source.name, _triple(-source.back), _triple(source.power), angle)
+
+
+def _point(source: _Source, _: ExportContext) -> Lamp:
+    return Lamp(
+        source.name,
+        _triple(source.position),
+        intensity=_triple(source.power * source.unit**2 / (4 * math.pi)),
+        radius=source.data.shadow_soft_size * source.unit,
+        shape="disc" if source.data.use_soft_falloff else "sphere",
+    )
+
+
+def _spot(source: _Source, export_context: ExportContext) -> Lamp:
+    scales = np.linalg.norm([source.right, source.up, source.back], axis=1)
+    if np.ptp(scales) > 1e-3 * scales[2]:
+        export_context.warn(
+            f'"{source.name}" is traced as a round spot: its uneven scale is left out.'
+        )
+    cone = Cone(_triple(-source.back), _degrees(source.data.spot_size), source.data.spot_blend)
+    return replace(_point(source, export_context), cone=cone)
+
+
+def _area(source: _Source, _: ExportContext) -> AreaLight | None:
+    light, is_mirrored = source.data, np.cross(source.right, source.up) @ source.back <= 0
+    right = source.right * (-light.size if is_mirrored else light.size)
+    up = source.up * (light.size_y if light.shape in ("RECTANGLE", "ELLIPSE") else light.size)
     is_round = light.shape in ("DISK", "ELLIPSE")
     area = np.linalg.norm(np.cross(right, up)) * (math.pi / 4 if is_round else 1)
     if not area:
         return None
     return AreaLight(
-        name,
-        _triple(centre),
+        source.name,
+        _triple(source.position),
         _triple(right),
         _triple(up),
-        radiance=_triple(power / (math.pi * area)),
+        radiance=_triple(source.power * source.unit**2 / (math.pi * area)),
         shape="ellipse" if is_round else "rectangle",
-        spread=min(math.degrees(light.spread), 180),
+        spread=_degrees(light.spread),
     )
+
+
+_BY_TYPE: dict[str, Callable[[_Source, ExportContext], Light | None]] = {
+    "SUN": _sun,
+    "POINT": _point,
+    "SPOT": _spot,
+    "AREA": _area,
+}
+
+
+def _degrees(radians: float) -> float:
+    """Blender's pi, in single precision, is a little over 180 degrees."""
+    return min(math.degrees(radians), 180)
 
 
 def _triple(values: np.ndarray) -> Vector:

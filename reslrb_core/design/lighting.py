@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import ReslrbError
 from ..job.description import DesignJob
-from ..job.lights import Light, Sky, color_of
+from ..job.lights import Light, Sky
 from ..scene.portals import power_of
 from ..scene.rig import Rig
 from ..scene.workpieces import Workpieces
@@ -66,7 +66,7 @@ def lit_rigs(job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> 
 
 
 def differ_in_color(lights: Sequence[Light]) -> bool:
-    colors = np.array([color_of(light) for light in lights])
+    colors = np.array([light.color() for light in lights])
     shares = colors / np.maximum(colors.sum(axis=1, keepdims=True), 1e-30)
     return bool(np.ptp(shares, axis=0).max() > _OTHER_COLOR)
 

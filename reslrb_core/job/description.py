@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from ..errors import ReslrbError
-from .lights import Glow, Light, Sky
+from .lights import Glow, Light
 from .limits import NO_LIMITS, Limits, checked_polish
 from .materials import Glass, Learnt, Material, Vector, file_of
 
@@ -145,8 +145,7 @@ class SceneJob(_AnyJob):
 
     def input_files(self) -> list[str]:
         names = [file_of(material) for each in self.objects for material in each.materials]
-        textures = (light.texture for light in self.lights if isinstance(light, Glow | Sky))
-        names += [each.file for each in textures if each]
+        names += [file for light in self.lights for file in light.input_files()]
         return [each.mesh for each in self.objects] + list(filter(None, names))
 
     def _check_objects(self, used: Iterable[str]) -> None:

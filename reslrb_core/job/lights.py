@@ -1,6 +1,7 @@
 """Lights. Lengths are millimetres, angles are degrees across, and directions are of travel."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,8 +10,19 @@ from .materials import WHITE, Texture, Vector
 
 
 @dataclass(frozen=True)
-class Sun:
+class _AnyLight(ABC):
     name: str
+
+    @abstractmethod
+    def color(self) -> Vector:
+        """Its strength by channel, in its own units."""
+
+    def input_files(self) -> list[str]:
+        return []
+
+
+@dataclass(frozen=True)
+class Sun(_AnyLight):
     direction: Vector
     irradiance: Vector = WHITE
     angle: float = 0.0
@@ -18,6 +30,9 @@ class Sun:
 
     def __post_init__(self) -> None:
         _check(self.name, self.irradiance, axes=[self.direction], angles=[self.angle])
+
+    def color(self) -> Vector:
+        return self.irradiance
 
 
 @dataclass(frozen=True)
@@ -29,10 +44,9 @@ class Cone:
 
 
 @dataclass(frozen=True)
-class Lamp:
+class Lamp(_AnyLight):
     """A point light, or with a cone a spot."""
 
-    name: str
     position: Vector
     intensity: Vector
     radius: float = 0.0
@@ -46,12 +60,14 @@ class Lamp:
         if self.cone:
             _check(self.name, (self.cone.blend,), [self.cone.direction], [self.cone.angle])
 
+    def color(self) -> Vector:
+        return self.intensity
+
 
 @dataclass(frozen=True)
-class AreaLight:
+class AreaLight(_AnyLight):
     """`right` and `up` span it. It shines along up x right."""
 
-    name: str
     centre: Vector
     right: Vector
     up: Vector
@@ -63,12 +79,14 @@ class AreaLight:
     def __post_init__(self) -> None:
         _check(self.name, self.radiance, axes=[self.right, self.up], angles=[self.spread])
 
+    def color(self) -> Vector:
+        return self.radiance
+
 
 @dataclass(frozen=True)
-class Glow:
+class Glow(_AnyLight):
     """The faces of an object that have its material of this index shine, to both sides."""
 
-    name: str
     object: str
     material: int
     radiance: Vector
@@ -79,10 +97,15 @@ class Glow:
     def __post_init__(self) -> None:
         _check(self.name, (*self.radiance, self.material))
 
+    def color(self) -> Vector:
+        return self.radiance
+
+    def input_files(self) -> list[str]:
+        return [self.texture.file] if self.texture else []
+
 
 @dataclass(frozen=True)
-class Sky:
-    name: str
+class Sky(_AnyLight):
     radiance: Vector
     texture: Texture | None = None
     """Multiplies the radiance. Equirectangular, with +z at the top and +x in the middle."""
@@ -91,14 +114,15 @@ class Sky:
     def __post_init__(self) -> None:
         _check(self.name, self.radiance)
 
+    def color(self) -> Vector:
+        return self.radiance
+
+    def input_files(self) -> list[str]:
+        return [self.texture.file] if self.texture else []
+
 
 Light = Sun | Lamp | AreaLight | Glow | Sky
-
-
-def color_of(light: Light) -> Vector:
-    if isinstance(light, Sun):
-        return light.irradiance
-    return light.intensity if isinstance(light, Lamp) else light.radiance
+"""A job may hold these. Each is known in job.json by its `kind`."""
 
 
 def _check(
