@@ -15,12 +15,12 @@ _SLICES, _SLICE_SAMPLES, _SAMPLED_TEXELS, _PORTRAIT_PIXELS = 48, 128**2, 4096, 1
 _OWN_LOBE_SHARE, _OWN_LOBE_JITTER = 0.05, 0.01
 _LOWEST_COSINE = 0.02
 _UNEVEN = 0.02
-# In degrees: the half vector's tilt and bearing, and its angle to the light.
+# In degrees, as in Rusinkiewicz's parameterisation: theta_h, phi_h and theta_d.
 _PROBES = (
     (0, 0, 20),
     (0, 0, 70),
-    *((10, bearing, 20) for bearing in (0, 60, 120)),
-    *((35, bearing, 20) for bearing in (30, 150, 270)),
+    *((10, phi, 20) for phi in (0, 60, 120)),
+    *((35, phi, 20) for phi in (30, 150, 270)),
 )
 
 
@@ -48,8 +48,8 @@ def measure(
 
 
 def _probed(shade: Shade, texels: np.ndarray) -> np.ndarray:
-    tilts, bearings, spreads = np.radians(_PROBES).T
-    pairs = zip(*_pairs(_direction(tilts, bearings), spreads, bearings + np.pi / 2), strict=True)
+    thetas, phis, theta_ds = np.radians(_PROBES).T
+    pairs = zip(*_pairs(_direction(thetas, phis), theta_ds, phis + np.pi / 2), strict=True)
     seen = [shade(texels, *(np.tile(each, (len(texels), 1)) for each in pair)) for pair in pairs]
     return np.minimum(np.hstack(seen), np.finfo(np.float16).max)
 
@@ -59,8 +59,8 @@ def _slices(shade: Shade, texels: np.ndarray, random: np.random.Generator) -> It
     owners = np.repeat(texels, _SLICE_SAMPLES // len(texels))
     bright = np.array([(0.0, 0.0, 1.0)])
     # More room above the horizon is left at small angles, so they get more slices.
-    for spread in np.pi / 2 * (1 - np.sqrt(1 - (np.arange(_SLICES) + 0.7) / _SLICES)):
-        view, light = _above_horizon(spread, bright, random)
+    for theta_d in np.pi / 2 * (1 - np.sqrt(1 - (np.arange(_SLICES) + 0.7) / _SLICES)):
+        view, light = _above_horizon(theta_d, bright, random)
         samples = np.hstack([view, light, shade(owners, view, light)]).astype(np.float32)
         halves = normalized(view + light)
         weights = samples[:, REFLECTED].sum(axis=1) * np.hypot(*halves.T[:2]) + 1e-12
@@ -68,14 +68,14 @@ def _slices(shade: Shade, texels: np.ndarray, random: np.random.Generator) -> It
         yield samples.reshape(len(texels), -1, REFLECTED.stop)
 
 
-def _above_horizon(spread: float, bright: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _above_horizon(theta_d: float, bright: np.ndarray, random: np.random.Generator) -> np.ndarray:
     found = np.empty((2, 0, 3))
     while found.shape[1] < _SLICE_SAMPLES:
-        tilts, bearings, turns, kinds = random.random((4, 2 * _SLICE_SAMPLES))
-        halves = _direction(tilts * np.pi / 2, bearings * 2 * np.pi)
+        thetas, phis, phi_ds, kinds = random.random((4, 2 * _SLICE_SAMPLES))
+        halves = _direction(thetas * np.pi / 2, phis * 2 * np.pi)
         near = random.normal(random.choice(bright, len(halves)), _OWN_LOBE_JITTER)
         halves = np.where(kinds[:, None] < _OWN_LOBE_SHARE, normalized(near), halves)
-        pairs = np.array(_pairs(halves, spread, turns * 2 * np.pi))
+        pairs = np.array(_pairs(halves, theta_d, phi_ds * 2 * np.pi))
         found = np.hstack([found, pairs[:, pairs[..., 2].min(axis=0) > _LOWEST_COSINE]])
     return found[:, :_SLICE_SAMPLES]
 
@@ -98,15 +98,15 @@ def _portrait(shade: Shade, grid: tuple[int, int]) -> tuple[np.ndarray, np.ndarr
 
 
 def _pairs(
-    halves: np.ndarray, spread: float | np.ndarray, turns: np.ndarray
+    halves: np.ndarray, theta_d: float | np.ndarray, phi_ds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Directions at `spread` to either side of the half vectors."""
+    """Directions at `theta_d` to either side of the half vectors."""
     first = normalized(np.cross((0, 1, 0), halves))
-    aside = first * np.cos(turns)[:, None] + np.cross(halves, first) * np.sin(turns)[:, None]
-    along, across = halves * np.cos(spread)[..., None], aside * np.sin(spread)[..., None]
+    aside = first * np.cos(phi_ds)[:, None] + np.cross(halves, first) * np.sin(phi_ds)[:, None]
+    along, across = halves * np.cos(theta_d)[..., None], aside * np.sin(theta_d)[..., None]
     return along + across, along - across
 
 
-def _direction(tilt: float | np.ndarray, bearing: float | np.ndarray) -> np.ndarray:
-    sine = np.sin(tilt)
-    return np.stack([sine * np.cos(bearing), sine * np.sin(bearing), np.cos(tilt)], axis=-1)
+def _direction(theta: float | np.ndarray, phi: float | np.ndarray) -> np.ndarray:
+    sine = np.sin(theta)
+    return np.stack([sine * np.cos(phi), sine * np.sin(phi), np.cos(theta)], axis=-1)

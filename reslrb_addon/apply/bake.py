@@ -11,7 +11,7 @@ from ..stored import results
 from ..to_job.context import ExportContext
 from ..to_job.material import export_material
 from .light_lookup import MapPlaces, light_lookup
-from .wiring import Wiring, editable_copy
+from .node_builder import NodeBuilder, editable_copy
 
 _COLOR_INPUTS = {"BSDF_PRINCIPLED": "Base Color", "BSDF_DIFFUSE": "Color"}
 
@@ -30,15 +30,15 @@ def apply_bake(
     parts = {"image": image, "lookup": lookup, "action": action}
     parts |= {f"material {index}": material for index, material in enumerate(baked)}
 
-    wiring = Wiring(results.add(receiver, results.BAKE, "ResLRB bake", parts))
-    geometry = wiring.node("NodeGroupInput").outputs[0]
-    slot = wiring.node("GeometryNodeInputMaterialIndex").outputs[0]
+    builder = NodeBuilder(results.add(receiver, results.BAKE, "ResLRB bake", parts))
+    geometry = builder.node("NodeGroupInput").outputs[0]
+    slot = builder.node("GeometryNodeInputMaterialIndex").outputs[0]
     for index, material in enumerate(baked):
         inputs = {"Geometry": geometry, "Material": material}
         if len(baked) > 1:
-            inputs["Selection"] = wiring.math("COMPARE", slot, index, 0.5)
-        geometry = wiring.node("GeometryNodeSetMaterial", inputs).outputs[0]
-    wiring.node("NodeGroupOutput", {0: geometry})
+            inputs["Selection"] = builder.math("COMPARE", slot, index, 0.5)
+        geometry = builder.node("GeometryNodeSetMaterial", inputs).outputs[0]
+    builder.node("NodeGroupOutput", {0: geometry})
 
 
 def _load(path: Path, name: str, is_sequence: bool) -> Any:
@@ -63,19 +63,19 @@ def _baked(original: Any, receiver_name: str, lookup: Any) -> Any:
         # It only hands on light that the scene has, so it is no lamp worth sampling.
         material.cycles.emission_sampling = "NONE"
     for output in [node for node in material.node_tree.nodes if node.type == "OUTPUT_MATERIAL"]:
-        _show_light(Wiring(material.node_tree, output.location[:]), output, albedo, lookup)
+        _show_light(NodeBuilder(material.node_tree, output.location[:]), output, albedo, lookup)
     return material
 
 
-def _show_light(wiring: Wiring, output: Any, albedo: Any, lookup: Any) -> None:
+def _show_light(builder: NodeBuilder, output: Any, albedo: Any, lookup: Any) -> None:
     own = _linked(output.inputs["Surface"])
     if own and own.node.type in _COLOR_INPUTS:
         albedo = _linked(own.node.inputs[_COLOR_INPUTS[own.node.type]]) or albedo
-    irradiance, is_mapped = wiring.node("ShaderNodeGroup", node_tree=lookup).outputs
-    color = wiring.vector_math("MULTIPLY", irradiance, albedo)
-    glow = wiring.node("ShaderNodeEmission", {"Color": color, "Strength": 1 / math.pi}).outputs[0]
-    mix = wiring.node("ShaderNodeMixShader", {0: is_mapped, 2: glow} | ({1: own} if own else {}))
-    wiring.feed(output.inputs["Surface"], mix.outputs[0])
+    irradiance, is_mapped = builder.node("ShaderNodeGroup", node_tree=lookup).outputs
+    color = builder.vector_math("MULTIPLY", irradiance, albedo)
+    glow = builder.node("ShaderNodeEmission", {"Color": color, "Strength": 1 / math.pi}).outputs[0]
+    mix = builder.node("ShaderNodeMixShader", {0: is_mapped, 2: glow} | ({1: own} if own else {}))
+    builder.connect(output.inputs["Surface"], mix.outputs[0])
     output.location.x += 260
 
 

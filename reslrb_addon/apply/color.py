@@ -11,8 +11,8 @@ from ..stored import results
 from ..to_job.context import ExportContext
 from ..to_job.material import export_material
 from ..to_job.mesh import read_corners
+from .node_builder import NodeBuilder, editable_copy
 from .shape import match_material
-from .wiring import Wiring, editable_copy
 
 _UV_MAP = "ResLRB"
 
@@ -41,18 +41,18 @@ def apply_color(owner: Any, coloring: Coloring, to_job: np.ndarray) -> None:
     match_material(owner)
 
     # By a modifier, so that the UVs are right after any other, the shape's too.
-    wiring = Wiring(results.add(owner, results.COLOR, "ResLRB color", parts))
-    position = wiring.node("GeometryNodeInputPosition").outputs[0]
+    builder = NodeBuilder(results.add(owner, results.COLOR, "ResLRB color", parts))
+    position = builder.node("GeometryNodeInputPosition").outputs[0]
     u, v = (
-        wiring.math("ADD", wiring.vector_math("DOT_PRODUCT", position, row[:3]), row[3])
+        builder.math("ADD", builder.vector_math("DOT_PRODUCT", position, row[:3]), row[3])
         for row in to_uv.tolist()
     )
-    uv = wiring.node("ShaderNodeCombineXYZ", {0: u, 1: v}).outputs[0]
-    inputs = {"Geometry": wiring.node("NodeGroupInput").outputs[0], "Name": _UV_MAP, "Value": uv}
-    stored = wiring.node(
+    uv = builder.node("ShaderNodeCombineXYZ", {0: u, 1: v}).outputs[0]
+    inputs = {"Geometry": builder.node("NodeGroupInput").outputs[0], "Name": _UV_MAP, "Value": uv}
+    stored = builder.node(
         "GeometryNodeStoreNamedAttribute", inputs, data_type="FLOAT2", domain="CORNER"
     )
-    wiring.node("NodeGroupOutput", {0: stored.outputs[0]})
+    builder.node("NodeGroupOutput", {0: stored.outputs[0]})
 
 
 def remove_color(owner: Any) -> None:
@@ -89,11 +89,11 @@ def _colored(original: Any, owner_name: str, rgb: np.ndarray) -> tuple[Any, Any]
     # This shader's colour is that of light which has gone both in and out.
     is_through = isinstance(plain, Glass) and any(n.type == "BSDF_PRINCIPLED" for n in shaders)
     image = _packed(rgb**2 if is_through else rgb, f"{owner_name} color")
-    wiring = Wiring(tree, (-900, 300))
-    uv = wiring.node("ShaderNodeUVMap", uv_map=_UV_MAP).outputs[0]
-    texture = wiring.node("ShaderNodeTexImage", {"Vector": uv}, image=image, extension="EXTEND")
+    builder = NodeBuilder(tree, (-900, 300))
+    uv = builder.node("ShaderNodeUVMap", uv_map=_UV_MAP).outputs[0]
+    texture = builder.node("ShaderNodeTexImage", {"Vector": uv}, image=image, extension="EXTEND")
     for socket in sockets:
-        wiring.feed(socket, texture.outputs["Color"])
+        builder.connect(socket, texture.outputs["Color"])
     tree.nodes.active = texture
     return material, image
 

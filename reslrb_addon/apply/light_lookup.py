@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...reslrb_core.job.results import TraceReport, Window
-from .wiring import Wiring
+from .node_builder import NodeBuilder
 
 # Faces that are turned further from the map's direction keep their own shading.
 _LEAST_FACING = 0.1
@@ -39,34 +39,34 @@ def light_lookup(image: Any, places: Mapping[int, MapPlaces]) -> Any:
     group: Any = bpy.data.node_groups.new("ResLRB light", "ShaderNodeTree")
     for name, kind in (("Irradiance", "NodeSocketColor"), ("Is mapped", "NodeSocketFloat")):
         group.interface.new_socket(name, in_out="OUTPUT", socket_type=kind)
-    wiring = Wiring(group)
-    position = wiring.node("ShaderNodeTexCoord").outputs["Object"]
-    xyz = wiring.node("ShaderNodeSeparateXYZ", {0: position}).outputs
+    builder = NodeBuilder(group)
+    position = builder.node("ShaderNodeTexCoord").outputs["Object"]
+    xyz = builder.node("ShaderNodeSeparateXYZ", {0: position}).outputs
 
     placing, lights, uvs = [], [], []
     for half in range(2):
-        uv, sockets = _affine(wiring, xyz)
-        inset = wiring.vector_math("MAXIMUM", uv, (_INSET, _INSET, 0))
-        inset = wiring.vector_math("MINIMUM", inset, (1 - _INSET, 1 - _INSET, 0))
-        in_image = wiring.vector_math("MULTIPLY_ADD", inset, (0.5, 1, 0), (half / 2, 0, 0))
-        lights.append(_texture(wiring, image, in_image, places))
+        uv, sockets = _affine(builder, xyz)
+        inset = builder.vector_math("MAXIMUM", uv, (_INSET, _INSET, 0))
+        inset = builder.vector_math("MINIMUM", inset, (1 - _INSET, 1 - _INSET, 0))
+        in_image = builder.vector_math("MULTIPLY_ADD", inset, (0.5, 1, 0), (half / 2, 0, 0))
+        lights.append(_texture(builder, image, in_image, places))
         placing += sockets
         uvs = [uv, inset]
-    is_close = wiring.math("LESS_THAN", wiring.vector_math("DISTANCE", *uvs), 1e-6)
-    light = wiring.node("ShaderNodeMixRGB", {0: is_close, 1: lights[0], 2: lights[1]}).outputs[0]
+    is_close = builder.math("LESS_THAN", builder.vector_math("DISTANCE", *uvs), 1e-6)
+    light = builder.node("ShaderNodeMixRGB", {0: is_close, 1: lights[0], 2: lights[1]}).outputs[0]
 
     turn: dict[str, Any] = {
         "vector_type": "NORMAL",
         "convert_from": "OBJECT",
         "convert_to": "WORLD",
     }
-    axis = wiring.node("ShaderNodeVectorTransform", **turn)
-    normal = wiring.node("ShaderNodeNewGeometry").outputs["True Normal"]
-    facing = wiring.vector_math(
-        "DOT_PRODUCT", normal, wiring.vector_math("NORMALIZE", axis.outputs[0])
+    axis = builder.node("ShaderNodeVectorTransform", **turn)
+    normal = builder.node("ShaderNodeNewGeometry").outputs["True Normal"]
+    facing = builder.vector_math(
+        "DOT_PRODUCT", normal, builder.vector_math("NORMALIZE", axis.outputs[0])
     )
-    wiring.node(
-        "NodeGroupOutput", {0: light, 1: wiring.math("GREATER_THAN", facing, _LEAST_FACING)}
+    builder.node(
+        "NodeGroupOutput", {0: light, 1: builder.math("GREATER_THAN", facing, _LEAST_FACING)}
     )
 
     for frame, place in places.items():
@@ -77,18 +77,18 @@ def light_lookup(image: Any, places: Mapping[int, MapPlaces]) -> Any:
     return group
 
 
-def _affine(wiring: Wiring, xyz: Any) -> tuple[Any, list[Any]]:
+def _affine(builder: NodeBuilder, xyz: Any) -> tuple[Any, list[Any]]:
     """A matrix times the point, and the sockets that hold the matrix's four columns."""
     total: Any = (0, 0, 0)
     nodes = []
     for coordinate in xyz:
-        total = wiring.vector_math("MULTIPLY_ADD", coordinate, (0, 0, 0), total)
+        total = builder.vector_math("MULTIPLY_ADD", coordinate, (0, 0, 0), total)
         nodes.append(total.node)
     return total, [*(node.inputs[1] for node in nodes), nodes[0].inputs[2]]
 
 
-def _texture(wiring: Wiring, image: Any, uv: Any, places: Mapping[int, MapPlaces]) -> Any:
-    node = wiring.node("ShaderNodeTexImage", {"Vector": uv}, image=image, extension="EXTEND")
+def _texture(builder: NodeBuilder, image: Any, uv: Any, places: Mapping[int, MapPlaces]) -> Any:
+    node = builder.node("ShaderNodeTexImage", {"Vector": uv}, image=image, extension="EXTEND")
     user = node.image_user
     user.frame_start, user.frame_duration, user.frame_offset = min(places), len(places), 0
     user.use_auto_refresh = len(places) > 1

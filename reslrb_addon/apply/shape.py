@@ -9,7 +9,7 @@ from ...reslrb_core.geometry.carving import Shape
 from ...reslrb_core.geometry.mesh import Mesh
 from ...reslrb_core.storage.fitted import pack_fitted
 from ..stored import results
-from .wiring import Wiring
+from .node_builder import NodeBuilder
 
 
 def apply_shape(shaper: Any, shape: Shape, to_job: np.ndarray) -> None:
@@ -20,9 +20,9 @@ def apply_shape(shaper: Any, shape: Shape, to_job: np.ndarray) -> None:
     mesh.materials.append(_face_material(shaper))
     parts = {"holder": holder, "mesh": mesh, "fitted": pack_fitted([shape])}
     parts["from_job"] = from_job.ravel().tolist()
-    wiring = Wiring(results.add(shaper, results.SHAPE, "ResLRB caustic", parts))
-    source = wiring.node("GeometryNodeObjectInfo", {"Object": holder})
-    wiring.node("NodeGroupOutput", {0: source.outputs["Geometry"]})
+    builder = NodeBuilder(results.add(shaper, results.SHAPE, "ResLRB caustic", parts))
+    source = builder.node("GeometryNodeObjectInfo", {"Object": holder})
+    builder.node("NodeGroupOutput", {0: source.outputs["Geometry"]})
     for color in results.find(shaper, results.COLOR):
         shaper.modifiers.move(shaper.modifiers.find(color.name), len(shaper.modifiers) - 1)
 

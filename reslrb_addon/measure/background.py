@@ -19,7 +19,7 @@ from ...reslrb_core.storage.folder import JobFolder
 from ...reslrb_core.storage.measurements import Measurements
 from ..stored import results
 from .goniometer import Goniometer
-from .spots import Specimen
+from .specimen import Specimen
 
 SPECIMEN, REQUEST, JOB = "specimen.blend", "request.json", "job"
 

@@ -10,8 +10,8 @@ from mathutils import Vector
 from ...reslrb_core.geometry.mesh import Mesh, normalized
 from ..apply.shape import to_blender
 from ..to_job.picture import read_pixels
-from .rewiring import PREFIX, rewire
-from .spots import Specimen, Spots
+from .coordinates import PREFIX, read_from_attributes
+from .specimen import Specimen, SurfacePoints
 
 _ACROSS = 128
 _FACETS = _ACROSS**2
@@ -23,7 +23,7 @@ class Goniometer:
     """It changes the material's nodes."""
 
     def __init__(self, specimen: Specimen, material: Any, scratch: Path) -> None:
-        self._specimen, self._needed = specimen, rewire(material.node_tree)
+        self._specimen, self._needed = specimen, read_from_attributes(material.node_tree)
         faces = np.arange(3 * _FACETS).reshape(-1, 3)
         self._mesh = mesh = to_blender(Mesh(np.zeros((faces.size, 3)), faces), "Facets")
         mesh.materials.append(material)
@@ -34,10 +34,10 @@ class Goniometer:
         mesh.color_attributes.default_color_name = specimen.main_colors
         for name in self._needed:
             mesh.attributes.new(PREFIX + name, "FLOAT_VECTOR", "POINT")
-        self._scene, self._sun = _studio(mesh, specimen.pixel, scratch / "slice.exr")
+        self._scene, self._sun = _new_scene(mesh, specimen.pixel, scratch / "slice.exr")
 
     def shade(
-        self, spots: Spots, texels: np.ndarray, view: np.ndarray, light: np.ndarray
+        self, points: SurfacePoints, texels: np.ndarray, view: np.ndarray, light: np.ndarray
     ) -> np.ndarray:
         """The BRDF times the light's cosine."""
         cosine = float(view[0] @ light[0])
@@ -51,7 +51,7 @@ class Goniometer:
         for start in range(0, len(texels), _FACETS):
             chosen = np.minimum(start + np.arange(_FACETS), len(texels) - 1)
             self._pose(
-                spots.triangles[texels[chosen]], spots.weights[texels[chosen]], frames[chosen]
+                points.triangles[texels[chosen]], points.weights[texels[chosen]], frames[chosen]
             )
             seen.append(self._render())
         return np.concatenate(seen)[: len(texels)]
@@ -64,25 +64,30 @@ class Goniometer:
         centres = np.stack([columns, rows, 0 * rows], axis=1) * specimen.pixel
         _write(mesh.attributes["position"], "vector", centres[:, None] + offsets)
         # Each facet is a true piece of the surface, so that bumps and normal maps work on it.
-        shares = (
-            weights[:, None] + offsets @ frames[:, :2].swapaxes(1, 2) @ specimen.shifts[triangles]
+        barycentrics = (
+            weights[:, None]
+            + offsets @ frames[:, :2].swapaxes(1, 2) @ specimen.barycentric_gradients[triangles]
         )
         for name, uvs in specimen.uv_maps.items():
-            _write(mesh.attributes[name], "vector", shares @ uvs[triangles])
+            _write(mesh.attributes[name], "vector", barycentrics @ uvs[triangles])
         for name, colors in specimen.colors.items():
-            _write(mesh.attributes[name], "color", shares @ colors[triangles])
+            _write(mesh.attributes[name], "color", barycentrics @ colors[triangles])
         for name in self._needed:
             if name.startswith("around_"):
-                values = self._radial_tangents(name[-1], triangles, shares) @ frames[:, :2]
+                values = self._radial_tangents(name[-1], triangles, barycentrics) @ frames[:, :2]
             else:
-                values = shares @ getattr(specimen, name)[triangles]
+                values = barycentrics @ getattr(specimen, name)[triangles]
             _write(mesh.attributes[PREFIX + name], "vector", values)
         mesh.update()
 
-    def _radial_tangents(self, axis: str, triangles: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    def _radial_tangents(
+        self, axis: str, triangles: np.ndarray, barycentrics: np.ndarray
+    ) -> np.ndarray:
         """Cycles' own, in the surface's frame."""
         specimen = self._specimen
-        ways = np.cross(np.eye(3)["XYZ".index(axis)], shares @ specimen.generated[triangles] - 0.5)
+        ways = np.cross(
+            np.eye(3)["XYZ".index(axis)], barycentrics @ specimen.generated[triangles] - 0.5
+        )
         ways = ways @ np.linalg.pinv(specimen.to_world[:3, :3])
         return normalized(ways @ specimen.frames[triangles, :2].swapaxes(1, 2))
 
@@ -99,7 +104,7 @@ def _write(attribute: Any, key: str, values: np.ndarray) -> None:
     attribute.data.foreach_set(key, values.astype(np.float32).ravel())
 
 
-def _studio(mesh: Any, pixel: float, file: Path) -> tuple[Any, Any]:
+def _new_scene(mesh: Any, pixel: float, file: Path) -> tuple[Any, Any]:
     """A scene, and its sun."""
     scene: Any = bpy.data.scenes.new("Goniometer")
     lens, lamp = bpy.data.cameras.new("Lens"), bpy.data.lights.new("Sun", "SUN")

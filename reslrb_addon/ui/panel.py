@@ -30,7 +30,7 @@ class RESLRB_PT_optimize(_InSidebar):
         if not state.run:
             _actions(layout, context.scene.reslrb)
         if not state.is_of_material:
-            _news(layout, context)
+            _status(layout, context)
 
 
 class RESLRB_PT_more(_InSidebar):
@@ -80,7 +80,7 @@ class RESLRB_PT_material(_InSidebar):
                 )
                 layout.label(text=text)
         if state.is_of_material:
-            _news(layout, context)
+            _status(layout, context)
 
 
 class RESLRB_PT_workshop(_InSidebar):
@@ -169,7 +169,7 @@ def _actions(layout: Any, settings: Any) -> None:
         row.operator("reslrb.restore", text="", icon="X").what = {"BAKE"}
 
 
-def _news(layout: Any, context: Any) -> None:
+def _status(layout: Any, context: Any) -> None:
     if state.run:
         progress = state.run.progress()
         _large(layout).progress(factor=progress.fraction, text=str(progress))

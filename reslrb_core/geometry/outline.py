@@ -22,8 +22,8 @@ class Cut:
 
     def __init__(self, points: np.ndarray, outline: np.ndarray, shape: tuple[int, ...]) -> None:
         self._points = points
-        is_in = _without_crumbs(~_without_crumbs(~_enclosed(points[outline], shape)))
-        rows, columns = np.nonzero(_grown(is_in) & _grown(~is_in))
+        is_in = _without_islands(~_without_islands(~_enclosed(points[outline], shape)))
+        rows, columns = np.nonzero(_dilated(is_in) & _dilated(~is_in))
         _, _, offsets = _nearest(np.stack([columns, rows], axis=1), points[outline])
         distances = np.full(shape, _FAR, np.float32)
         distances[rows, columns] = np.clip(np.hypot(*offsets.T[:2]), _LEAST_CUT, _FAR)
@@ -92,21 +92,25 @@ class Cut:
             top = rim + len(self._points)
             belt = top + len(self._crossed)
             triangles.append(quads(belt, np.roll(belt, -1), np.roll(top, -1), top))
-            triangles.append(_zipped(belt, outline, edge + share))
+            triangles.append(_stitched(belt, outline, edge + share))
         return np.concatenate(triangles)
 
 
-def _zipped(upper: np.ndarray, lower: np.ndarray, places: np.ndarray) -> np.ndarray:
+def _stitched(upper: np.ndarray, lower: np.ndarray, places: np.ndarray) -> np.ndarray:
     """The band between two loops. `places` says how far along the lower each upper vertex lies."""
     count = len(lower)
     travelled = np.unwrap(np.append(places, places[0]), period=count)
     if round(travelled[-1] - travelled[0]) != count:
         raise OutlineTooFine
-    feet = np.maximum.accumulate(np.floor(travelled + 0.5).astype(int))
-    feet = np.append(np.minimum(feet[:-1], feet[0] + count), feet[0] + count)
-    passed = np.arange(feet[0], feet[-1])
-    standing = [np.roll(upper, -1), upper, lower[feet[1:] % count]]
-    hanging = [lower[passed % count], lower[(passed + 1) % count], np.repeat(upper, np.diff(feet))]
+    nearest = np.maximum.accumulate(np.floor(travelled + 0.5).astype(int))
+    nearest = np.append(np.minimum(nearest[:-1], nearest[0] + count), nearest[0] + count)
+    passed = np.arange(nearest[0], nearest[-1])
+    standing = [np.roll(upper, -1), upper, lower[nearest[1:] % count]]
+    hanging = [
+        lower[passed % count],
+        lower[(passed + 1) % count],
+        np.repeat(upper, np.diff(nearest)),
+    ]
     return np.concatenate([np.stack(standing, axis=1), np.stack(hanging, axis=1)])
 
 
@@ -136,11 +140,11 @@ def _nearest(points: np.ndarray, lines: np.ndarray) -> tuple[np.ndarray, np.ndar
         found.append(np.argmin(misses[..., 0] ** 2 + misses[..., 1] ** 2, axis=1))
     index = np.concatenate(found)
     share = share_of(points - start[index, :2], dual[index])
-    feet = start[index] + share[:, None] * along[index]
-    return index, share, feet - np.pad(points, ((0, 0), (0, 1)))
+    nearest = start[index] + share[:, None] * along[index]
+    return index, share, nearest - np.pad(points, ((0, 0), (0, 1)))
 
 
-def _grown(mask: np.ndarray) -> np.ndarray:
+def _dilated(mask: np.ndarray) -> np.ndarray:
     """By one edge of the facets."""
     grown = mask.copy()
     ahead, behind, same = slice(1, None), slice(-1), slice(None)
@@ -151,9 +155,9 @@ def _grown(mask: np.ndarray) -> np.ndarray:
     return grown
 
 
-def _without_crumbs(mask: np.ndarray) -> np.ndarray:
+def _without_islands(mask: np.ndarray) -> np.ndarray:
     """A grid breaks a sharp tip into islands."""
-    kept = ~_grown(~mask)
+    kept = ~_dilated(~mask)
     for _ in range(_LONGEST_SPIKE):
-        kept = _grown(kept) & mask
+        kept = _dilated(kept) & mask
     return kept

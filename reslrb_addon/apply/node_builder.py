@@ -9,7 +9,7 @@ from ..stored.learnt import remove_learnt
 _PER_COLUMN = 4
 
 
-class Wiring:
+class NodeBuilder:
     def __init__(self, tree: Any, corner: tuple[float, float] = (0, 0)) -> None:
         self.tree, self._corner, self._count = tree, corner, 0
 
@@ -22,10 +22,10 @@ class Wiring:
         for name, value in settings.items():
             setattr(node, name, value)
         for key, value in (inputs or {}).items():
-            self.feed(node.inputs[key], value)
+            self.connect(node.inputs[key], value)
         return node
 
-    def feed(self, socket: Any, value: Any) -> None:
+    def connect(self, socket: Any, value: Any) -> None:
         if isinstance(value, bpy.types.NodeSocket):
             self.tree.links.new(value, socket)
         else:
@@ -50,7 +50,7 @@ def editable_copy(original: Any, name: str, color: tuple[float, float, float]) -
         material.use_nodes, original = True, None
     if original is None:
         material.node_tree.nodes.clear()
-        wiring = Wiring(material.node_tree)
-        plain = wiring.node("ShaderNodeBsdfDiffuse", {"Color": (*color, 1)})
-        wiring.node("ShaderNodeOutputMaterial", {"Surface": plain.outputs[0]})
+        builder = NodeBuilder(material.node_tree)
+        plain = builder.node("ShaderNodeBsdfDiffuse", {"Color": (*color, 1)})
+        builder.node("ShaderNodeOutputMaterial", {"Surface": plain.outputs[0]})
     return material

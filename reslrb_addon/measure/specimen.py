@@ -14,10 +14,10 @@ _PIXELS_ACROSS = 1024
 
 
 @dataclass(frozen=True)
-class Spots:
+class SurfacePoints:
     triangles: np.ndarray
     weights: np.ndarray
-    """Of the triangle's corners."""
+    """Barycentric."""
 
 
 class Specimen:
@@ -64,14 +64,16 @@ class Specimen:
         """A length that is small against the surface, and large against its rounding."""
         normals, tangents = normalized(spans), normalized(self._along_u(edges))
         self.frames = np.stack([tangents, np.cross(normals, tangents), normals], axis=1)
-        shifts = self.frames[:, :2] @ np.linalg.pinv(edges)
-        self.shifts = np.concatenate([-shifts.sum(axis=2, keepdims=True), shifts], axis=2)
+        barycentric_gradients = self.frames[:, :2] @ np.linalg.pinv(edges)
+        self.barycentric_gradients = np.concatenate(
+            [-barycentric_gradients.sum(axis=2, keepdims=True), barycentric_gradients], axis=2
+        )
         """How the corners' weights change along the frame's x and y."""
 
-    def scattered(self, count: int) -> Spots:
+    def scattered(self, count: int) -> SurfacePoints:
         random = np.random.default_rng(0)
         triangles = random.choice(len(self._areas), count, p=self._areas / self._areas.sum())
-        return Spots(triangles, random.dirichlet((1, 1, 1), count))
+        return SurfacePoints(triangles, random.dirichlet((1, 1, 1), count))
 
     def uv_bounds(self) -> np.ndarray | None:
         """None if it is not unwrapped."""
@@ -84,7 +86,7 @@ class Specimen:
             else None
         )
 
-    def texels(self, across: int, bounds: np.ndarray) -> Spots:
+    def texels(self, across: int, bounds: np.ndarray) -> SurfacePoints:
         """By row and column, bottom row first. One that no face covers takes the nearest point."""
         assert self.main_map
         flat = np.pad(
@@ -100,7 +102,9 @@ class Specimen:
         points, triangles = (np.array([each[part] for each in found]) for part in (0, 2))
         to_weights = np.linalg.pinv(flat[:, 1:] - flat[:, :1])[triangles]
         weights = np.einsum("ni,nij->nj", points - flat[triangles, 0], to_weights)
-        return Spots(triangles, np.hstack([1 - weights.sum(axis=1, keepdims=True), weights]))
+        return SurfacePoints(
+            triangles, np.hstack([1 - weights.sum(axis=1, keepdims=True), weights])
+        )
 
     def _along_u(self, edges: np.ndarray) -> np.ndarray:
         if self.main_map is None:

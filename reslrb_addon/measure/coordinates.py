@@ -6,7 +6,7 @@ The facets that are measured lie far from the surface that they stand for.
 from collections.abc import Iterator
 from typing import Any
 
-from ..apply.wiring import Wiring
+from ..apply.node_builder import NodeBuilder
 
 PREFIX = "reslrb_"
 
@@ -18,13 +18,13 @@ _BY_OUTPUT = {
 }
 
 
-def rewire(tree: Any) -> set[str]:
+def read_from_attributes(tree: Any) -> set[str]:
     """Returns the attributes that it then reads."""
     needed = set()
     for socket, name in list(_readers(tree)):
-        wiring = Wiring(socket.id_data)
-        source = wiring.node("ShaderNodeAttribute", attribute_name=PREFIX + name)
-        wiring.feed(socket, source.outputs["Vector"])
+        builder = NodeBuilder(socket.id_data)
+        source = builder.node("ShaderNodeAttribute", attribute_name=PREFIX + name)
+        builder.connect(socket, source.outputs["Vector"])
         needed.add(name)
     return needed
 
