@@ -10,7 +10,7 @@ ENV := .venv/.installed
 BLENDER_ENV := .venv-blender/.installed
 DEMO := out/demo
 
-.PHONY: demo test test-core test-blender lint ruff mypy boundaries extension bench bench-gallery bench-ensemble lock llvm clean
+.PHONY: demo test test-core test-blender lint ruff mypy boundaries extension bench bench-gallery bench-materials bench-ensemble lock llvm clean
 
 demo: llvm
 	rm -rf $(DEMO)
@@ -46,6 +46,9 @@ bench: llvm $(BLENDER_ENV)
 
 bench-gallery: llvm
 	$(BIN)/python -m benchmarks.gallery $(ROWS)
+
+bench-materials: llvm $(BLENDER_ENV)
+	$(BIN)/python -m benchmarks.learnt
 
 bench-ensemble: llvm
 	$(BIN)/python -m benchmarks.ensemble $(PART)

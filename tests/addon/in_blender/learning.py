@@ -1,6 +1,7 @@
 """Materials that no approximation gets right, learnt from Cycles."""
 
 import math
+import runpy
 import time
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from mathutils import Matrix
 
 from studio import census, exported_design, feed, module, new_setup, paint, photograph, state
 
+EXAMPLES = Path(__file__).parents[3] / "examples"
 SUN = (0.6, 0.5, 0)
 
 
@@ -31,6 +33,30 @@ def inlay(each):
     squares.id_data.links.new(squares.outputs[1], shader.inputs["Metallic"])
     squares.inputs["Scale"].default_value = 3
     return shader
+
+
+def velvet(each):
+    nap = {"Roughness": 1, "Sheen_Weight": 1, "Sheen_Roughness": 0.4}
+    return paint(each, "ShaderNodeBsdfPrincipled", Base_Color=(0.2, 0.01, 0.1, 1), **nap)
+
+
+def bumpy_paint(each):
+    shader = paint(each, "ShaderNodeBsdfPrincipled", Base_Color=(0.1, 0.3, 0.6, 1), Roughness=0.35)
+    bump = feed(shader, "Normal", "ShaderNodeBump")
+    bump.inputs["Distance"].default_value = 0.05
+    feed(bump, "Height", "ShaderNodeTexNoise")
+    return shader
+
+
+def coated_photograph(each):
+    shader, image = coated_paint(each), bpy.data.images.load(f"{EXAMPLES}/pictures/astronaut.png")
+    feed(shader, "Base Color", "ShaderNodeTexImage", image=image)
+    return shader
+
+
+def wall_example(folder):
+    main = runpy.run_path(f"{EXAMPLES}/learnt_wall.py")["main"]
+    return main(EXAMPLES / "pictures/camera.png", folder)
 
 
 def ball(recipe, quality, folder):
