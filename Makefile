@@ -48,7 +48,7 @@ bench-gallery: llvm
 	$(BIN)/python -m benchmarks.gallery $(ROWS)
 
 bench-materials: llvm $(BLENDER_ENV)
-	$(BIN)/python -m benchmarks.learnt
+	$(BIN)/python -m benchmarks.learnt $(PART)
 
 bench-ensemble: llvm
 	$(BIN)/python -m benchmarks.ensemble $(PART)

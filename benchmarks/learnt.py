@@ -1,6 +1,7 @@
 """Learnt materials against Cycles, through the built extension.
 
 It prints the figures of docs/benchmarks.md, and draws docs/images/learnt-wall.jpg again.
+Name "balls" or "wall" to run only that part.
 """
 
 import json
@@ -37,16 +38,18 @@ def in_blender(home, function, *arguments):
     return json.loads(answer.read_text())
 
 
-def main(home):
-    reslrb_core.register()
-    sys.path.append(str(ROOT / "tests/support"))
-    from balls import by_mitsuba, mean_flip
-
+def install(home):
     ask = [BLENDER, "-c", "import sysconfig; print(sysconfig.get_python_version())"]
     version = subprocess.check_output(ask, text=True).strip()
     build = [sys.executable, ROOT / "tools/build_extension.py", "--python", version, "--out", home]
     subprocess.run(build, stdout=subprocess.DEVNULL, check=True)
     in_blender(home, "installing.install", *home.glob("*.zip"))
+
+
+def balls(home):
+    reslrb_core.register()
+    sys.path.append(str(ROOT / "tests/support"))
+    from balls import by_mitsuba, mean_flip
 
     print("| Material | FLIP | Seconds |\n|---|---|---|")
     for name, recipe in RECIPES.items():
@@ -55,13 +58,21 @@ def main(home):
         error = mean_flip(ball["cycles"], by_mitsuba(home / recipe / "job"))
         print(f"| {name} | {error:.3f} | {ball['seconds']:.0f} |")
 
+
+def wall(home):
     scores = in_blender(home, "learning.wall_example", OUT)
     print(*(f"With the wall {name}: {db:.1f} dB" for name, db in scores.items()), sep="\n")
     renders = [Image.open(OUT / f"{name}.png").convert("RGB") for name in scores]
     Image.fromarray(np.hstack(renders)).save(ROOT / "docs/images/learnt-wall.jpg", quality=90)
 
 
+PARTS = {"balls": balls, "wall": wall}
+
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
+    if not set(sys.argv[1:]) <= set(PARTS):
+        sys.exit(f"Choose from: {', '.join(PARTS)}")
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+        install(Path(folder))
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part](Path(folder))

@@ -20,6 +20,7 @@ def main(picture, folder, quality="DRAFT"):
     bpy.ops.reslrb.add_setup()
     scene, settings = bpy.context.scene, bpy.context.scene.reslrb
     settings.target, settings.quality = bpy.data.images.load(str(Path(picture).resolve())), quality
+    settings.polish = 0  # The piece is only rendered.
     settings.camera = look_from_the_side(scene, settings.receiver)
     wallpaper = paper(settings.receiver)
     scores = {}
