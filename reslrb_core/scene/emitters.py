@@ -27,6 +27,10 @@ class Incidence:
     irradiance: mi.Color3f
     """Square to the direction. Its mean over samples is the light's, with nothing in the way."""
 
+    def __post_init__(self) -> None:
+        # A difference of points is a point, and `dr.select` cannot mix it with a vector.
+        self.direction = mi.Vector3f(self.direction)
+
 
 class Emitter(Protocol):
     def towards(self, point: mi.Point3f, sample: mi.Point2f) -> Incidence:
