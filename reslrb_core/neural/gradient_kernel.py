@@ -65,7 +65,7 @@ class GradientKernel:
             return index + 1, sums, [a + b for a, b in zip(others, terms, strict=True)]
 
         zeros = [dr.zeros(mi.Float, self.lanes) for _ in range(1 + LATENTS)]
-        start = 0 * lane, dr.alloc_local(mi.Float, WEIGHTS, zeros[0]), zeros
+        start = 0 * lane, _zeros_by_weight(self.lanes), zeros
         _, sums, (loss, *latent_grad) = _loop(start, self.run, accumulate)
         lane_grads = dr.empty(mi.Float, self.lanes * WEIGHTS)
 
@@ -98,7 +98,7 @@ class _Tape:
             own[at] = dr.gather(mi.Float, weights, instance * WEIGHTS + at)
             return at + 1, own
 
-        empty = dr.alloc_local(mi.Float, WEIGHTS, dr.zeros(mi.Float, len(instance)))
+        empty = _zeros_by_weight(len(instance))
         self._weights = _loop((0 * instance, empty), WEIGHTS, load)[1]
         self._calls: list[tuple[int, Sequence[mi.Float], list[mi.Float]]] = []
 
@@ -118,6 +118,11 @@ class _Tape:
                     sums[at] = dr.fma(grad, dr.detach(value), sums[at])
                 input_grads.append(dot([self._weights[at] for at in column], output_grads))
             dr.backward_from(dot(input_grads, values))
+
+
+def _zeros_by_weight(lanes: int) -> dr.Local:
+    # LLVM would fill it with a literal zero by calling bzero, which may not resolve on macOS.
+    return dr.alloc_local(mi.Float, WEIGHTS, dr.opaque(mi.Float, 0, lanes))
 
 
 def _loop(start: tuple[object, ...], count: int, body: Callable[..., tuple[object, ...]]) -> Any:
