@@ -1,9 +1,42 @@
-"""Checks that may abort, and so run in a child process: `python -m reslrb_core.probe NAME`."""
+"""Checks that run in a child process: `python -m reslrb_core.probe QUESTION ARGUMENTS`."""
 
+import os
 import sys
+from collections.abc import Callable
+from typing import cast
 
-from . import backend, llvm
+from . import backend
+from .backend import llvm
+from .doctor.report import Depth, examine
+from .errors import ReslrbError
+from .launch.children import leave_with_parent
+from .launch.probe import REFUSED
+from .launch.process import Device
+
+
+def _llvm(library: str) -> None:
+    backend.import_drjit("llvm", library)
+    print(llvm.try_a_kernel())
+
+
+def _gradient(name: str) -> None:
+    backend.load(name, os.environ.get(llvm.PATH_VARIABLE))
+    # It derives classes from Mitsuba's, which exist only once a variant is set.
+    from .doctor.self_check import check
+
+    print(check())
+
+
+def _doctor(device: str, depth: str) -> None:
+    examine(cast(Device, device), cast(Depth, depth), print)
+
+
+_ANSWERS: dict[str, Callable[..., None]] = {"llvm": _llvm, "gradient": _gradient, "doctor": _doctor}
 
 if __name__ == "__main__":
-    check = {"llvm": llvm.try_a_kernel, "backend": backend.describe}[sys.argv[1]]
-    sys.exit(check())
+    leave_with_parent()
+    try:
+        _ANSWERS[sys.argv[1]](*sys.argv[2:])
+    except ReslrbError as error:
+        print(error)
+        sys.exit(REFUSED)

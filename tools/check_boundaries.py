@@ -33,20 +33,25 @@ CORE = {
     "sheet": {*_SCHEMA, "image"},
     "design": {*_FITTING, "image", "scene", "sheet", "tracer"},
     "lightmap": {*_STORED, "scene", "tracer", *_MITSUBA},
-    "llvm": {"launch", "drjit"},
-    "backend": {"errors", "llvm", "tracer", *_MITSUBA},
-    "probe": {"backend", "llvm"},
+    "backend": {"errors", "launch", "storage", *_MITSUBA},
+    "doctor": {
+        *_STORED,
+        *("backend", "goniometry", "image", "launch", "scene", "tracer", *_MITSUBA),
+    },
+    "probe": {"backend", "doctor", "errors", "launch"},
     "worker": {
         *_STORED,
         *("backend", "design", "fabrication", "image", "launch", "lightmap", "neural", "sheet"),
     },
     # The library and the command.
     "setups": {*_STORED, "fabrication"},
-    "doctor": {*_STORED, "goniometry", "setups"},
-    "batch": {*_STORED, "image", "launch", "setups", "distributed"},
+    "batch": {*_STORED, "backend", "image", "launch", "setups", "distributed"},
     "_api": {*_STORED, "backend", "fabrication", "image", "launch", "plugins", "setups"},
     "__init__": {"_api", "errors", "job"},
-    "cli": {*_STORED, "__init__", "batch", "fabrication", "launch", "setups", "tqdm"},
+    "cli": {
+        *_STORED,
+        *("__init__", "backend", "batch", "doctor", "fabrication", "launch", "setups", "tqdm"),
+    },
 }
 _IN_BLENDER = {*_STORED, "fabrication", "goniometry", "launch", "bpy", "mathutils"}
 # Each part of the add-on may import those before it.
@@ -59,8 +64,7 @@ ALLOWED = CORE | {part: {*_IN_BLENDER, *_ADDON[:index]} for index, part in enume
 LAZY_ONLY = {
     "_api": {"image", "plugins"},
     "batch": {"distributed"},
-    "backend": {"tracer", *_MITSUBA},
-    "llvm": _MITSUBA,
+    "backend": _MITSUBA,
 }
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from reslrb_core import llvm
+from reslrb_core.backend import llvm, verdicts
 
 
 def ways() -> Iterator[list[list[str]]]:
@@ -26,13 +26,20 @@ def ways() -> Iterator[list[list[str]]]:
         yield from with_apt
 
 
+def _has_llvm() -> bool:
+    library, _ = llvm.find_working()
+    if not library:
+        verdicts.forget()
+    return library is not None
+
+
 def main() -> int:
-    if llvm.find_working():
+    if _has_llvm():
         return 0
     for commands in ways():
         if shutil.which(commands[0][0]):
             print("Installing LLVM:", *commands[-1], flush=True)
-            if all(subprocess.run(c).returncode == 0 for c in commands) and llvm.find_working():
+            if all(subprocess.run(c).returncode == 0 for c in commands) and _has_llvm():
                 return 0
     print(f"Could not install LLVM. {llvm.remedy()}", file=sys.stderr)
     return 1

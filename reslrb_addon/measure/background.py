@@ -14,7 +14,7 @@ from ...reslrb_core import goniometry
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.description import LearnJob
 from ...reslrb_core.job.results import Progress, Status
-from ...reslrb_core.launch.process import leave_with_parent
+from ...reslrb_core.launch.children import leave_with_parent
 from ...reslrb_core.storage.folder import JobFolder
 from ...reslrb_core.storage.measurements import Measurements
 from ..stored import results

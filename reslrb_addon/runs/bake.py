@@ -1,4 +1,4 @@
-"""One bake: a trace job for each frame, one after the other."""
+"""One bake: a trace job for each frame. One worker runs all, as Metal keeps no kernels on disk."""
 
 import time
 from pathlib import Path
@@ -11,7 +11,7 @@ from ...reslrb_core.job.results import Progress, TraceReport
 from ...reslrb_core.storage import files
 from ..apply.bake import apply_bake
 from ..apply.light_lookup import MapPlaces
-from ..to_job.jobs import trace_job
+from ..to_job.jobs import Export, trace_job
 from ..to_job.settings import changeable
 from .run import Outcome, Watched, WorkerHandle, new_folder, new_job, remove_folder, user_folder
 
@@ -29,7 +29,8 @@ class BakeRun:
         self.warnings: list[str] = []
         self._maps = new_folder(_home_of_maps(is_sequence=first < last))
         try:
-            self._start_next(context)
+            with new_job(self._export_next(context)) as folder:
+                self._handle = WorkerHandle(folder, stays=True)
         except BaseException:
             remove_folder(self._maps)
             raise
@@ -52,8 +53,11 @@ class BakeRun:
             return None
         self._collect()
         if len(self._places) < len(self._frames):
-            self._start_next(context)
+            export = self._export_next(context)
+            self._handle.worker.start_next(export.job, export.export_context.inputs)
             return None
+        self.stop()
+        remove_folder(self._handle.worker.folder.path)
         apply_bake(context, receiver, self._map_file(1), self._places)
         if len(self._frames) > 1:
             return Outcome(f"Baked frames {self._frames[0]} to {self._frames[-1]}", self._maps)
@@ -67,11 +71,11 @@ class BakeRun:
         remove_folder(self._maps)
         self._handle.discard(self._handle.worker.folder.path)
 
-    def _start_next(self, context: Any) -> None:
+    def _export_next(self, context: Any) -> Export:
         export = trace_job(context, self._frames[len(self._places)])
         self.warnings += export.export_context.warnings
-        with new_job(export) as folder:
-            (self._pose,), self._handle = export.poses.values(), WorkerHandle(folder)
+        (self._pose,) = export.poses.values()
+        return export
 
     def _collect(self) -> None:
         with self._handle.ending() as worker:
@@ -80,7 +84,6 @@ class BakeRun:
         self._places[self._frames[len(self._places)]] = MapPlaces.of(report, self._pose)
         files.write(self._map_file(len(self._places)), files.read(worker.folder.light_file))
         self.warnings += report.warnings
-        remove_folder(worker.folder.path)
 
     def _map_file(self, number: int) -> Path:
         return self._maps / f"light-{number:04}.exr"

@@ -49,7 +49,9 @@ class LearnRun:
         self._home, self._is_measuring = new_folder(user_folder("materials")), True
         try:
             _write_specimen(context, material, self._home)
-            self._handle = WorkerHandle(JobFolder(self._home), background.command(self._home))
+            self._handle = WorkerHandle(
+                JobFolder(self._home), command=background.command(self._home)
+            )
         except BaseException:
             remove_folder(self._home)
             raise

@@ -7,17 +7,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import bpy
 
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.results import Progress
 from ...reslrb_core.launch.lock import locked_log
-from ...reslrb_core.launch.process import Worker, WorkerDied
+from ...reslrb_core.launch.process import Device, Worker, WorkerDied
 from ...reslrb_core.storage import files
 from ...reslrb_core.storage.folder import JobFolder
 from ..to_job.jobs import Export
+from .installation import check_installation
 
 EXTENSION = __name__.rsplit(".", 3)[0]
 
@@ -60,8 +61,12 @@ class Watched:
 class WorkerHandle:
     """A worker. If it dies without a word, its folder is kept for the sake of its log."""
 
-    def __init__(self, folder: JobFolder, command: Sequence[str] | None = None) -> None:
-        self.worker, self._has_log_to_read = Worker(folder, worker_environment(), command), False
+    def __init__(
+        self, folder: JobFolder, *, stays: bool = False, command: Sequence[str] | None = None
+    ) -> None:
+        check_installation()
+        self.worker = Worker(folder, chosen_device(), stays=stays, command=command)
+        self._has_log_to_read = False
 
     @contextmanager
     def ending(self) -> Iterator[Worker]:
@@ -95,8 +100,11 @@ def remove_unless_busy(folder: JobFolder) -> None:
         remove_folder(folder.path)
 
 
-def worker_environment() -> dict[str, str]:
-    return {"DRJIT_CACHE_DIR": str(user_folder("kernels"))}
+def chosen_device() -> Device:
+    context: Any = bpy.context
+    # A script can enable the extension without entering it in the preferences.
+    entry = context.preferences.addons.get(EXTENSION)
+    return cast(Device, entry.preferences.device.lower()) if entry else "auto"
 
 
 def user_folder(name: str) -> Path:

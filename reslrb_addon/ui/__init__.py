@@ -30,6 +30,8 @@ _CLASSES = (
     workshop_operators.RESLRB_OT_export,
     workshop_operators.RESLRB_OT_use_preset,
     preferences.RESLRB_OT_check_device,
+    preferences.RESLRB_OT_test_machine,
+    preferences.RESLRB_OT_copy_report,
     preferences.ReslrbPreferences,
     RESLRB_PT_optimize,
     RESLRB_PT_more,

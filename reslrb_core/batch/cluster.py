@@ -7,15 +7,17 @@ import time
 import uuid
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import ReslrbError
 from ..job.results import Progress
+from ..launch.death import tail
 from ..launch.lock import locked_log
-from ..launch.process import Worker
+from ..launch.process import Device, Worker
 from ..storage import files
 from ..storage.folder import JobFolder
 from .running import OnFraction, Runner
@@ -24,6 +26,15 @@ _Parcel = dict[str, bytes]
 
 _CONNECTING_SECONDS, _POLL_SECONDS, _TELLING_SECONDS = 10, 0.2, 1
 _TASKS_A_WORKER = 2
+
+
+@dataclass(frozen=True)
+class _Reply:
+    results: _Parcel
+    error: str | None
+    log: bytes
+    """The end of the worker's log."""
+    folder: str
 
 
 @contextmanager
@@ -54,7 +65,7 @@ async def _greet(distributed: Any, address: str) -> None:
 
 
 def _run(
-    client: Any, address: str, folders: Sequence[JobFolder], on_fraction: OnFraction
+    client: Any, address: str, folders: Sequence[JobFolder], device: Device, on_fraction: OnFraction
 ) -> Iterator[tuple[int, str | None]]:
     topic, waiting = f"reslrb-{uuid.uuid4().hex}", list(range(len(folders)))
     tasks: dict[int, Any] = {}
@@ -72,7 +83,7 @@ def _run(
             try:
                 with warnings.catch_warnings(action="ignore"):  # about a large task
                     parcel, key = _sent(folders[index]), f"{topic}-{index}"
-                    tasks[index] = client.submit(_work, parcel, topic, index, key=key)
+                    tasks[index] = client.submit(_work, parcel, device, topic, index, key=key)
             except ReslrbError as error:
                 yield index, str(error)
         for index, task in list(tasks.items()):
@@ -89,8 +100,8 @@ def _sent(folder: JobFolder) -> _Parcel:
     return {name: files.read(folder.input_file(name)) for name in names}
 
 
-def _work(parcel: _Parcel, topic: str, index: int) -> _Parcel | str:
-    """On a worker. Returns the results, or the error."""
+def _work(parcel: _Parcel, device: Device, topic: str, index: int) -> _Reply:
+    """On a worker."""
     import distributed
 
     host: Any = distributed.get_worker()
@@ -110,25 +121,31 @@ def _work(parcel: _Parcel, topic: str, index: int) -> _Parcel | str:
             for name, content in parcel.items():
                 files.make_folder(folder.input_file(name).parent)
                 files.write(folder.input_file(name), content)
-            Worker(folder).wait(tell)
-            return {path.name: files.read(path) for path in folder.result_files()}
-        except ReslrbError as error:
-            return f"On {host.name}: {error}"
+            Worker(folder, device).wait(tell)
+            results, error = {path.name: files.read(path) for path in folder.result_files()}, None
+        except ReslrbError as failure:
+            results, error = {}, f"On {host.name}: {failure}"
+        log = b""
+        with suppress(ReslrbError), files.reading(folder.log_file) as stream:
+            log = tail(stream)
+        return _Reply(results, error, log, temporary)
 
 
 def _collect(task: Any, folder: JobFolder) -> str | None:
     try:
-        results = task.result()
+        reply = task.result()
     except Exception as error:  # whatever a worker raised, or Dask about it
         return f"The cluster could not run it ({error!r}). Check that each machine has this ResLRB."
-    if isinstance(results, str):
-        return results
     try:
-        with locked_log(folder):
+        with locked_log(folder) as log:
+            log.write(reply.log)
+            if reply.error:
+                # The folder that it names is gone, and ours has the same files.
+                return str(reply.error.replace(reply.folder, str(folder.path)))
             # The report comes last, and marks the job as finished.
             for path in folder.result_files():
-                files.write(path, results[path.name])
-            folder.checkpoint_file.unlink(missing_ok=True)
+                files.write(path, reply.results[path.name])
+            files.remove(folder.checkpoint_file)
     except KeyError as error:
         return f"The cluster sent no {error}. Check that each machine has this ResLRB."
     except ReslrbError as error:

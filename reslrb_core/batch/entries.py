@@ -1,13 +1,15 @@
 """From what a batch is given to a job folder for each."""
 
+import glob
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
+from ..backend import windows
 from ..errors import ReslrbError
-from ..image.reading import check_picture
 from ..job.description import DesignJob, Picture
 from ..job.results import AnyReport
 from ..setups.options import DesignOptions
@@ -33,7 +35,9 @@ class Entry:
 def entries_of(given: Sequence[Path], out: Path, options: DesignOptions) -> list[Entry]:
     """What is named twice is listed once."""
     entries: dict[Path, Entry] = {}
-    for path in (each for named in given for each in _expanded(named, out)):
+    for path in (
+        each for named in given for match in _matches(named) for each in _expanded(match, out)
+    ):
         entry = Entry(path)
         try:
             entry.folder = JobFolder(path) if path.is_dir() else _folder_for(path, out, options)
@@ -44,6 +48,13 @@ def entries_of(given: Sequence[Path], out: Path, options: DesignOptions) -> list
             entry.error = str(error)
         entries.setdefault((entry.folder.path if entry.folder else path).resolve(), entry)
     return list(entries.values())
+
+
+def _matches(path: Path) -> list[Path]:
+    """Windows' shells leave * and ? to the program. Brackets are only part of a name there."""
+    if os.path.lexists(path):
+        return [path]
+    return sorted(map(Path, glob.glob(str(path).replace("[", "[[]")))) or [path]
 
 
 def _expanded(path: Path, out: Path) -> list[Path]:
@@ -57,6 +68,9 @@ def _expanded(path: Path, out: Path) -> list[Path]:
 
 def _folder_for(picture: Path, out: Path, options: DesignOptions) -> JobFolder:
     """The one that an earlier batch made for the same picture and options, or else a new one."""
+    windows.check_runtime()
+    from ..image.reading import check_picture
+
     check_picture(picture, str(picture))
     job, inputs = options.job_for(picture)
     # A batch from before the polish setting goes on in its own folders.

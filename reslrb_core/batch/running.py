@@ -5,17 +5,17 @@ from functools import partial
 
 from ..errors import ReslrbError
 from ..job.results import Progress, Timer
-from ..launch.process import Worker
+from ..launch.process import Device, Worker
 from ..storage.folder import JobFolder
 from .entries import Entry
 
 OnFraction = Callable[[int, float], None]
-Runner = Callable[[Sequence[JobFolder], OnFraction], Iterator[tuple[int, str | None]]]
+Runner = Callable[[Sequence[JobFolder], Device, OnFraction], Iterator[tuple[int, str | None]]]
 """Yields the index of each folder once, with its error if it had one."""
 
 
 def run_here(
-    folders: Sequence[JobFolder], on_fraction: OnFraction
+    folders: Sequence[JobFolder], device: Device, on_fraction: OnFraction
 ) -> Iterator[tuple[int, str | None]]:
     """One at a time, since a job uses the whole device."""
 
@@ -26,14 +26,17 @@ def run_here(
         try:
             # Another batch may have got there first.
             if not folder.finished_report():
-                Worker(folder).wait(partial(tell, index))
+                Worker(folder, device).wait(partial(tell, index))
             yield index, None
         except ReslrbError as error:
             yield index, str(error)
 
 
 def run_all(
-    entries: Sequence[Entry], runner: Runner, on_progress: Callable[[Progress], None]
+    entries: Sequence[Entry],
+    runner: Runner,
+    device: Device,
+    on_progress: Callable[[Progress], None],
 ) -> None:
     waiting = [each for each in entries if not (each.report or each.error)]
     folders = [each.folder for each in waiting if each.folder]
@@ -48,7 +51,7 @@ def run_all(
         stage = f"{ended} of {len(entries)} ended"
         on_progress(Progress(stage, share, seconds_left=timer.seconds_left(share)))
 
-    for index, error in runner(folders, on_fraction):
+    for index, error in runner(folders, device, on_fraction):
         entry = waiting[index]
         entry.report = None if error else folders[index].finished_report()
         entry.error = (

@@ -7,9 +7,11 @@ from typing import Any, NoReturn
 from ..fabrication.formats import FORMATS
 from ..job.description import QUALITIES
 from ..job.limits import DEFAULT_POLISH, PRESETS
+from ..launch.process import DEVICES
 from ..setups import SETUPS
 
 _NEW_FOLDER = "a new or empty folder"
+_DEVICE = "what traces; auto is a GPU where one works, and else the CPU (%(default)s)"
 _POLISH = f"how far finishing rounds the face, as a Gaussian's sigma; 0 for none ({DEFAULT_POLISH})"
 
 
@@ -27,11 +29,14 @@ def parser() -> argparse.ArgumentParser:
     _design_options(design)
     run = add("run", help="run a job that is already in a folder, or go on with it")
     run.add_argument("folder", type=Path, metavar="DIR")
-    _batch(add("batch", help="run many pictures or jobs, here or on a cluster"))
-    _learn(add("learn", help="train a network on a Blender material"))
+    _batch(batch := add("batch", help="run many pictures or jobs, here or on a cluster"))
+    _learn(learn := add("learn", help="train a network on a Blender material"))
     _export(add("export", help="write a finished design for a workshop"))
-    _preview(add("preview", help="trace an STL or OBJ file, with no fit"))
-    add("doctor", help="say which back end would be used")
+    _preview(preview := add("preview", help="trace an STL or OBJ file, with no fit"))
+    doctor = add("doctor", help="say which back end would be used")
+    doctor.add_argument("--full", action="store_true", help="try each kind of work on it")
+    for command in (design, run, batch, learn, preview, doctor):
+        command.add_argument("--device", choices=DEVICES, default="auto", help=_DEVICE)
     return top
 
 

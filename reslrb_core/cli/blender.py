@@ -31,7 +31,11 @@ def measure(blend: Path, material: str, out: Path, quality: str, blender: str) -
     command = [blender, "--background", str(blend.absolute()), "--python-expr", _SCRIPT, *arguments]
     try:
         done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
         )
     except OSError as error:
         raise ReslrbError(

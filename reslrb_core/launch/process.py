@@ -2,64 +2,83 @@
 
 import errno
 import os
-import signal
 import subprocess
-import sys
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from importlib.util import find_spec
-from pathlib import Path
+from typing import Literal, get_args
 
 from ..errors import ReslrbError
+from ..job.description import Job
 from ..job.results import AnyReport, Progress
 from ..storage import files
 from ..storage.folder import JobFolder
+from . import children
+from .death import Death, tail
 from .lock import locked_log
 
-LLVM_BUNDLE = Path(__file__).parents[1] / "libllvm"
-"""Exists only in the Blender extension for Linux."""
+Device = Literal["auto", "gpu", "cpu"]
+DEVICES: tuple[Device, ...] = get_args(Device)
 
-CANNOT_WRITE = 3
-"""The exit code of a worker that could not even write its error."""
+CANNOT_WRITE = 74
+"""The exit code of a worker that could not even write its error. Windows uses 3 for an abort."""
 
 _POLL_SECONDS = 0.2
-_WORKER_NEEDS = ("mitsuba", "drjit", "PIL", "imagecodecs", "tifffile", "numpy")
+_REMEDIES = {
+    "memory": "Free some memory or make the job smaller, and run it again.",
+    "killed": "The system does that when memory runs out. Free some, and run the job again.",
+    "aborted": 'Run the job again. If that fails, report it with "reslrb doctor --full".',
+}
+
+
+def check_device(device: str) -> None:
+    if device not in DEVICES:
+        raise ReslrbError(f"The device is {device!r}. Use {', '.join(DEVICES)}.")
 
 
 class Worker:
+    """If it dies on a GPU, another takes its place on the CPU, from the job's checkpoint."""
+
     def __init__(
         self,
         folder: JobFolder,
-        environment: Mapping[str, str] | None = None,
+        device: Device = "auto",
+        *,
+        stays: bool = False,
         command: Sequence[str] | None = None,
     ) -> None:
-        """Another `command` may do other work in the folder, if it reports as a worker does."""
+        """One that `stays` keeps its compiled kernels for `start_next`, until it is stopped.
+
+        Another `command` may do other work in the folder, if it reports as a worker does.
+        """
         self.folder, self._log = folder, locked_log(folder)
+        self._stays, self._command, self._gpu_fault = stays, command, ""
         try:
             for stale in (folder.status_file, folder.preview_file, folder.best_file):
-                stale.unlink(missing_ok=True)
-        except OSError as error:
+                files.remove(stale)
+            self._start(device)
+        except BaseException:
             self._log.close()
-            raise files.cannot_write(folder.path, error) from None
-        self._process = subprocess.Popen(
-            command or python_command("worker", str(folder.path.absolute())),
-            env=(dict(os.environ) if command else python_environment()) | dict(environment or {}),
-            stdin=subprocess.PIPE,  # see leave_with_parent
-            stdout=self._log,
-            stderr=self._log,
-        )
+            raise
+
+    def start_next(self, job: Job, inputs: Mapping[str, bytes]) -> None:
+        """Put another job in the place of the one that has ended."""
+        for path in set(self.folder.path.iterdir()) - {self.folder.log_file}:
+            files.remove(path)
+        self.folder.write_job(job, inputs)
+        assert self._process.stdin
+        with suppress(OSError):  # `join` reports a worker that has died since
+            self._process.stdin.write(b"\n")
 
     def progress(self) -> Progress:
         return self.folder.read_status().progress or Progress("Starting", 0.0)
 
     def is_running(self) -> bool:
-        return self._process.poll() is None
+        if self._process.poll() is None:
+            return not (self._stays and self.folder.report_file.exists())
+        return self._fall_back()
 
     def stop(self) -> None:
-        self._process.kill()
-        with self._process:  # closes the pipe, and waits
-            pass
+        children.stop(self._process)
         self._log.close()
 
     def wait(self, on_progress: Callable[[Progress], None] | None = None) -> AnyReport:
@@ -67,7 +86,7 @@ class Worker:
         self.join(on_progress)
         if report := self.folder.finished_report():
             return report
-        raise self._death()
+        raise ReslrbError(f'The job in "{self.folder.path}" changed while it ran. Run it again.')
 
     def join(self, on_progress: Callable[[Progress], None] | None = None) -> None:
         try:
@@ -76,21 +95,59 @@ class Worker:
                     on_progress(self.progress())
                 with suppress(subprocess.TimeoutExpired):
                     self._process.wait(_POLL_SECONDS)
-            status = self.folder.read_status()
+        except BaseException:
+            self.stop()
+            raise
+        if self._process.poll() is None:
+            return
+        try:
+            self._raise_any_error()
         finally:
             self.stop()
+
+    def _start(self, device: Device) -> None:
+        self._log_start = self._log.tell()
+        arguments = [str(self.folder.path.absolute()), device, "stay" if self._stays else "leave"]
+        self._process = children.start(
+            self._command or children.python_command("worker", *arguments, self._gpu_fault),
+            os.environ if self._command else children.python_environment(),
+            self._log,
+            self._log,
+        )
+
+    def _fall_back(self) -> bool:
+        """Once the process has ended. Returns whether another now goes on with the job."""
+        if self._log.closed or self._gpu_fault or self._process.returncode in (0, CANNOT_WRITE):
+            return False
+        status = self.folder.read_status()
+        if not status.gpu or status.error or (death := self._death()).kind == "killed":
+            return False
+        self._gpu_fault = (
+            f"On the GPU ({status.gpu}) the worker {death}, so the job went on on the CPU."
+        )
+        children.stop(self._process)
+        self._start("cpu")
+        return True
+
+    def _raise_any_error(self) -> None:
+        status, code = self.folder.read_status(), self._process.returncode
+        if status.error and self._gpu_fault:
+            raise WorkerDied(f"{self._gpu_fault} {status.error}")
         if status.error:
             raise ReslrbError(status.error) if status.progress else JobRefused(status.error)
-        if self._process.returncode == CANNOT_WRITE:
+        if code == CANNOT_WRITE:
             raise files.cannot_write(self.folder.path, OSError(errno.EIO, "The disk refuses"))
-        if self._process.returncode and not self.folder.finished_report():
-            raise self._death()
+        if code and not self.folder.finished_report():
+            death = self._death()
+            raise WorkerDied(
+                f'The worker {death}. See "{self.folder.log_file}". {_REMEDIES[death.kind]}'
+            )
 
-    def _death(self) -> ReslrbError:
-        return WorkerDied(
-            f"The worker stopped early, with exit code {self._process.returncode}. "
-            f'See "{self.folder.log_file}", check that there is free memory, and run the job again.'
-        )
+    def _death(self) -> Death:
+        output = b""
+        with suppress(OSError), self.folder.log_file.open("rb") as log:
+            output = tail(log, self._log_start)
+        return Death.of(self._process.returncode, output)
 
 
 class JobRefused(ReslrbError):
@@ -99,65 +156,3 @@ class JobRefused(ReslrbError):
 
 class WorkerDied(ReslrbError):
     """The worker left no message, so its log is all there is to go by."""
-
-
-class DeviceCheck:
-    """Finds out, in a child process, which back end a worker would take."""
-
-    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
-        self._process = subprocess.Popen(
-            python_command("probe", "backend"),
-            env=python_environment() | dict(environment or {}),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-        )
-
-    def is_running(self) -> bool:
-        return self._process.poll() is None
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.communicate()
-
-    def answer(self) -> str:
-        """Waits for it. Where there is no back end, raises the remedy."""
-        said, complaints = (text.strip() for text in self._process.communicate())
-        if self._process.returncode:
-            cause = complaints.rpartition("\n")[2]
-            raise ReslrbError(said or f"Mitsuba does not start ({cause}). Install ResLRB again.")
-        return said
-
-
-def leave_with_parent() -> None:
-    """In a worker: end when the pipe from whoever started it closes, and so never outlive it."""
-
-    def watch() -> None:
-        while os.read(0, 1):
-            pass
-        os._exit(1)
-
-    # Ctrl-C reaches the whole process group. The parent answers it, and stops us.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def python_command(module: str, *arguments: str) -> list[str]:
-    # -P keeps the current folder, which holds the user's files, off the import path.
-    return [sys.executable, "-P", "-m", f"reslrb_core.{module}", *arguments]
-
-
-def python_environment() -> dict[str, str]:
-    """Lets a child import what we can: it does not see Blender's bundled wheels by itself."""
-    specs = filter(None, map(find_spec, _WORKER_NEEDS))
-    roots = [Path(__file__).parents[2], *(Path(s.origin).parents[1] for s in specs if s.origin)]
-    search_path = os.pathsep.join(dict.fromkeys(map(str, roots)))
-    # NumPy does little here, and its idle threads would take cores from the tracer.
-    environment = {**os.environ, "PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"}
-    if LLVM_BUNDLE.is_dir():
-        # Dr.Jit loads a C++ library first, and the system's may be too old for this LLVM.
-        folders = filter(None, (os.environ.get("LD_LIBRARY_PATH"), str(LLVM_BUNDLE)))
-        environment["LD_LIBRARY_PATH"] = os.pathsep.join(folders)
-    return environment

@@ -2,8 +2,9 @@
 
 import io
 import os
+import time
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count, takewhile
 from pathlib import Path
@@ -13,6 +14,10 @@ import numpy as np
 from numpy.lib import format as npy
 
 from ..errors import ReslrbError
+
+_PATIENCE_SECONDS, _POLL_SECONDS = 2, 0.01
+# ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION.
+_IN_USE = (5, 32)
 
 
 @contextmanager
@@ -25,12 +30,36 @@ def writing(path: Path, is_durable: bool = False) -> Iterator[BinaryIO]:
             if is_durable:
                 stream.flush()
                 os.fsync(stream.fileno())
-        partial.replace(path)
+        _patiently(lambda: partial.replace(path))
     except OSError as error:
         raise cannot_write(path, error) from None
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def remove(path: Path) -> None:
+    try:
+        _patiently(lambda: path.unlink(missing_ok=True))
+    except OSError as error:
+        raise cannot_write(path, error) from None
+
+
+def _patiently(change: Callable[[], object]) -> None:
+    """Windows changes no file that is open, as in the panel, a viewer or a virus scanner."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            change()
+            return
+        except OSError as error:
+            if not _may_be_open(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(_POLL_SECONDS)
+
+
+def _may_be_open(error: OSError) -> bool:
+    return getattr(error, "winerror", None) in _IN_USE
 
 
 def make_folder(path: Path) -> None:
@@ -72,8 +101,10 @@ def read(path: Path, most_bytes: int | None = None) -> bytes:
 
 
 def cannot_write(path: Path, error: OSError) -> ReslrbError:
+    remedy = "Close any program that has it open, or use" if _may_be_open(error) else "Use"
     return ReslrbError(
-        f'Cannot write "{path}": {error.strerror}. Use a folder that is writable and has room.'
+        f'Cannot write "{path}": {(error.strerror or "").rstrip(".")}. '
+        f"{remedy} a folder that is writable and has room."
     )
 
 

@@ -30,9 +30,15 @@ class Publisher:
         self._folder, self._status = folder, Status()
         self._status_due = self._glimpse_due = 0.0
         self._channels = 0
+        self._warnings: tuple[str, ...] = ()
+
+    def begin(self, gpu: str | None, warnings: tuple[str, ...]) -> None:
+        self._status, self._warnings = Status(gpu=gpu), warnings
+        self._write(self._status)
 
     def publish(self, progress: Progress, glimpse: Glimpse | None = None) -> None:
         now = time.monotonic()
+        progress = replace(progress, warnings=self._warnings + progress.warnings)
         self._status = replace(self._status, progress=progress)
         if glimpse and now >= self._glimpse_due:
             self._glimpse_due = now + _GLIMPSE_SECONDS

@@ -2,17 +2,20 @@
 
 import math
 import time
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from .. import backend
+from ..errors import ReslrbError
 from ..fabrication.stl import write_stl
 from ..image.files import to_png, write_exr
 from ..image.reading import check_picture
 from ..image.score import psnr_db
 from ..job.description import DesignJob, LearnJob, TraceJob
 from ..job.results import AnyReport, LearnReport, Report, TraceReport
+from ..launch.process import Device
 from ..sheet.page import page
 from ..storage import files, sizes
 from ..storage.checkpoints import Checkpoints
@@ -23,14 +26,18 @@ from .memory import peak_memory_mb
 from .publisher import Publisher
 
 
-def run(folder: JobFolder, publisher: Publisher) -> None:
+def run(folder: JobFolder, publisher: Publisher, device: Device, warnings: tuple[str, ...]) -> None:
     started = time.monotonic()
     job = folder.read_job()
     # Before anything that takes time or memory.
     sizes.check(job, folder)
     for target in job.targets if isinstance(job, DesignJob) else ():
         check_picture(folder.input_file(target.picture.file), target.picture.name)
-    digest, device = folder.digest(), backend.activate()
+    digest, chosen = folder.digest(), backend.choose(device)
+    warnings += chosen.warnings
+    print(*warnings, f"Back end: {chosen.detail}", sep="\n", flush=True)
+    publisher.begin(chosen.gpu, warnings)
+    backend.load(chosen.name, chosen.library)
     checkpoints = Checkpoints(folder.checkpoint_file, digest)
     report: type[AnyReport]
     match job:
@@ -43,12 +50,13 @@ def run(folder: JobFolder, publisher: Publisher) -> None:
     figures |= {
         "seconds": round(time.monotonic() - started, 1),
         "peak_memory_mb": round(peak_memory_mb(), 1),
-        "backend": device.name,
-        "warnings": device.warnings + figures.get("warnings", ()),
+        "backend": chosen.name,
+        "warnings": warnings + figures.get("warnings", ()),
     }
     folder.write_report(report(**figures), digest)
     for spent in (folder.best_file, folder.checkpoint_file):
-        spent.unlink(missing_ok=True)
+        with suppress(ReslrbError):
+            files.remove(spent)
 
 
 def _design(

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -19,6 +20,7 @@ from reslrb_core.batch import cluster
 from reslrb_core.batch.entries import entries_of
 from reslrb_core.cli import main
 from reslrb_core.setups.options import DesignOptions
+from reslrb_core.storage import files
 from reslrb_core.storage.folder import JobFolder
 
 STORED = Path(__file__).parents[1] / "stored/job-format-1"
@@ -119,12 +121,12 @@ def dask_cluster(tmp_path):
 
 
 def test_every_job_ends_once_although_a_worker_is_killed(dask_cluster, tmp_path, monkeypatch):
-    (client, workers), collected, collect = dask_cluster, [], cluster._collect
+    (client, workers), written, write = dask_cluster, [], files.write
     # A trace may end between two reports of progress, so the last job is a design.
     jobs = [quick_job(tmp_path / f"job{number}") for number in range(2)]
     jobs.append(shutil.copytree(STORED, tmp_path / "job2"))
     monkeypatch.setattr(
-        cluster, "_collect", lambda task, f: collected.append(f.path) or collect(task, f)
+        files, "write", lambda path, data: written.append(path) or write(path, data)
     )
 
     fractions = []
@@ -145,6 +147,14 @@ def test_every_job_ends_once_although_a_worker_is_killed(dask_cluster, tmp_path,
         == 0
     )
     assert workers["first"].poll() is not None
-    assert states_in(out) == ["done"] * 3 and sorted(collected) == jobs
+    assert states_in(out) == ["done"] * 3
+    assert sorted(path.parent for path in written if path.name == "report.json") == jobs
     assert fractions[-1] == 1 and len(set(fractions)) > 4, "workers tell how far they are"
     assert all(JobFolder(job).finished_report() for job in jobs)
+
+    # Now every Python that the cluster starts dies, in a folder that is then removed.
+    client.run(lambda: os.environ.update(PYTHONHOME="nowhere"))
+    job = quick_job(tmp_path / "doomed")
+    assert main(["batch", str(job), "--out", str(out), "--scheduler", client.scheduler.address])
+    (row,) = json.loads((out / "summary.json").read_text())
+    assert str(job / "worker.log") in row["error"] and "nowhere" in (job / "worker.log").read_text()

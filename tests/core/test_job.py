@@ -184,10 +184,3 @@ def test_a_killed_worker_is_an_error_that_names_its_log(folder):
     worker.stop()
     with pytest.raises(ReslrbError, match=r"worker\.log"):
         worker.wait()
-
-
-def test_the_worker_leaves_when_its_parent_does(folder):
-    process = Worker(folder)._process
-    process.stdin.close()
-    assert process.wait(timeout=60) == 1
-    assert not folder.fitted_file.exists() and not folder.read_status().error

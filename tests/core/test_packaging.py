@@ -29,7 +29,7 @@ def test_the_wheel_holds_the_core_and_the_command_alone(tmp_path):
         ("reslrb_core/job/a.py", "import mitsuba", 1),
         ("reslrb_core/design/a.py", "def f():\n    import bpy", 1),
         ("reslrb_core/tracer/a.py", "from ..image.score import score_db", 1),
-        ("reslrb_core/backend.py", "import mitsuba", 1),
+        ("reslrb_core/backend/a.py", "import mitsuba", 1),
         ("reslrb_addon/ui/a.py", "from ...reslrb_core import tracer", 1),
         ("reslrb_addon/apply/a.py", "from ..to_job import mesh", 0),
         ("reslrb_addon/to_job/a.py", "from ..apply import shape", 1),

@@ -6,6 +6,7 @@ Each function returns plain data for a test to judge.
 import json
 import os
 import sys
+import traceback
 from importlib import import_module
 from pathlib import Path
 
@@ -13,6 +14,8 @@ import bpy
 
 from studio import EXTENSION
 
+# After an error, too, Python must not shut down: see the last line.
+sys.excepthook = lambda *error: (traceback.print_exception(*error), sys.stderr.flush(), os._exit(1))
 answer, name, *arguments = sys.argv[1:]
 module, function = name.split(".")
 if function != "install":
