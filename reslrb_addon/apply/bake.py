@@ -10,14 +10,14 @@ import bpy
 from ..stored import results
 from ..to_job.context import ExportContext
 from ..to_job.material import export_material
-from .light_lookup import MapPlaces, light_lookup
+from .light_lookup import MapTransforms, light_lookup
 from .node_builder import NodeBuilder, editable_copy
 
 _COLOR_INPUTS = {"BSDF_PRINCIPLED": "Base Color", "BSDF_DIFFUSE": "Color"}
 
 
 def apply_bake(
-    context: Any, receiver: Any, first_file: Path, places: Mapping[int, MapPlaces]
+    context: Any, receiver: Any, first_file: Path, places: Mapping[int, MapTransforms]
 ) -> None:
     """One frame's file is packed. Those of several, numbered from 1, stay where they are."""
     image = _load(first_file, f"{receiver.name} light", is_sequence=len(places) > 1)

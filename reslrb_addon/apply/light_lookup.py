@@ -16,7 +16,7 @@ _INSET = 1e-3
 
 
 @dataclass(frozen=True)
-class MapPlaces:
+class MapTransforms:
     """Where the two maps lie, in the receiver's own coordinates."""
 
     whole: np.ndarray
@@ -34,7 +34,7 @@ class MapPlaces:
         return [*self.whole.T, *self.close.T, self.normal]
 
 
-def light_lookup(image: Any, places: Mapping[int, MapPlaces]) -> Any:
+def light_lookup(image: Any, places: Mapping[int, MapTransforms]) -> Any:
     """Its outputs are "Irradiance", and "Is mapped". `places` is by frame."""
     group: Any = bpy.data.node_groups.new("ResLRB light", "ShaderNodeTree")
     for name, kind in (("Irradiance", "NodeSocketColor"), ("Is mapped", "NodeSocketFloat")):
@@ -87,7 +87,7 @@ def _affine(builder: NodeBuilder, xyz: Any) -> tuple[Any, list[Any]]:
     return total, [*(node.inputs[1] for node in nodes), nodes[0].inputs[2]]
 
 
-def _texture(builder: NodeBuilder, image: Any, uv: Any, places: Mapping[int, MapPlaces]) -> Any:
+def _texture(builder: NodeBuilder, image: Any, uv: Any, places: Mapping[int, MapTransforms]) -> Any:
     node = builder.node("ShaderNodeTexImage", {"Vector": uv}, image=image, extension="EXTEND")
     user = node.image_user
     user.frame_start, user.frame_duration, user.frame_offset = min(places), len(places), 0

@@ -10,7 +10,7 @@ from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.results import Progress, TraceReport
 from ...reslrb_core.storage import files
 from ..apply.bake import apply_bake
-from ..apply.light_lookup import MapPlaces
+from ..apply.light_lookup import MapTransforms
 from ..to_job.jobs import Export, trace_job
 from ..to_job.settings import changeable
 from .run import Outcome, Watched, WorkerHandle, new_folder, new_job, remove_folder, user_folder
@@ -24,7 +24,7 @@ class BakeRun:
         )
         self._frames = range(first, last + 1)
         self._receiver = Watched(changeable(scene.reslrb, "receiver"))
-        self._places: dict[int, MapPlaces] = {}
+        self._places: dict[int, MapTransforms] = {}
         self._started = time.monotonic()
         self.warnings: list[str] = []
         self._maps = new_folder(_home_of_maps(is_sequence=first < last))
@@ -81,7 +81,7 @@ class BakeRun:
         with self._handle.ending() as worker:
             report = worker.wait()
         assert isinstance(report, TraceReport)
-        self._places[self._frames[len(self._places)]] = MapPlaces.of(report, self._pose)
+        self._places[self._frames[len(self._places)]] = MapTransforms.of(report, self._pose)
         files.write(self._map_file(len(self._places)), files.read(worker.folder.light_file))
         self.warnings += report.warnings
 

@@ -13,7 +13,7 @@ from ...reslrb_core.storage import files
 from ...reslrb_core.storage.folder import JobFolder
 from ..measure import background
 from ..stored.learnt import apply_learnt, source_text
-from ..to_job.learnable import fingerprint, obstacle, too_sharp
+from ..to_job.learnable import fingerprint, too_sharp, why_not_learnable
 from .run import Outcome, WorkerHandle, new_folder, remove_folder, user_folder
 
 _MEASURING_SHARE = 0.3
@@ -37,7 +37,7 @@ class LearnRun:
 
     def __init__(self, context: Any, name: str, job_folder: Path | None = None) -> None:
         material = chosen_material(context, name)
-        if why := obstacle(material):
+        if why := why_not_learnable(material):
             raise ReslrbError(f'"{material.name}" is not learnt, because it {why}.')
         if job_folder:
             JobFolder(job_folder).check_is_free()

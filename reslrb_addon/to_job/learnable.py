@@ -23,7 +23,7 @@ _CLOSED = {"Transmission Weight": 0, "Subsurface Weight": 0, "Alpha": 1}
 _PARTS = ("color_ramp", "elements", "mapping", "curves", "points", "texture_mapping")
 
 
-def obstacle(material: Any) -> str | None:
+def why_not_learnable(material: Any) -> str | None:
     """Why it cannot be learnt, to follow its name."""
     output = output_of(material)
     if output and (volume := output.source("Volume")):

@@ -7,7 +7,7 @@ from ...reslrb_core.job.materials import Learnt
 from ...reslrb_core.storage.learnt import LearntMaterial
 from ..stored.learnt import is_learnt, learnt_bytes, source_of
 from .context import ExportContext
-from .learnable import fingerprint, obstacle
+from .learnable import fingerprint, why_not_learnable
 
 
 def has_changed(material: Any) -> bool:
@@ -18,7 +18,7 @@ def export_learnt(material: Any, export_context: ExportContext) -> Learnt | None
     if not is_learnt(material):
         return None
     if has_changed(material):
-        if obstacle(material):
+        if why_not_learnable(material):
             export_context.warn(
                 f'"{material.name}" has changed since it was learnt, so it is approximated.'
             )

@@ -24,7 +24,7 @@ from .running import OnFraction, Runner
 
 _Parcel = dict[str, bytes]
 
-_CONNECTING_SECONDS, _POLL_SECONDS, _TELLING_SECONDS = 10, 0.2, 1
+_POLL_SECONDS, _TELLING_SECONDS = 0.2, 1
 _TASKS_A_WORKER = 2
 
 
@@ -38,7 +38,7 @@ class _Reply:
 
 
 @contextmanager
-def connected(address: str) -> Iterator[Runner]:
+def connected(address: str, timeout: float = 10) -> Iterator[Runner]:
     try:
         import distributed
     except ImportError:
@@ -47,8 +47,8 @@ def connected(address: str) -> Iterator[Runner]:
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
-        asyncio.run(asyncio.wait_for(_greet(distributed, address), _CONNECTING_SECONDS))
-        client = distributed.Client(address, timeout=_CONNECTING_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        asyncio.run(asyncio.wait_for(_greet(distributed, address), timeout))
+        client = distributed.Client(address, timeout=timeout, set_as_default=False)  # type: ignore[no-untyped-call]
     except Exception:  # a malformed address raises one of several types
         raise ReslrbError(
             f'No scheduler answers at "{address}". Check the address, and that it is running.'

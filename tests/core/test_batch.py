@@ -15,7 +15,7 @@ import pytest
 from lxml import html
 
 from pictures import letter_f, save
-from reslrb_core import cli
+from reslrb_core import ReslrbError, cli
 from reslrb_core.batch import cluster
 from reslrb_core.batch.entries import entries_of
 from reslrb_core.cli import main
@@ -71,11 +71,16 @@ def test_a_batch_goes_on_past_failures_and_skips_what_is_finished(tmp_path, caps
     assert (given[2] / "report.json").stat().st_mtime_ns == written
 
 
-def test_a_scheduler_that_does_not_answer_is_named(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(cluster, "_CONNECTING_SECONDS", 1)
+def test_a_scheduler_that_does_not_answer_is_named():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        assert main(["batch", "f.png", "--out", str(tmp_path / "out"), "--scheduler", address]) == 1
+        with pytest.raises(ReslrbError, match=address), cluster.connected(address, timeout=1):
+            pass
+
+
+def test_a_bad_address_is_one_line_and_leaves_no_folder(tmp_path, capsys):
+    address = "nonsense://127.0.0.1"
+    assert main(["batch", "f.png", "--out", str(tmp_path / "out"), "--scheduler", address]) == 1
     (message,) = capsys.readouterr().err.splitlines()
     assert address in message and not (tmp_path / "out").exists()
 
