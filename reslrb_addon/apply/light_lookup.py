@@ -25,7 +25,7 @@ class MapTransforms:
     normal: np.ndarray
 
     @classmethod
-    def of(cls, report: TraceReport, to_job: np.ndarray) -> "MapPlaces":
+    def of(cls, report: TraceReport, to_job: np.ndarray) -> "MapTransforms":
         normal = np.cross(report.whole.right, report.whole.up) @ to_job[:3, :3]
         whole, close = (_to_map(window) @ to_job for window in (report.whole, report.close))
         return cls(whole, close, normal / np.linalg.norm(normal))
