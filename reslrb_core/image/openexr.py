@@ -1,5 +1,7 @@
 """OpenEXR. Mitsuba decodes it, but tells nothing of a file's windows or depth."""
 
+import os
+import shutil
 import struct
 from typing import BinaryIO
 
@@ -25,7 +27,7 @@ def open_exr(stream: BinaryIO) -> Header:
         for key in (b"dataWindow", b"displayWindow")
     )
     width, height = np.maximum(data[1] - data[0], display[1] - display[0]).tolist()
-    return Header(width, height, lambda: _displayed(_decoded(stream.name), data, display))
+    return Header(width, height, lambda: _displayed(_decoded(stream), data, display))
 
 
 def _displayed(values: np.ndarray, data: np.ndarray, display: np.ndarray) -> Raster:
@@ -50,10 +52,15 @@ def _attributes(head: bytes) -> dict[bytes, bytes]:
     return attributes
 
 
-def _decoded(path: str) -> np.ndarray:
+def _decoded(stream: BinaryIO) -> np.ndarray:
     import mitsuba as mi
 
-    layers = dict(mi.Bitmap(path, mi.Bitmap.FileFormat.OpenEXR).split())
+    # On Windows, Mitsuba opens no path with letters beyond ASCII.
+    stream.seek(0)
+    copy = mi.MemoryStream(os.fstat(stream.fileno()).st_size)
+    shutil.copyfileobj(stream, copy)
+    copy.seek(0)
+    layers = dict(mi.Bitmap(copy, mi.Bitmap.FileFormat.OpenEXR).split())
     formats = mi.Bitmap.PixelFormat
     colored = [
         name for name, each in layers.items() if each.pixel_format() in (formats.RGB, formats.RGBA)
