@@ -8,9 +8,10 @@ PYTHON_VERSION ?= 3.11
 BIN := .venv/bin
 ENV := .venv/.installed
 BLENDER_ENV := .venv-blender/.installed
+WINE := build/wine/.installed
 DEMO := out/demo
 
-.PHONY: demo test test-core test-blender lint ruff mypy boundaries extension bench bench-gallery bench-materials bench-ensemble lock llvm clean
+.PHONY: demo test test-core test-blender test-windows lint ruff mypy boundaries extension extensions gpu-kit bench bench-gallery bench-materials bench-ensemble lock llvm clean
 
 demo: llvm
 	rm -rf $(DEMO)
@@ -26,6 +27,9 @@ test-blender: $(ENV)
 	sh tools/install_blender_app.sh
 	$(BIN)/pytest tests/window
 
+test-windows: llvm $(WINE)
+	$(BIN)/pytest tests/windows -rP
+
 lint: ruff mypy boundaries
 
 ruff: $(ENV)
@@ -40,6 +44,12 @@ boundaries: $(ENV)
 
 extension: $(ENV)
 	$(BIN)/python tools/build_extension.py --python $(PYTHON_VERSION) $(if $(PLATFORM),--platform $(PLATFORM))
+
+extensions: $(ENV) $(BLENDER_ENV)
+	$(BIN)/python tools/build_extension.py --all --out dist/extensions
+
+gpu-kit: $(ENV)
+	$(BIN)/python tools/build_gpu_kit.py --python $(PYTHON_VERSION)
 
 bench: llvm $(BLENDER_ENV)
 	$(BIN)/python -m benchmarks
@@ -74,3 +84,6 @@ $(ENV): requirements/dev.lock pyproject.toml
 # Apart from .venv, and without Mitsuba, so that the tests use the wheels in the zip.
 $(BLENDER_ENV): requirements/blender.lock tools/install_bpy.sh
 	sh tools/install_bpy.sh "$(BLENDER_PYTHON)"
+
+$(WINE): $(wildcard requirements/*.lock tools/wine/*.*) | $(ENV)
+	sh tools/wine/setup.sh

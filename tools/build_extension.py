@@ -1,79 +1,76 @@
-"""Build the Blender extension for one platform and Python, with the locked wheels inside."""
+"""Build the Blender extension, with the locked wheels and an LLVM inside."""
 
 import argparse
 import json
-import platform
-import re
 import subprocess
 import sys
 import tomllib
 import zipfile
+from itertools import product
 from pathlib import Path
 
-from bundle_llvm import llvm_files
+import wheels
+
+from bundle_llvm import CHANNEL, NoLlvm, llvm_files
+from reslrb_core.launch.editions import BLENDERS, this_platform, zip_name
 
 ROOT = Path(__file__).parents[1]
 # Blender brings NumPy, and only the command line needs tqdm.
 BUNDLED = ("mitsuba", "drjit", "pillow", "imagecodecs", "tifffile")
-WHEEL_TAGS = {
-    "linux-x64": ("manylinux_2_28_x86_64", "manylinux2014_x86_64"),
-    "linux-arm64": ("manylinux_2_28_aarch64", "manylinux2014_aarch64"),
-    "windows-x64": ("win_amd64",),
-    "macos-arm64": ("macosx_11_0_arm64",),
-}
 
 
-def this_platform() -> str:
-    system = {"win32": "windows", "darwin": "macos"}.get(sys.platform, sys.platform)
-    return f"{system}-{'x64' if platform.machine().lower() in ('x86_64', 'amd64') else 'arm64'}"
-
-
-def download_wheels(target: str, python: str) -> list[Path]:
-    entries = re.split(r"\n(?=\S)", (ROOT / "requirements/dev.lock").read_text())
-    pins = "\n".join(entry for entry in entries if entry.partition("==")[0] in BUNDLED)
-    folder = ROOT / "build/wheels" / f"{target}-py{python}"
-    requirements = folder / "requirements.txt"
-    folder.mkdir(parents=True, exist_ok=True)
-    if not requirements.exists() or requirements.read_text() != pins:
-        for stale in folder.glob("*.whl"):
-            stale.unlink()
-        requirements.write_text(pins)
-    command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--require-hashes"]
-    command += ["--only-binary=:all:", f"--python-version={python}", f"--dest={folder}"]
-    command += [f"--platform={tag}" for tag in WHEEL_TAGS[target]]
-    if subprocess.run([*command, f"--requirement={requirements}"]).returncode:
-        sys.exit(f"There are no wheels to be had for {target} and Python {python}.")
-    return sorted(folder.glob("*.whl"))
-
-
-def build(target: str, python: str, out: Path) -> Path:
-    wheels = {f"wheels/{wheel.name}": wheel for wheel in download_wheels(target, python)}
-    llvm = llvm_files() if target == "linux-x64" else {}
+def build(target: str, python: str, out: Path, channel: str) -> Path:
+    bundled = {f"wheels/{each.name}": each for each in wheels.download(target, python, BUNDLED)}
     manifest = (ROOT / "blender_manifest.toml").read_text()
     additions = f"platforms = {json.dumps([target])}\n"
-    additions += f"wheels = {json.dumps([f'./{name}' for name in wheels])}\n"
+    additions += f"wheels = {json.dumps([f'./{name}' for name in bundled])}\n"
     sources = [ROOT / "__init__.py", ROOT / "LICENSE", *sorted(ROOT.glob("reslrb_*/**/*.py"))]
+    path = out / zip_name(tomllib.loads(manifest)["version"], target, python)
+    try:
+        llvm = llvm_files(target, channel)
+    except NoLlvm as reason:
+        llvm = {}
+        print(f"{path.name} has no LLVM, so its users need their own: {reason}", file=sys.stderr)
 
     out.mkdir(parents=True, exist_ok=True)
-    path = out / f"reslrb-{tomllib.loads(manifest)['version']}-{target}-py{python}.zip"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.writestr("blender_manifest.toml", additions + manifest)
         for source in sources:
             archive.write(source, source.relative_to(ROOT))
         for name, file in llvm.items():
-            archive.write(file, f"reslrb_core/libllvm/{name}")
-        for name, wheel in wheels.items():
+            content = file if isinstance(file, bytes) else file.read_bytes()
+            archive.writestr(f"reslrb_core/libllvm/{name}", content)
+        for name, wheel in bundled.items():
             archive.write(wheel, name, zipfile.ZIP_STORED)
     return path
 
 
+def build_repository(out: Path, channel: str) -> None:
+    """Every zip, and the index by which Blender installs and updates from a web folder."""
+    tool = next((ROOT / ".venv-blender/").glob("**/bl_pkg/cli/blender_ext.py"), None)
+    if tool is None:
+        sys.exit("Blender writes the index, and bpy is not installed. Set BLENDER_PYTHON.")
+    for earlier in out.glob("reslrb-*.zip"):
+        earlier.unlink()
+    for target, python in product(wheels.WHEEL_TAGS, BLENDERS):
+        print(build(target, python, out, channel), flush=True)
+    subprocess.run(
+        [sys.executable, tool, "server-generate", "--repo-dir", out, "--html"], check=True
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--platform", choices=WHEEL_TAGS, default=this_platform())
+    parser.add_argument("--platform", choices=wheels.WHEEL_TAGS, default=this_platform())
     parser.add_argument("--python", default="3.11", help="the version that your Blender runs")
+    parser.add_argument("--all", action="store_true", help="every zip, and their index")
     parser.add_argument("--out", type=Path, default=ROOT / "dist")
+    parser.add_argument("--channel", default=CHANNEL, help="a mirror to take LLVM from")
     options = parser.parse_args()
-    print(build(options.platform, options.python, options.out))
+    if options.all:
+        build_repository(options.out, options.channel)
+    else:
+        print(build(options.platform, options.python, options.out, options.channel))
 
 
 if __name__ == "__main__":

@@ -11,13 +11,4 @@ if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
     exit 1
 fi
 
-export DEBIAN_FRONTEND=noninteractive
-apt-get update -qq
-command -v debootstrap >/dev/null || apt-get install -y -qq debootstrap
-MIRROR=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
-mkdir -p build
-rm -rf "$ROOT"
-debootstrap --variant=minbase trixie "$ROOT" "$MIRROR" >/dev/null
-chroot "$ROOT" env -u TMPDIR apt-get install -y -qq --no-install-recommends \
-    blender python3-numpy python3-requests xvfb xauth >/dev/null
-touch "$ROOT/.installed"
+sh tools/debian_root.sh "$ROOT" blender python3-numpy python3-requests xvfb xauth

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..backend import Backend, llvm
+from ..backend import Backend, import_drjit, llvm
 from ..errors import ReslrbError
 from ..image.reading import read_picture
 from ..job.results import LearnReport, Report
@@ -89,6 +89,7 @@ def _in_decibels(figure: float, least: float) -> _Result:
 
 def _light_behind_glass(folder: JobFolder) -> _Result:
     """The middle of the close-up, against Fresnel's share with all reflections in the slab."""
+    import_drjit("llvm", None)  # Mitsuba reads the file, and must not open the GPU for that
     light = read_picture(folder.light_file, folder.light_file.name, 2 * _MAP_PIXELS)
     whole, close = np.hsplit(light, 2)
     middle = slice(3 * _MAP_PIXELS // 8, 5 * _MAP_PIXELS // 8)
