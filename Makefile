@@ -28,7 +28,7 @@ test-blender: $(ENV)
 	$(BIN)/pytest tests/window
 
 test-windows: llvm $(WINE)
-	$(BIN)/pytest tests/windows -rP
+	$(BIN)/pytest tests/wine -rP
 
 lint: ruff mypy boundaries
 
