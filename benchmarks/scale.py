@@ -29,18 +29,15 @@ def write_photograph(path, megapixels):
 
 def short_fit(job, steps, paths_across, on_step):
     reslrb_core.register()
-    from reslrb_core.design import caustic, stages
+    from reslrb_core.design.caustic import design
+    from reslrb_core.design.schedule import detail, gather
     from reslrb_core.storage.folder import JobFolder
 
-    stages._SHAPE_STAGES["draft"] = (
-        stages._gather(10, paths_across),
-        stages._detail(steps, paths_across),
-    )
-    caustic._PREDICTION_PATHS = 1024**2
+    stages = gather(30, 64, paths_across), detail(steps, paths_across, pixel=2)
     with tempfile.TemporaryDirectory() as temporary:
         job.write(Path(temporary, "job"), "draft")
         folder = JobFolder(Path(temporary, "job"))
-        caustic.design(folder.read_job(), folder, folder.checkpoints(), on_step)
+        design(folder.read_job(), folder, folder.checkpoints(), on_step, stages, 1024**2)
 
 
 def triangles(count):
@@ -67,7 +64,7 @@ def long_fit(steps):
         Job().paints("camera.png"),
         steps,
         128,
-        lambda _, seen: seen and peaks.append(peak_memory_mb()),
+        lambda progress, _: progress.fraction < 1 and peaks.append(peak_memory_mb()),
     )
     return {"early_mb": peaks[len(peaks) // 10], "late_mb": peaks[-1]}
 

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 _MITSUBA = {"mitsuba", "drjit"}
 _SCHEMA = {"numpy", "errors", "geometry", "job"}
 _STORED = {*_SCHEMA, "storage"}
-_FITTING = {*_STORED, "adam", "ensemble", *_MITSUBA}
+_FITTING = {*_STORED, "ensemble", *_MITSUBA}
 # What each part may import, beside the standard library and itself. Lower layers come first.
 CORE = {
     # Blender may import these: they need nothing but NumPy.
@@ -25,7 +25,6 @@ CORE = {
     # These run in the worker.
     "image": {*_STORED, "PIL", "imagecodecs", "tifffile", "mitsuba"},
     "ensemble": {"errors"},
-    "adam": _MITSUBA,
     "tracer": {"errors", *_MITSUBA},
     "neural": _FITTING,
     "plugins": {"errors", "neural", "storage", "tracer", *_MITSUBA},

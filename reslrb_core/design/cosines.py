@@ -55,5 +55,9 @@ class Filters:
     def inverse_laplacian(self) -> mi.TensorXf:
         return mi.TensorXf(self._norms / np.where(self._laplacian > 0, self._laplacian, np.inf))
 
+    def energy(self, gains: mi.TensorXf, image: mi.TensorXf) -> mi.Float:
+        """The sum of the image times its convolution."""
+        return dr.sum((gains * dr.square(self._cosines.correlate(image))).array)
+
     def apply(self, gains: mi.TensorXf, image: mi.TensorXf) -> mi.TensorXf:
         return self._cosines.synthesize(gains * self._cosines.correlate(image))

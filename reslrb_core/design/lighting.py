@@ -11,10 +11,10 @@ from ..errors import ReslrbError
 from ..job.description import DesignJob
 from ..job.lights import Light, Sky
 from ..scene.portals import power_of
-from ..scene.rig import Rig
-from ..scene.workpieces import Workpieces
+from ..scene.response import landings_of
+from ..scene.rig import AimedRig, Rig
+from ..scene.workpieces import AS_GIVEN, Workpieces
 from ..storage.folder import JobFolder
-from .survey import survey
 
 _NOTICEABLE = 0.02
 _SHARP = 0.1  # of the patch's radius
@@ -53,14 +53,16 @@ def lit_rigs(job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> 
             raise ReslrbError(
                 f'No light reaches "{job.free[0].object}". Add a sun or a lamp with some strength.'
             )
-        rig = Rig(work or Workpieces(job, folder, (lamps or lights)[0]), target)
-        if not lamps or rig.is_photograph:
-            rig.light_by(lights)
-        else:
+        key = (lamps or lights)[0]
+        rig = Rig(work or Workpieces(job, folder, key), target, lights)
+        if lamps and not rig.is_photograph:
             chosen = _choose(rig, lamps, warn) if len(lamps) > 1 else lamps
-            if work is None and chosen[0] is not lamps[0]:
-                rig = Rig(Workpieces(job, folder, chosen[0]), target)
-            _light(rig, chosen, [light for light in lights if isinstance(light, Sky)], warn)
+            if work is None and chosen[0] is not key:
+                rig = Rig(Workpieces(job, folder, chosen[0]), target, chosen)
+            rig = rig.lit_by(chosen)
+            for sky in (light for light in lights if isinstance(light, Sky)):
+                if _power(rig.lit_by([sky])) > _NOTICEABLE_SKY * _power(rig):
+                    warn(_left_out(sky))
         work = rig.work
         yield rig
 
@@ -71,24 +73,17 @@ def differ_in_color(lights: Sequence[Light]) -> bool:
     return bool(np.ptp(shares, axis=0).max() > _OTHER_COLOR)
 
 
-def _light(rig: Rig, lamps: list[Light], skies: list[Sky], warn: Callable[[str], None]) -> None:
-    powers = []
-    groups: list[Sequence[Light]] = [*([sky] for sky in skies), lamps]
-    for lights in groups:
-        rig.light_by(lights)
-        powers.append(power_of(rig.gates))
-    for sky, power in zip(skies, powers, strict=False):
-        if power > _NOTICEABLE_SKY * powers[-1]:
-            warn(_left_out(sky))
+def _power(rig: Rig) -> float:
+    return power_of(AimedRig(rig, AS_GIVEN).portals)
 
 
 def _choose(rig: Rig, lamps: list[Light], warn: Callable[[str], None]) -> list[Light]:
     """The one with the brightest patch, then the sharp ones that add to it or to its colour."""
     patches, errors = {}, []
     for lamp in lamps:
-        rig.light_by([lamp])
+        lit = rig.lit_by([lamp])
         try:
-            sharp, soft = survey(rig), survey(rig, is_sharp=False)
+            sharp, soft = landings_of(lit), landings_of(lit, is_sharp=False)
         except ReslrbError as error:
             errors.append(error)
             continue

@@ -7,6 +7,7 @@ The slab's face is tilted, and the gradient of the wall's image is compared with
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import drjit as dr
@@ -27,7 +28,7 @@ from ..tracer.path import Transport
 from ..tracer.scene import Scene
 from ..tracer.sensors.receiver import ReceiverSensor
 from ..tracer.shapes.mesh import LooseMesh
-from ..tracer.shapes.slab import Slab
+from ..tracer.shapes.slab import HeightField, Slab, SlabFrame
 from . import samples
 
 _PATHS, _PIXELS, _FRAME_MM = 2**16, 64, 100
@@ -42,7 +43,7 @@ def check() -> str:
     """Says how close the gradient is. A fault is raised, as words that follow "the GPU"."""
     with tempfile.TemporaryDirectory() as temporary:
         samples.periscope(folder := JobFolder(Path(temporary)))
-        tracer, slab = _tracer(folder)
+        tracer_for = _tracer(folder)
     level = dr.full(mi.TensorXf, _THICKNESS_MM, (2, 2))
     ramp = mi.TensorXf([[-1, 1], [-1, 1]])
     # It rises across the frame's middle, and fades to nothing at its border.
@@ -50,15 +51,14 @@ def check() -> str:
     adjoint = mi.TensorXf(np.outer(np.sin(turns), np.sin(2 * turns))[..., None])
 
     def loss(tilt: float) -> float:
-        slab.set_heights(level + tilt * ramp)
-        return dr.dot(tracer.render(_PATHS, 0).array, adjoint.array)[0]
+        image = tracer_for(level + tilt * ramp).render(_PATHS, 0)
+        return dr.dot(image.array, adjoint.array)[0]
 
     expected = (loss(_STEP_MM) - loss(-_STEP_MM)) / (2 * _STEP_MM)
     if not abs(expected) > 0:
         raise ReslrbError("brought no light to the wall")
     dr.enable_grad(level)
-    slab.set_heights(level)
-    tracer.backward(adjoint, _PATHS, 0)
+    tracer_for(level).backward(adjoint, _PATHS, 0)
     error = abs(dr.dot(dr.grad(level).array, ramp.array)[0] / expected - 1)
     verdict = f"{error:.1%} from finite differences"
     if not error < _TOLERANCE:
@@ -66,7 +66,8 @@ def check() -> str:
     return verdict
 
 
-def _tracer(folder: JobFolder) -> tuple[LightTracer, Slab]:
+def _tracer(folder: JobFolder) -> Callable[[mi.TensorXf], LightTracer]:
+    """For the heights of the slab."""
     job, place = folder.read_job(), mi.ScalarTransform4f
     assert isinstance(job, TraceJob)
     static = StaticScene(
@@ -80,7 +81,7 @@ def _tracer(folder: JobFolder) -> tuple[LightTracer, Slab]:
         to_shape(folder.read_mesh(mirror.mesh), to_bsdf(mirror.materials[0], folder, False))
     )
     glass = to_bsdf(Glass(samples.IOR), folder, False)
-    slab = Slab((_SLAB_MM, _SLAB_MM), dr.ones(mi.TensorXf, (2, 2)), glass, place())
+    frame = SlabFrame.of((_SLAB_MM, _SLAB_MM), glass, place())
 
     portals = []
     for light in job.lights:
@@ -88,14 +89,17 @@ def _tracer(folder: JobFolder) -> tuple[LightTracer, Slab]:
             raise ReslrbError(f'got no light from the {light.kind} "{light.name}"')
         portals += found
     source = PortalSampler(portals, _PORTAL, static.bounds)
-    scene = Scene(static.scene, (slab,), (loose,))
     to_pixels = place().translate([_PIXELS / 2, _PIXELS / 2, 0]).scale(_PIXELS / _FRAME_MM)
     to_pixels @= place().look_at([0, 0, 60], [0, 100, 60], [0, 0, 1]).inverse()
     film = Film(_PIXELS, _PIXELS, channels=1)
-    return LightTracer(
-        Transport(scene, source, _WALL_DEPTH + 1, _WALL_DEPTH + 1, (wall,)),
-        ReceiverSensor((wall,), mi.Transform4f(to_pixels), film, least_depth=_WALL_DEPTH),
-    ), slab
+    sensor = ReceiverSensor((wall,), mi.Transform4f(to_pixels), film, least_depth=_WALL_DEPTH)
+
+    def tracer_for(heights: mi.TensorXf) -> LightTracer:
+        slab = Slab(frame, HeightField.of_facets(heights))
+        scene, depth = Scene(static.scene).with_shapes([slab, loose]), _WALL_DEPTH + 1
+        return LightTracer(Transport(scene, source, depth, depth, (wall,)), sensor)
+
+    return tracer_for
 
 
 def _facing_up() -> mi.SurfaceInteraction3f:

@@ -4,6 +4,12 @@ import numpy as np
 
 from .color import to_srgb
 
+_BLACK = 1e-4
+
+
+def is_black(band: np.ndarray) -> np.ndarray:
+    return np.asarray(band <= _BLACK * band.max())
+
 
 def exposed_like(light: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """Scaled to hold as much light as the picture does."""

@@ -67,7 +67,8 @@ class ReslrbIntegrator(mi.CppADIntegrator):
                 warnings.warn(message, stacklevel=2)
             adjoint = _undeveloped(camera, grad_in)
             if scene.emitters():
-                self._lost = tracer.backward(adjoint, paths, seed)
+                tracer.backward(adjoint, paths, seed)
+                self._lost = tracer.dropped
             if self._shows_emitters(scene):
                 DirectView(scene, camera, paths, seed).backward(adjoint)
 
@@ -84,7 +85,7 @@ class ReslrbIntegrator(mi.CppADIntegrator):
             sensor = scene.sensors()[sensor]
         support.check_scene(scene, sensor)
         traced = Scene(scene)
-        camera = MitsubaSensor(sensor, traced)
+        camera = MitsubaSensor(sensor)
         transport = Transport(traced, SceneEmitters(scene), self._max_depth, self._rr_depth)
         paths = (spp or sensor.sampler().sample_count()) * math.prod(sensor.film().size())
         return camera, LightTracer(transport, camera), paths

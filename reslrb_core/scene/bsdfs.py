@@ -19,7 +19,7 @@ _POLISHED_ALPHA = 1e-4
 _LEAST_PLASTIC_ALPHA = 0.05
 
 
-class _RefractingGlass(mi.BSDF):
+class RefractingGlass(mi.BSDF):
     """Never reflects at random. It loses what Fresnel's equations reflect, or with none, nothing.
 
     Twice-reflected light is 0.2% of a caustic. Following it would cost a fit far more in noise.
@@ -27,7 +27,9 @@ class _RefractingGlass(mi.BSDF):
 
     def __init__(self, glass: Glass, tint: mi.Texture | None) -> None:
         super().__init__(mi.Properties())
-        self.ior, self._tint, self._fresnel = number(_index(glass.ior)), tint, glass.fresnel
+        self._ior, self._tint, self._fresnel = number(_index(glass.ior)), tint, glass.fresnel
+        self.ior_offset: mi.Float | None = None
+        """Only `Workpieces.bound` sets it."""
         flags = mi.BSDFFlags
         self.m_flags = flags.DeltaTransmission | flags.FrontSide | flags.BackSide
         self.m_components = [self.m_flags]
@@ -35,7 +37,8 @@ class _RefractingGlass(mi.BSDF):
     def sample(
         self, _: mi.BSDFContext, si: mi.SurfaceInteraction3f, *samples: object
     ) -> tuple[mi.BSDFSample3f, mi.Spectrum]:
-        reflectance, cos_refracted, eta, inverse_eta = mi.fresnel(si.wi.z, self.ior)
+        ior = self._ior if self.ior_offset is None else self._ior + self.ior_offset
+        reflectance, cos_refracted, eta, inverse_eta = mi.fresnel(si.wi.z, ior)
         trapped = cos_refracted == 0
         result = dr.zeros(mi.BSDFSample3f)
         refracted = mi.refract(si.wi, cos_refracted, inverse_eta)
@@ -72,7 +75,7 @@ def to_bsdf(
                 indices = {"int_ior": _index(ior), "ext_ior": 1.0}
                 return mi.load_dict(finish | indices | {"specular_transmittance": tint})
             is_clear = material.color == WHITE and not (material.texture or free)
-            return _RefractingGlass(material, None if is_clear else tint)
+            return RefractingGlass(material, None if is_clear else tint)
         case Metal(roughness=roughness):
             front = _finish("conductor", roughness) | {"specular_reflectance": tint}
         case Diffuse():

@@ -39,8 +39,10 @@ class Landings:
     normals: np.ndarray
     """The receiver's, on its lit side."""
     is_front: np.ndarray
+    direct_depth: int
+    """That of the commonest route, which is not by way of the piece's sides."""
     is_direct: np.ndarray
-    """The paths that land by the commonest route, and so not by way of the piece's sides."""
+    """The paths that land by that route."""
 
     def patch(self) -> np.ndarray:
         return np.asarray(self.points[self.is_direct])
@@ -78,6 +80,7 @@ def find_landings(
         points=record.point.numpy().T.astype(float),
         normals=record.normal.numpy().T.astype(float),
         is_front=record.is_front.numpy(),
+        direct_depth=int(commonest),
         is_direct=(depths == commonest) & (depths > 0),
     )
 

@@ -1,7 +1,8 @@
-"""A piece whose faces are being shaped, as bodies for the tracer."""
+"""A piece whose faces are free, as shapes for the tracer and as a solid. It holds no state."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -15,72 +16,75 @@ from ..geometry.mesh import Mesh, moved
 from ..geometry.outline import Cut, OutlineTooFine
 from ..geometry.relief import Relief
 from ..storage.meshes import InstancedMesh
+from ..tracer.shapes import base
 from ..tracer.shapes.mesh import LooseMesh
-from ..tracer.shapes.slab import Slab
+from ..tracer.shapes.slab import HeightField, Slab, SlabFrame
 from .build import scene_of, to_shape
 
 _NO_FLOOR = -1e9
 _SMOOTH_MODES, _SMOOTH_SAMPLES, _STIFFNESS = 14, 97, 1e-11
 
+Faces = Sequence[HeightField] | None
+"""One for each of a piece's free faces. None is the piece as it was given."""
+
 
 class Piece:
     """A slab, which is one height field. Its `faces` are flat, and give each face's frame."""
 
-    loose: tuple[LooseMesh, ...] = ()
+    least_cells = 1
+    """Across the coarsest grid that can follow its outline."""
 
     def __init__(self, name: str, blank: Shape, bsdf: mi.BSDF, from_job: np.ndarray) -> None:
-        self.name, self.faces, self._from_job = name, blank.reliefs, from_job
-        self.bsdf = bsdf
-        self.slabs = tuple(
-            Slab(
-                face.size,
-                mi.TensorXf(face.heights),
-                bsdf,
-                mi.ScalarTransform4f(from_job @ face.to_world),
-            )
+        self.name, self.faces, self.bsdf, self._from_job = name, blank.reliefs, bsdf, from_job
+        self._frames = [
+            SlabFrame.of(face.size, bsdf, mi.ScalarTransform4f(from_job @ face.to_world))
             for face in self.faces
-        )
-
-    def shapes(self) -> tuple[mi.Shape, ...]:
-        return (*(slab.shape for slab in self.slabs), *(mesh.shape for mesh in self.loose))
+        ]
+        self._flat = [HeightField.of_facets(mi.TensorXf(face.heights)) for face in self.faces]
 
     def start(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
         """The unshaped face on a grid."""
         return np.full(shape, self.faces[index].heights.min())
 
     def floor(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
-        """What the face must stay above."""
+        """What the face must stay above. It is positive within the outline."""
         return self.start(index, shape)
 
-    def set_heights(self, heights: list[mi.TensorXf] | None) -> None:
-        """For each face. None is the piece as it was given."""
-        self.slabs[0].set_heights(heights[0] if heights else mi.TensorXf(self.faces[0].heights))
+    def coverage(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
+        """For each grid point, the share of its surroundings that lies within the outline."""
+        return np.ones(shape, np.float32)
 
-    def corners(self) -> np.ndarray:
-        """Points that surround the piece as it now is."""
+    def shapes_near(self, faces: Faces) -> Callable[[Faces], list[base.Shape]]:
+        """Prepares on the host, so that the function serves similar faces on the device alone."""
+        return lambda faces: [Slab(self._frames[0], (faces or self._flat)[0])]
+
+    def corners(self, faces: Faces) -> np.ndarray:
+        """Points that surround the piece."""
         corners = []
-        for face, slab in zip(self.faces, self.slabs, strict=True):
+        for face, field in zip(self.faces, faces or self._flat, strict=True):
             x, y = np.array(face.size) / 2
-            box = product((-x, x), (-y, y), (0, dr.max(dr.detach(slab.heights.array))[0]))
+            box = product((-x, x), (-y, y), (0, dr.max(dr.detach(field.heights.array))[0]))
             corners.append(moved(np.array(list(box)), self._from_job @ face.to_world))
         return np.concatenate(corners)
 
-    def fitted(self) -> Shape:
-        return replace(self.faces[0], heights=np.array(self.slabs[0].heights))
+    def shaped(self, heights: Sequence[np.ndarray] | None) -> Shape:
+        return replace(self.faces[0], heights=heights[0]) if heights else self.faces[0]
+
+    def kept_triangles(self) -> int:
+        """Those of the blank that its solid holds as they are."""
+        return 0
 
 
 class CarvedPiece(Piece):
     """Any other mesh: a height field for each patch, and a small mesh for all the rest."""
 
+    least_cells = 256
+
     def __init__(self, name: str, blank: Carving, bsdf: mi.BSDF, from_job: np.ndarray) -> None:
         super().__init__(name, blank, bsdf, from_job)
         self._blank = blank
-        self.loose = (
-            LooseMesh(to_shape(InstancedMesh(blank.blank.vertices, blank.blank.faces), bsdf)),
-        )
         self._corners = moved(blank.blank.vertices, from_job)
         self._smooth = [self._smoothed(index) for index in range(len(self.faces))]
-        self.set_heights(None)
 
     def start(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
         """Smoothed, since a mesh's creases would show in the picture. It goes on past the rim."""
@@ -92,23 +96,28 @@ class CarvedPiece(Piece):
         floor = np.fmax(self._heights_of(index, shape), self._cut(index, shape).outline_heights)
         return np.maximum(floor + self.faces[index].size[0] / (shape[1] - 1), _NO_FLOOR)
 
-    def set_heights(self, heights: list[mi.TensorXf] | None) -> None:
-        self._carving = self._blank if heights else replace(self._blank, reliefs=())
-        for index, slab in enumerate(self.slabs):
-            slab.set_heights(heights[index] if heights else mi.TensorXf(self.faces[index].heights))
-            inside = np.full((2, 2), -1.0)
-            if heights:
-                self._carving = self._carving.with_heights(index, np.array(heights[index]))
-                inside = self._cut(index, heights[index].shape).inside
-            slab.inside = mi.Float(inside.ravel())
-        rest = self._carving.solid(with_facets=False).transformed(self._from_job)
-        self.loose[0].set_triangles(mi.Float(rest.vertices.ravel()), mi.UInt32(rest.faces.ravel()))
+    def coverage(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
+        return np.clip(self._cut(index, shape).inside + 0.5, 0, 1)
 
-    def corners(self) -> np.ndarray:
-        return np.concatenate([super().corners(), self._corners])
+    def shapes_near(self, faces: Faces) -> Callable[[Faces], list[base.Shape]]:
+        """The walls stay at the rim of these faces, since moving them would need a new BVH."""
+        heights = [np.array(face.heights) for face in faces or ()]
+        rest = self.shaped(heights).solid(with_facets=False).transformed(self._from_job)
+        walls = LooseMesh(to_shape(InstancedMesh(rest.vertices, rest.faces), self.bsdf))
+        insides = [self._cut(index, each.shape).inside for index, each in enumerate(heights)]
+        # Slabs that are cut away whole let the unshaped piece use the same kernels.
+        masks = [mi.Float(each.ravel()) for each in insides or -np.ones((len(self.faces), 4))]
+        return lambda faces: [*map(Slab, self._frames, faces or self._flat, masks), walls]
 
-    def fitted(self) -> Shape:
-        return self._carving
+    def corners(self, faces: Faces) -> np.ndarray:
+        return np.concatenate([super().corners(faces), self._corners])
+
+    def shaped(self, heights: Sequence[np.ndarray] | None) -> Carving:
+        reliefs = (replace(f, heights=h) for f, h in zip(self.faces, heights or (), strict=False))
+        return replace(self._blank, reliefs=tuple(reliefs))
+
+    def kept_triangles(self) -> int:
+        return int(np.sum(self._blank.patches < 0))
 
     def _cut(self, index: int, shape: tuple[int, ...]) -> Cut:
         try:

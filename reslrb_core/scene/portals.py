@@ -15,36 +15,47 @@ from .boxes import Box
 from .emitters import Emitter
 from .values import number, transform, vector
 
-_PROBES = 128**2
+_PROBES_ACROSS = 128
+_CROP_MARGIN = 1.5 / _PROBES_ACROSS
 _LEAST_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
 class Portal:
-    """One light's way through one face of a box."""
+    """One light's way through a rectangle on one face of a box."""
 
     emitter: Emitter
-    axis: int
-    is_high: bool
-    way: int
-    """The sign of the light's travel along the axis."""
-    power: float = 0
+    corner: np.ndarray
+    sides: np.ndarray
+    """Two rows, from the corner."""
+    normal: np.ndarray
+    """On the side that the light goes on to."""
+    power: float
 
-    def face(self, box: Box) -> list[mi.Vector3f]:
-        """A corner, the two sides from it, and the area times the normal along the light."""
-        u, v = (axis for axis in range(3) if axis != self.axis)
-        corner = np.where(np.arange(3) == self.axis, box.high if self.is_high else box.low, box.low)
-        sides = box.sides()[:, None] * box.axes
-        area = box.sides()[u] * box.sides()[v] * self.way * box.axes[self.axis]
-        return [vector(each) for each in (corner @ box.axes, sides[u], sides[v], area)]
+    def area(self) -> float:
+        return float(np.linalg.norm(np.cross(*self.sides)))
+
+    def face(self) -> list[mi.Vector3f]:
+        """The corner, the two sides, and the area times the normal."""
+        return [vector(each) for each in (self.corner, *self.sides, self.normal * self.area())]
 
 
-def find_portals(emitter: Emitter, box: Box) -> list[Portal]:
-    """Faces that between them pass all the light that meets the box, each ray once."""
+def find_portals(emitter: Emitter, box: Box, is_cropped: bool = False) -> list[Portal]:
+    """Faces that between them pass all the light that meets the box, each ray once.
+
+    If `is_cropped`, each is only the part that probes find lit, which may miss a faint rim.
+    """
+    faces = []
+    for axis, is_high in product(range(3), (False, True)):
+        corner = np.where(np.arange(3) == axis, box.high if is_high else box.low, box.low)
+        sides = np.delete(box.sides()[:, None] * box.axes, axis, axis=0)
+        inward = box.axes[axis] * (-1 if is_high else 1)
+        faces.append(Portal(emitter, corner @ box.axes, sides, inward, 0))
+    places, inflows = _probe(emitter, faces)
     ways_in, ways_out = (
         [
-            _measured(Portal(emitter, axis, is_high, -way if is_high else way), box)
-            for axis, is_high in product(range(3), (False, True))
+            _measured(replace(face, normal=way * face.normal), places, way * inflow, is_cropped)
+            for face, inflow in zip(faces, inflows, strict=True)
         ]
         for way in (1, -1)
     )
@@ -57,13 +68,25 @@ def power_of(portals: Sequence[Portal]) -> float:
     return sum(portal.power for portal in portals)
 
 
-def _measured(portal: Portal, box: Box) -> Portal:
-    sample = PathSampler(_PROBES, 0).emission()
-    corner, u, v, area = portal.face(box)
-    point = mi.Point3f(corner + u * sample.primary.x + v * sample.primary.y)
-    light = portal.emitter.towards(point, sample.secondary)
-    power = dr.sum(light.irradiance) * dr.maximum(dr.dot(light.direction, area), 0)
-    return replace(portal, power=float(np.nan_to_num(power.numpy(), posinf=0).mean()))
+def _probe(emitter: Emitter, faces: Sequence[Portal]) -> tuple[np.ndarray, np.ndarray]:
+    """Places in the unit square, and by face the irradiance there along its normal."""
+    sample = PathSampler(_PROBES_ACROSS**2, 0).emission()
+    places, count = sample.primary.numpy().T, dr.width(sample.primary)
+    points = np.concatenate([face.corner + places @ face.sides for face in faces], dtype=np.float32)
+    normals = np.repeat([face.normal for face in faces], count, axis=0).astype(np.float32)
+    light = emitter.towards(mi.Point3f(points.T), dr.tile(sample.secondary, len(faces)))
+    inflow = dr.sum(light.irradiance) * dr.dot(light.direction, mi.Vector3f(normals.T))
+    return places, np.nan_to_num(inflow.numpy(), posinf=0, neginf=0).reshape(len(faces), count)
+
+
+def _measured(face: Portal, places: np.ndarray, inflow: np.ndarray, is_cropped: bool) -> Portal:
+    face = replace(face, power=float(np.maximum(inflow, 0).mean()) * face.area())
+    if not (is_cropped and face.power):
+        return face
+    lit = places[inflow > 0]
+    low, high = np.clip([lit.min(axis=0) - _CROP_MARGIN, lit.max(axis=0) + _CROP_MARGIN], 0, 1)
+    sides = face.sides * (high - low)[:, None]
+    return replace(face, corner=face.corner + low @ face.sides, sides=sides)
 
 
 class PortalSampler:
@@ -83,7 +106,7 @@ class PortalSampler:
         shares = np.array([portal.power for portal in portals]) / power_of(portals)
         self._emitters = list(dict.fromkeys(portal.emitter for portal in portals))
         self._portals = [
-            [*portal.face(box), number(end - share), number(share), self._index_of(portal)]
+            [*portal.face(), number(end - share), number(share), self._index_of(portal)]
             for portal, share, end in zip(portals, shares, np.cumsum(shares), strict=True)
         ]
         self._bounds = _Crossing(Box.around(np.concatenate([bounds.corners(), box.corners()])))

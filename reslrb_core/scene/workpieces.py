@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 import mitsuba as mi
 import numpy as np
@@ -12,16 +14,30 @@ from ..geometry.carving import Carving, Shape
 from ..geometry.mesh import Mesh, moved, normalized
 from ..job.description import AsItIs, DesignJob, FreeShape, InCamera, SceneObject
 from ..job.lights import Light
+from ..job.limits import DEFAULT_POLISH
 from ..job.materials import Glass, Metal, casts_caustics
 from ..storage import files
-from ..storage.fitted import Fitted
 from ..storage.folder import JobFolder
+from ..tracer.shapes.mesh import LooseMesh
+from ..tracer.shapes.slab import HeightField
 from .blank import blank_of, facing_box
-from .bsdfs import to_bsdf
+from .bsdfs import RefractingGlass, to_bsdf
 from .build import emitter_of
+from .finishing import finished
 from .pieces import CarvedPiece, Piece
 from .tint import Tint
 from .values import vector
+
+
+@dataclass(frozen=True)
+class Values:
+    """Of what is free, by object. One that is not listed is as it was given, or white."""
+
+    faces: Mapping[str, Sequence[HeightField]] = field(default_factory=dict)
+    colors: Mapping[str, mi.TensorXf] = field(default_factory=dict)
+
+
+AS_GIVEN = Values()
 
 
 class Workpieces:
@@ -32,6 +48,7 @@ class Workpieces:
 
     def __init__(self, job: DesignJob, folder: JobFolder, key: Light) -> None:
         self.job, self.folder, self._key = job, folder, key
+        self.polish = DEFAULT_POLISH if job.polish is None else job.polish
         self.names = list(dict.fromkeys(free.object for free in job.free))
         self.is_matte = not any(
             casts_caustics(each) for name in self.names for each in job.object_named(name).materials
@@ -60,33 +77,40 @@ class Workpieces:
         }
         self.unshaped = {name: box for name, box in boxes.items() if name not in blanks}
         self.pieces = {name: self._piece(name, blank) for name, blank in blanks.items()}
+        self.finished = {
+            free.object: self._finished(free.object, meshes[free.object])
+            for free in job.free
+            if isinstance(free, AsItIs) and free.object not in (*blanks, *colored)
+            if _is_plain_optic(job.object_named(free.object))
+        }
+        """Pieces that are traced as they are, but for their polish."""
 
-    def corners(self) -> np.ndarray:
-        """Points that surround all of it, as it now is."""
-        shaped = [piece.corners() for piece in self.pieces.values()]
-        return np.concatenate(shaped + [self.outline_of(name) for name in self.unshaped])
+    def corners(self, values: Values) -> np.ndarray:
+        """Points that surround all of it."""
+        shaped = [piece.corners(values.faces.get(name)) for name, piece in self.pieces.items()]
+        unshaped = [moved(box.corners(), self.from_job) for box in self.unshaped.values()]
+        return np.concatenate(shaped + unshaped)
 
-    def outline_of(self, name: str) -> np.ndarray:
-        """Points whose bounds are the object's."""
-        if name in self.unshaped:
-            return moved(self.unshaped[name].corners(), self.from_job)
-        piece = self.pieces[name]
-        if isinstance(piece, CarvedPiece):
-            return moved(piece.fitted().solid().vertices, self.from_job)
-        return piece.corners()
+    @contextmanager
+    def bound(self, values: Values, ior_offset: mi.Float | None = None) -> Iterator[None]:
+        """Mitsuba reads a material's values from the material, so they are lent to it."""
+        glasses = [p.bsdf for p in self.pieces.values() if isinstance(p.bsdf, RefractingGlass)]
+
+        def lend(colors: Mapping[str, mi.TensorXf], offset: mi.Float | None) -> None:
+            for name, tint in self.tints.items():
+                tint.texels = colors.get(name)
+            for glass in glasses:
+                glass.ior_offset = offset
+
+        lend(values.colors, ior_offset)
+        try:
+            yield
+        finally:
+            lend({}, None)
 
     def onward_at(self, name: str) -> np.ndarray:
         """The way that the key light travels there, in the job's coordinates."""
         return self._onwards[name]
-
-    def fitted(self) -> list[Fitted]:
-        return [
-            self.pieces[free.object].fitted()
-            if isinstance(free, FreeShape)
-            else self.tints[free.object].coloring()
-            for free in self.job.free
-            if not isinstance(free, AsItIs)
-        ]
 
     def _blank(self, free: FreeShape, mesh: Mesh) -> Shape:
         is_mirror = isinstance(_polished(self.job.object_named(free.object)), Metal)
@@ -102,6 +126,15 @@ class Workpieces:
         if isinstance(blank, Carving):
             return CarvedPiece(name, blank, bsdf, self.from_job)
         return Piece(name, blank, bsdf, self.from_job)
+
+    def _finished(self, name: str, mesh: Mesh) -> LooseMesh:
+        """Its shaped side is taken to be the one that we would have shaped."""
+        (material,) = self.job.object_named(name).materials
+        axes = self.unshaped[name].axes @ self.from_job[:3, :3].T
+        if isinstance(material, Glass):
+            axes = axes * np.array([[-1], [1], [-1]])
+        bsdf = to_bsdf(material, self.folder, glass_reflects=False)
+        return finished(mesh.transformed(self.from_job), bsdf, axes, self.polish)
 
     def _may_move(self, free: FreeShape, mesh: Mesh) -> np.ndarray:
         if free.group is None:
@@ -134,8 +167,13 @@ def _middle(mesh: Mesh) -> np.ndarray:
     return np.asarray((mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2)
 
 
+def _is_plain_optic(piece: SceneObject) -> bool:
+    material, *others = piece.materials
+    return isinstance(material, Glass | Metal) and not (others or material.texture)
+
+
 def _polished(piece: SceneObject) -> Glass | Metal:
-    """As the part that gets made is."""
+    """Its material without roughness, since a piece is polished once it is shaped."""
     material, *others = piece.materials
     if not isinstance(material, Glass | Metal):
         raise ReslrbError(

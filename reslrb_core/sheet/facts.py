@@ -35,6 +35,7 @@ class Setting:
     caustic: np.ndarray
     score_db: float
     efficiency: float
+    light_on_black: float
     light: str
     onward: np.ndarray
     """The way that light travels as it meets the piece."""
@@ -52,4 +53,5 @@ class Facts:
     parts: tuple[Part, ...]
     scenes: tuple[Setting, ...]
     limits: Limits
+    polish: float
     warnings: tuple[str, ...]

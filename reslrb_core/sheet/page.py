@@ -34,7 +34,7 @@ svg circle { fill: #f5b400 }
 def page(facts: Facts) -> bytes:
     title = escape(f"Workshop sheet: {', '.join(scene.picture_name for scene in facts.scenes)}")
     body = [f"<h1>{title}</h1>", *map(_prediction, facts.scenes)]
-    body += [_part(part, facts.limits) for part in facts.parts]
+    body += [_part(part, facts.limits, facts.polish) for part in facts.parts]
     body += [_arrangement(facts.parts, scene) for scene in facts.scenes]
     if facts.warnings:
         notes = "".join(f"<li>{escape(each)}</li>" for each in facts.warnings)
@@ -46,11 +46,13 @@ def page(facts: Facts) -> bytes:
 
 
 def _prediction(scene: Setting) -> str:
-    verdict = f"Prediction: {scene.score_db:.1f} dB, {scene.efficiency:.0%} of the light used"
-    return _pictures([(scene.picture, "Target"), (scene.caustic, verdict)], columns=2)
+    caption = f"Prediction: {scene.score_db:.1f} dB, {scene.efficiency:.0%} of the light used"
+    if scene.light_on_black:
+        caption += f", {scene.light_on_black:.1%} of it where the picture is black"
+    return _pictures([(scene.picture, "Target"), (scene.caustic, caption)], columns=2)
 
 
-def _part(part: Part, limits: Limits) -> str:
+def _part(part: Part, limits: Limits, polish: float) -> str:
     rows = {
         "Size": " x ".join(f"{side:.2f}" for side in np.ptp(part.corners, axis=0)) + " mm",
         "Material": part.material,
@@ -67,6 +69,11 @@ def _part(part: Part, limits: Limits) -> str:
             if value is not None
         ]
         rows["Designed for"] = ", ".join(given) or "No workshop's limits"
+        rows["Polish"] = (
+            f"Rounds the face as a Gaussian with a sigma of {polish:g} mm would, which is a model"
+            if polish
+            else "None: the piece is designed to be rendered, and not to be made"
+        )
     return f"<h2>The piece: {escape(part.name)}</h2>{_table(rows)}"
 
 

@@ -28,11 +28,15 @@ class Film:
     channels: int
     filter: Filter | None = None
     reach: int = 0
-    """Light that misses by no more than this counts in the nearest pixel, and has its slope."""
+    """Beams that miss by no more than this count in the nearest pixel, and have its slope."""
 
     def catches(self, position: mi.Point2f) -> mi.Bool:
         size = mi.Vector2f(self.width, self.height)
         return dr.all((position > -self.reach) & (position < size + self.reach))
+
+    def nearest(self, position: mi.Point2f) -> mi.Point2f:
+        """A pixel inside the edge, where there is still a slope between two pixels."""
+        return dr.clip(position, 1, mi.Point2f(self.width, self.height) - 1)
 
     def blank(self) -> mi.Float:
         return dr.zeros(mi.Float, self.width * self.height * self.channels)
@@ -66,12 +70,6 @@ class Film:
     def _taps(
         self, position: mi.Point2f, filter: Filter | None
     ) -> Iterator[tuple[mi.UInt32, mi.Float, mi.Bool]]:
-        if self.reach:
-            # Just inside the outermost centres, where the slope is taken towards the next pixel.
-            nearest = dr.clip(position, 0.51, mi.Point2f(self.width, self.height) - 0.51)
-            position = position + dr.detach(
-                dr.select(self.catches(position), nearest - position, 0)
-            )
         columns = _axis_taps(position.x, filter)
         for y, y_weight in _axis_taps(position.y, filter):
             for x, x_weight in columns:

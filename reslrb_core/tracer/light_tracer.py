@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import drjit as dr
@@ -21,49 +20,47 @@ from .sensors.base import Sensor, connection_from
 _MOST_PATHS_AT_ONCE = 2**24
 
 
-@dataclass(frozen=True)
 class LightTracer:
-    transport: Transport
-    sensor: Sensor
+    def __init__(self, transport: Transport, sensor: Sensor) -> None:
+        self.transport, self.sensor = transport, sensor
+        self.dropped = dr.zeros(mi.UInt32)
+        """How many paths its calls have left out because they turned non-finite."""
 
     def render(self, paths: int, seed: int | mi.UInt32) -> mi.TensorXf:
         """The image by [row, column, channel], from every connection of every path."""
         sensor, buffer = self.sensor, self.sensor.film.blank()
 
-        def visit(_: tuple[()], vertex: Vertex, step: Step) -> tuple[()]:
-            connection = connection_from(sensor, vertex)
+        def visit(is_finite: mi.Bool, vertex: Vertex, step: Step) -> mi.Bool:
+            connection = connection_from(sensor, vertex, self.transport.scene)
             values = sensor.channels(vertex.flux * connection.response, vertex.si.wavelengths)
-            is_lit = (connection.importance > 0) & dr.isfinite(sum(values))
+            is_finite &= dr.isfinite(sum(values))
             splat = partial(sensor.film.splat, buffer, connection.position, values)
-            where(is_lit, splat)
-            return ()
+            where((connection.importance > 0) & is_finite, splat)
+            return is_finite & step.is_finite()
 
         with dr.suspend_grad():
             samplers, share = _batches(paths, seed)
             for sampler in samplers:
-                walk(self.transport, sampler, visit, ())
+                is_finite = walk(self.transport, sampler, visit, mi.Bool(True))
+                dr.scatter_add(self.dropped, 1, 0, ~is_finite)
                 dr.eval(buffer)
             return sensor.film.to_image(buffer * share)
 
-    def backward(self, adjoint: mi.TensorXf, paths: int, seed: int | mi.UInt32) -> mi.UInt32:
-        """Add the gradient of sum(adjoint * image) to every attached parameter.
-
-        Returns how many paths were left out because they turned non-finite.
-        """
+    def backward(self, adjoint: mi.TensorXf, paths: int, seed: int | mi.UInt32) -> None:
+        """Add the gradient of sum(adjoint * image) to every attached parameter."""
         active_params = ActiveParams.of(self.transport.scene)
-        lost = dr.zeros(mi.UInt32)
         with dr.isolate_grad(), dr.suspend_grad():
             samplers, share = _batches(paths, seed)
             weights = adjoint.array * share
             dr.eval(weights)
+            weigh = partial(self.sensor.film.weigh, weights)
             for sampler in samplers:
                 primal = primal_pass(self.transport, self.sensor, active_params, sampler)
                 failed = backpropagate(
-                    self.transport, self.sensor, active_params, sampler, primal, weights
+                    self.transport, self.sensor, active_params, sampler, primal, weigh
                 )
-                dr.scatter_add(lost, 1, 0, failed)
+                dr.scatter_add(self.dropped, 1, 0, failed)
                 dr.eval()
-        return lost
 
 
 def _batches(paths: int, seed: int | mi.UInt32) -> tuple[Iterator[PathSampler], mi.Float]:

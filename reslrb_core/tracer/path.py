@@ -67,6 +67,9 @@ class Step:
     throughput: mi.Spectrum
     goes_on: mi.Bool
 
+    def is_finite(self) -> mi.Bool:
+        return dr.isfinite(dr.sum(self.scattering.weight) + dr.sum(self.scattering.direction))
+
 
 def walk(
     transport: Transport,

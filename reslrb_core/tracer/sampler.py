@@ -11,6 +11,8 @@ import mitsuba as mi
 # Steps of a Kronecker sequence, as fractions of 2^32: powers of the inverse of x^4 = x + 1's root.
 _KRONECKER_STEPS = (3518319155, 2882110345, 2360945575)
 _TILE = 4
+# Keeps the outermost paths from grazing the sides of a piece that fills the square.
+_INSET = 1e-5
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,9 @@ class PathSampler:
     """One lane per path. Neighbouring lanes start side by side, which keeps their rays coherent."""
 
     def __init__(self, paths: int, seed: int | mi.UInt32, batch: int = 0) -> None:
-        columns, rows = _grid(paths)
+        self._start(*_grid(paths), seed, batch)
+
+    def _start(self, columns: int, rows: int, seed: int | mi.UInt32, batch: int) -> None:
         self._index = dr.arange(mi.UInt32, columns * rows)
         # Opaque, so that one compiled kernel serves every seed and count.
         self._key = [mi.UInt32(seed), mi.UInt32(batch)]
@@ -73,6 +77,22 @@ class PathSampler:
         """PCG4D (Jarzynski and Olano 2020): 32-bit products only, which every CPU vectorises."""
         words = [word * 1664525 + 1013904223 for word in (index, counter, *self._key)]
         return _mix([word ^ (word >> 16) for word in _mix(words)])
+
+
+class LatticeSampler(PathSampler):
+    """Paths that start on a regular lattice, row by row, from edge to edge of the unit square."""
+
+    def __init__(self, columns: int, rows: int, seed: int | mi.UInt32) -> None:
+        self._start(columns, rows, seed, batch=0)
+        self.columns, self.rows = columns, rows
+        self.share = dr.opaque(mi.Float, 1 / ((columns - 1) * (rows - 1)))
+        """Of the square, for each cell."""
+
+    def emission(self) -> EmissionSample:
+        row = mi.UInt32((mi.Float(self._index) + 0.5) / mi.Float(self._columns))
+        node = mi.Point2f(self._index - row * self._columns, row)
+        primary = node / mi.Point2f(self._columns - 1, self._rows - 1)
+        return EmissionSample(mi.Float(0.5), dr.clip(primary, _INSET, 1 - _INSET), mi.Point2f(0.5))
 
 
 def _grid(paths: int) -> tuple[int, int]:

@@ -1,8 +1,9 @@
-"""What light can hit: a Mitsuba scene, and bodies that change too often to be part of it."""
+"""What light can hit: a static Mitsuba scene, and shapes of our own that change between steps."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import partial, reduce
 from typing import Protocol
 
@@ -10,8 +11,7 @@ import drjit as dr
 import mitsuba as mi
 
 from .branching import Result, either
-from .shapes.mesh import LooseMesh
-from .shapes.slab import Slab
+from .shapes.base import Shape
 
 
 class Surface(Protocol):
@@ -20,22 +20,25 @@ class Surface(Protocol):
 
 
 class Scene:
-    def __init__(
-        self, static: mi.Scene, slabs: tuple[Slab, ...] = (), loose: tuple[LooseMesh, ...] = ()
-    ) -> None:
-        self.static, self.slabs = static, slabs
-        self.bodies: tuple[Slab | LooseMesh, ...] = (*slabs, *loose)
+    def __init__(self, static: mi.Scene) -> None:
+        self.static = static
+        self.shapes: tuple[Shape, ...] = ()
         box = static.bbox()
         padding = 1e-4 * dr.norm(box.extents())
         self._bounds = mi.BoundingBox3f(box.min - padding, box.max + padding)
         dr.make_opaque(self._bounds.min, self._bounds.max)
 
+    def with_shapes(self, shapes: Iterable[Shape]) -> Scene:
+        scene = copy(self)
+        scene.shapes = tuple(shapes)
+        return scene
+
     def intersect(
         self, ray: mi.Ray3f, coherent: mi.Bool, active: mi.Bool
     ) -> mi.PreliminaryIntersection3f:
-        if not self.bodies:
+        if not self.shapes:
             return self.static.ray_intersect_preliminary(ray, coherent=coherent, active=active)
-        nearest = reduce(_nearer, (body.intersect(ray, active) for body in self.bodies))
+        nearest = reduce(_nearer, (shape.intersect(ray, active) for shape in self.shapes))
         # Most rays that end on a slab never come near the scene, and can spare the call.
         meets, enters, leaves = self._bounds.ray_intersect(ray)
         active = active & meets & (enters < nearest.t) & (leaves > 0)
@@ -46,8 +49,8 @@ class Scene:
 
     def is_blocked(self, ray: mi.Ray3f, coherent: mi.Bool, active: mi.Bool) -> mi.Bool:
         blocked = self.static.ray_test(ray, coherent, active)
-        for body in self.bodies:
-            blocked |= body.intersect(ray, active).is_valid()
+        for shape in self.shapes:
+            blocked |= shape.intersect(ray, active).is_valid()
         return blocked
 
     def at_surface(
@@ -57,12 +60,12 @@ class Scene:
         compute: Callable[[Surface], Result],
         otherwise: Result,
     ) -> Result:
-        """`compute` with the hit's surface, in one branch for each kind of body."""
+        """`compute` with the hit's surface, in a branch for each shape and the static scene."""
         result = otherwise
-        for slab in self.slabs:
-            on_slab = active & is_on(hit, [slab.shape])
-            result = either(on_slab, partial(compute, partial(slab.surface, hit)), result)
-            active = active & ~on_slab
+        for shape in self.shapes:
+            on_shape = active & is_on(hit, [shape.handle])
+            result = either(on_shape, partial(compute, partial(shape.surface, hit)), result)
+            active = active & ~on_shape
         return either(active, partial(compute, hit.compute_surface_interaction), result)
 
 

@@ -17,10 +17,10 @@ from ..storage.fitted import write_fitted
 from ..storage.folder import JobFolder
 
 if TYPE_CHECKING:
-    from ..design.caustic import Glimpse
+    from ..design.caustic import Preview
 
 _STATUS_SECONDS = 0.25
-_GLIMPSE_SECONDS = 1.0
+_PREVIEW_SECONDS = 1.0
 
 
 class Publisher:
@@ -28,7 +28,7 @@ class Publisher:
 
     def __init__(self, folder: JobFolder) -> None:
         self._folder, self._status = folder, Status()
-        self._status_due = self._glimpse_due = 0.0
+        self._status_due = self._preview_due = 0.0
         self._channels = 0
         self._warnings: tuple[str, ...] = ()
 
@@ -36,21 +36,21 @@ class Publisher:
         self._status, self._warnings = Status(gpu=gpu), warnings
         self._write(self._status)
 
-    def publish(self, progress: Progress, glimpse: Glimpse | None = None) -> None:
+    def publish(self, progress: Progress, preview: Preview | None = None) -> None:
         now = time.monotonic()
         progress = replace(progress, warnings=self._warnings + progress.warnings)
         self._status = replace(self._status, progress=progress)
-        if glimpse and now >= self._glimpse_due:
-            self._glimpse_due = now + _GLIMPSE_SECONDS
-            self.show(target=glimpse.verdict.picture, caustic=glimpse.verdict.caustic)
+        if preview and now >= self._preview_due:
+            self._preview_due = now + _PREVIEW_SECONDS
+            self.show(target=preview.evaluation.picture, caustic=preview.evaluation.caustic)
             # Scores in grey and in colour cannot be compared.
-            channels, best = glimpse.verdict.picture.shape[2], self._status.best_score_db
+            channels, best = preview.evaluation.picture.shape[2], self._status.best_score_db
             if best is None or channels != self._channels or (progress.score_db or 0) > best:
                 self._channels = channels
                 with suppress(ReslrbError):
-                    write_fitted(self._folder.best_file, glimpse.fitted())
+                    write_fitted(self._folder.best_file, preview.fitted())
                     self._status = replace(self._status, best_score_db=progress.score_db)
-        if now >= self._status_due or not glimpse:
+        if now >= self._status_due or not preview:
             self._status_due = now + _STATUS_SECONDS
             self._write(self._status)
 

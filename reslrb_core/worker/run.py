@@ -73,15 +73,15 @@ def _design(
             write_stl(shape.solid(), stream)
     pictures = {
         COLOR: [each.rgb for each in result.fitted if isinstance(each, Coloring)],
-        CAUSTIC: [verdict.caustic for verdict in result.verdicts],
+        CAUSTIC: [evaluation.caustic for evaluation in result.evaluations],
     }
     for name, images in pictures.items():
         for image, path in zip(images, numbered(folder.path / name, len(images)), strict=True):
             files.write(path, to_png(image))
     files.write(folder.sheet_file, page(result.facts))
     measures = result.measures
-    publisher.show(target=result.verdicts[0].picture, caustic=result.verdicts[0].caustic)
-    scores = tuple(round(verdict.score_db, 2) for verdict in result.verdicts)
+    publisher.show(target=result.evaluations[0].picture, caustic=result.evaluations[0].caustic)
+    scores = tuple(round(evaluation.score_db, 2) for evaluation in result.evaluations)
     return {
         "score_db": min(scores),
         "scores_db": scores,
@@ -91,6 +91,9 @@ def _design(
         if (hollow := measures.tightest_hollow) < math.inf
         else None,
         "steepest_slope_degrees": round(measures.steepest_slope, 2),
+        "polish_mm": result.facts.polish,
+        "light_on_black": round(max(scene.light_on_black for scene in result.facts.scenes), 4),
+        "dropped_paths": result.dropped_paths,
         "warnings": result.facts.warnings,
     }
 

@@ -22,6 +22,7 @@ from reslrb_core.scene.pieces import CarvedPiece
 from reslrb_core.storage.fitted import read_fitted, write_fitted
 from reslrb_core.storage.meshes import InstancedMesh
 from reslrb_core.tracer.scene import Scene
+from reslrb_core.tracer.shapes.slab import HeightField
 
 UP = np.array([0, 0, 1.0])
 
@@ -53,13 +54,16 @@ def piece_of(mesh, may_move=None, onward=UP, is_mirror=False, **free):
     return CarvedPiece("Piece", blank, mi.load_dict({"type": "dielectric"}), np.eye(4))
 
 
-def roughened(piece, shape=(161, 150)):
+def rough_heights(piece, shape=(161, 150)):
     random, heights = np.random.default_rng(0), []
     for index in range(len(piece.faces)):
         face = piece.start(index, shape) + 0.3 * random.random(shape)
-        heights.append(mi.TensorXf(face + np.max(piece.floor(index, shape) - face)))
-    piece.set_heights(heights)
-    return piece.fitted()
+        heights.append(np.float32(face + np.max(piece.floor(index, shape) - face)))
+    return heights
+
+
+def roughened(piece):
+    return piece.shaped(rough_heights(piece))
 
 
 def as_read_from_stl(solid):
@@ -84,9 +88,9 @@ def test_the_solid_is_closed_and_is_what_the_tracer_meets(name, side):
     ray = mi.Ray3f(mi.Point3f(random.uniform(-60, 60, (3, 20_000))), directions)
     expected = scene_of([to_shape(InstancedMesh(solid.vertices, solid.faces))]).ray_intersect(ray)
     far_off = mi.load_dict({"type": "sphere", "center": [1e4, 0, 0]})
-    found = Scene(scene_of([far_off]), piece.slabs, piece.loose).intersect(
-        ray, False, mi.Bool(True)
-    )
+    faces = [HeightField.of_facets(mi.TensorXf(each)) for each in rough_heights(piece)]
+    scene = Scene(scene_of([far_off])).with_shapes(piece.shapes_near(faces)(faces))
+    found = scene.intersect(ray, False, mi.Bool(True))
     agree = dr.select(expected.is_valid(), dr.abs(found.t - expected.t) < 0.01, ~found.is_valid())
     assert expected.is_valid().numpy().mean() > 0.03
     assert agree.numpy().mean() > 0.999

@@ -11,15 +11,20 @@ from examples.gallery.jobs import MATTE, Job, frame, sun
 from examples.gallery.rows import COLOR, ROWS
 from pictures import binned, cast_through_facets, correlation, letter_f, tricolor_f
 from reslrb_core import ReslrbError, setups
-from reslrb_core.design import caustic, stages
-from reslrb_core.design.texels import Texels
+from reslrb_core.design.caustic import design
+from reslrb_core.design.objective import Objective
+from reslrb_core.design.problem import Parameters, Problem
+from reslrb_core.design.schedule import Finish, Penalties, Render, detail, gather, schedule
 from reslrb_core.image.color import to_linear
 from reslrb_core.image.files import resized
+from reslrb_core.scene.rig import AimedRig
+from reslrb_core.scene.workpieces import AS_GIVEN, Values
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.tracer.light_tracer import LightTracer
 from scenes import adjoint_image, relative_error, uneven
 
 Z = np.array([0, 0, 1.0])
+SHORT = gather(40, 32, 64, (0, 0.5)), gather(40, 64, 96, (0.5, 1)), detail(30, 96, 4)
 
 
 def grey_f():
@@ -51,23 +56,19 @@ def written(tmp_path):
 
 
 @pytest.fixture
-def goals(written):
+def posed(written):
     def make(job):
         warnings = []
-        return *caustic._goals(*written(job), warnings.append), warnings
+        return Problem(*written(job), warnings.append), warnings
 
     return make
 
 
 @pytest.fixture
-def fitted(written, monkeypatch):
-    short = (stages._gather(30, 256), stages._detail(10, 256))
-    monkeypatch.setitem(stages._SHAPE_STAGES, "draft", short)
-    monkeypatch.setattr(caustic, "_PREDICTION_PATHS", 1024**2)
-
-    def fit(job, **inputs):
+def fitted(written):
+    def fit(job, stages=SHORT, **inputs):
         description, folder = written(job, **inputs)
-        return caustic.design(description, folder, folder.checkpoints(), lambda *_: None)
+        return design(description, folder, folder.checkpoints(), lambda *_: None, stages, 1024**2)
 
     return fit
 
@@ -83,29 +84,29 @@ def test_a_round_slab_paints_a_square_picture(fitted):
 def test_each_of_two_lights_paints_its_own_picture(fitted):
     job = ROWS["two-lights"]()
     job.targets[0]["picture"], job.targets[1]["picture"] = grey_f, "horse.png"
-    for verdict in fitted(job).verdicts:
-        assert correlation(verdict.caustic, verdict.picture) > 0.8
+    for found in fitted(job).evaluations:
+        assert correlation(found.caustic, found.picture) > 0.8
 
 
-def test_dense_glass_has_no_light_to_spare_outside_the_frame(goals):
-    goal, _ = goals(Job(material={"kind": "glass", "ior": 1.8}).paints(grey_f))
-    assert goal.spare == 0
+def test_dense_glass_keeps_its_light_in_the_frame(fitted):
+    result = fitted(Job(material={"kind": "glass", "ior": 1.8}).paints(grey_f))
+    assert result.facts.scenes[0].efficiency > 0.95 * (1 - (0.8 / 2.8) ** 2) ** 2
 
 
 def test_a_single_dot_gives_a_finite_closed_solid(fitted):
-    design = fitted(Job().paints(dot))
-    solid = trimesh.Trimesh(**vars(design.fitted[0].solid()), process=False)
+    result = fitted(Job().paints(dot))
+    solid = trimesh.Trimesh(**vars(result.fitted[0].solid()), process=False)
     assert np.isfinite(solid.vertices).all() and solid.is_volume
-    assert design.fitted[0].heights.min() == pytest.approx(10)
-    brightest = np.unravel_index(design.verdicts[0].caustic.argmax(), (256, 256))
+    assert result.fitted[0].heights.min() == pytest.approx(10)
+    brightest = np.unravel_index(result.evaluations[0].caustic.argmax(), (256, 256))
     assert brightest == pytest.approx((162, 50), abs=3)
 
 
 def test_a_piece_that_casts_its_target_already_is_left_alone(fitted):
-    design = fitted(Job().paints(even))
-    assert design.measures.relief == 0
-    assert design.verdicts[0].score_db > 50
-    assert "left as it was" in design.facts.warnings[0]
+    result = fitted(Job().paints(even))
+    assert result.measures.relief == 0
+    assert result.evaluations[0].score_db > 50
+    assert "left as it was" in result.facts.warnings[0]
 
 
 def tightest_hollow(heights, spacing):
@@ -124,8 +125,8 @@ def tightest_hollow(heights, spacing):
     ],
 )
 def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
-    design = fitted(Job(settings={"limits": limits}).paints("text.png"))
-    (relief,) = design.fitted
+    result = fitted(Job(settings={"limits": limits}).paints("text.png"))
+    (relief,) = result.fitted
     heights = relief.heights.astype(float)
     normals = trimesh.Trimesh(**vars(relief.solid()), process=False).face_normals[:, 2]
     assert np.degrees(np.arccos(normals[normals > 0.1].min())) <= limits.get("max_slope", 90)
@@ -133,18 +134,18 @@ def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
     assert heights.max() <= limits.get("max_thickness", np.inf)
     assert heights.min() == pytest.approx(limits.get("min_thickness", 10))
     for stride in (1, 5):
-        hollow = tightest_hollow(heights[::stride, ::stride], stride * 100 / 256)
+        hollow = tightest_hollow(heights[::stride, ::stride], stride * 100 / (len(heights) - 1))
         assert hollow >= 0.94 * limits.get("cutter_radius", 0)
-    assert correlation(design.verdicts[0].caustic, design.verdicts[0].picture) > 0.4
-    assert "costs much of the picture's quality" in design.facts.warnings[0]
+    assert correlation(result.evaluations[0].caustic, result.evaluations[0].picture) > 0.4
+    assert "costs much of the picture's quality" in result.facts.warnings[0]
 
 
 def test_a_mirrors_reflectance_makes_the_colours(fitted):
     job = ROWS["mirror"]()
     job.free, job.targets[0]["picture"] = [COLOR], colored_f
-    design = fitted(job)
-    assert 0 <= design.fitted[0].rgb.min() <= design.fitted[0].rgb.max() <= 1
-    assert design.verdicts[0].score_db > 22
+    result = fitted(job, schedule("draft", 0, Finish(0, has_shape=False, has_color=True)))
+    assert 0 <= result.fitted[0].rgb.min() <= result.fitted[0].rgb.max() <= 1
+    assert result.evaluations[0].score_db > 22
 
 
 def test_stray_light_does_not_hide_on_a_walls_dark_bands(fitted):
@@ -153,72 +154,94 @@ def test_stray_light_does_not_hide_on_a_walls_dark_bands(fitted):
     wall["uvs"] = wall["vertices"][wall["faces"], :2] / 40
     job.objects["wall"] = wall, MATTE | {"texture": {"file": "bands.npz"}}
     bands = 0.5 + 0.2 * np.sin(np.linspace(0, 2 * np.pi, 32, endpoint=False))
-    (verdict,) = fitted(job, bands={"rgb": np.tile(bands[:, None], (2, 1, 3))}).verdicts
-    seen, wanted = (resized(each, 16, 16) for each in (verdict.caustic, verdict.picture))
+    (found,) = fitted(job, bands={"rgb": np.tile(bands[:, None], (2, 1, 3))}).evaluations
+    seen, wanted = (resized(each, 16, 16) for each in (found.caustic, found.picture))
     assert relative_error(seen, wanted) < 0.2
 
 
-def test_a_camera_sees_a_room_as_mitsubas_path_tracer_does(goals):
-    goal, warnings = goals(room.floor())
-    texels = np.dstack([room.albedo()[::-1]] * 3)
-    goal.rig.work.tints["piece"].set_texels(mi.TensorXf(texels))
+def test_a_camera_sees_a_room_as_mitsubas_path_tracer_does(posed):
+    problem, warnings = posed(room.floor())
+    (target,), texels = problem.targets, mi.TensorXf(np.dstack([room.albedo()[::-1]] * 3))
+    light, _ = target.light(Values(colors={"piece": texels}), 2**19, 0)
     seen, photographed = (
-        resized(each, 8, 8) for each in (goal.light(2**19, 0) * goal.exposure(0), goal.picture)
+        resized(each, 8, 8) for each in (light * target.exposure(AS_GIVEN, 0), target.picture)
     )
     assert relative_error(seen, photographed) < 0.03
     assert warnings == []
 
 
-def assert_gradient_is_right(goal, values, install, step, paths=2**18):
-    detector = goal.canvas.counting(3)
-    adjoint = adjoint_image((detector.film.height, detector.film.width, 3))
-
-    def tracer(at):
-        install(at)
-        return LightTracer(goal.rig.transport(), detector)
-
-    attached = mi.TensorXf(values)
-    dr.enable_grad(attached)
-    tracer(attached).backward(mi.TensorXf(adjoint), paths, 0)
-    found, expected = [], []
-    for phase in (1, 2, 3):
-        way = uneven(np.atleast_3d(values).shape, phase).reshape(values.shape)
-        up, down = (tracer(mi.TensorXf(values + s * way)).render(paths, 0) for s in (step, -step))
-        expected.append(np.sum(np.array(up - down) * adjoint, dtype=float) / (2 * step))
-        found.append(np.sum(np.array(dr.grad(attached)) * way))
-    assert relative_error(np.array(found), expected) < 0.05
+def gradient_error(problem, stage, disturbance=5):
+    """Of a recorded step, along three random broad waves."""
+    random = np.random.default_rng(0)
+    surfaces = [each.refined(stage.level) for each in problem.start.surfaces]
+    start = [each.disturbed(random, disturbance) for each in surfaces]
+    objective, point = (
+        Objective(problem, stage, Parameters(tuple(start))),
+        [s.values for s in start],
+    )
+    gradient, found, expected = np.array(objective(point, 0.5, 0).gradient), [], []
+    for _ in range(3):
+        way = np.array([each.disturbed(random, 0.3).values - each.values for each in surfaces])
+        up, down = (list(map(mi.TensorXf, np.array(point) + sign * way)) for sign in (1, -1))
+        expected.append((objective(up, 0.5, 0).loss - objective(down, 0.5, 0).loss) / 2)
+        found.append(np.vdot(gradient, way))
+    return relative_error(np.array(found), expected)
 
 
-@pytest.mark.parametrize("row", ["dome", "curved-wall", "camera"])
-def test_the_gradient_of_a_shape_matches_finite_differences(goals, row):
-    goal, _ = goals(ROWS[row]())
-    if row == "dome":  # Its own light would mostly leave the canvas, which has no derivative.
-        heights = np.full((65, 65), 22.0)
-    else:
-        heights = 12 + 0.4 * np.add.outer(*[np.cos(np.linspace(-1.5, 1.5, 65))] * 2)
-    piece = goal.rig.work.pieces["piece"]
-    assert_gradient_is_right(goal, heights, lambda at: piece.set_heights([at]), 0.02)
+@pytest.mark.parametrize("row", ["round", "curved-wall", "camera", "both-faces", "sun", "torch"])
+def test_the_gradient_of_a_step_matches_finite_differences(posed, row):
+    stage = detail(1, 16, 4, Penalties(folds=0.05), Render(96))
+    assert gradient_error(posed(ROWS[row]())[0], stage) < 0.05
+
+
+def test_the_gradient_of_the_penalties_matches_finite_differences(posed):
+    limits = {"cutter_radius": 60, "max_relief": 1, "max_slope": 3}
+    problem, _ = posed(Job(settings={"limits": limits}).paints(grey_f))
+    stage = detail(1, 16, 4, Penalties(folds=10, roughness=0.01), Render(96))
+    assert gradient_error(problem, stage, disturbance=20) < 0.05
+
+
+def test_the_gradient_of_two_faces_does_not_depend_on_the_seed(posed):
+    problem, _ = posed(ROWS["both-faces"]())
+    start, gradients = Parameters(tuple(each.refined(16) for each in problem.start.surfaces)), []
+    for seed in (0, 1):
+        problem.seed = seed
+        objective = Objective(problem, detail(1, 16, 4, Penalties(0.01), Render(96)), start)
+        gradients.append(np.array(objective([s.values for s in start.surfaces], 0, 0).gradient))
+    assert relative_error(*gradients) < 1e-4
 
 
 @pytest.mark.parametrize("row", ["color", "slide"])
-def test_the_gradient_of_a_tint_matches_finite_differences(goals, row):
-    goal, _ = goals(ROWS[row]())
-    texels = 0.6 + 0.2 * uneven((8, 8, 3))
-    assert_gradient_is_right(goal, texels, goal.rig.work.tints["piece"].set_texels, 0.05)
+def test_the_gradient_of_a_tint_matches_finite_differences(posed, row):
+    (target,) = posed(ROWS[row]())[0].targets
+    sensor, aimed, paths, step = target.frame.sensor(3), AimedRig(target.rig, AS_GIVEN), 2**18, 0.05
+    adjoint = adjoint_image((sensor.film.height, sensor.film.width, 3))
+    texels = mi.TensorXf(0.6 + 0.2 * uneven((8, 8, 3)))
+
+    def loss(colors):
+        image, _ = target.rig.render(Values(colors={"piece": colors}), sensor, paths, 0)
+        return np.sum(image * adjoint, dtype=float)
+
+    ways = [mi.TensorXf(uneven((8, 8, 3), phase)) for phase in (1, 2, 3)]
+    expected = [(loss(texels + step * w) - loss(texels - step * w)) / (2 * step) for w in ways]
+    dr.enable_grad(texels)
+    with target.rig.work.bound(values := Values(colors={"piece": texels})):
+        tracer = LightTracer(aimed.transport(values, aimed.source()), sensor)
+        tracer.backward(mi.TensorXf(adjoint), paths, 0)
+    found = [np.vdot(dr.grad(texels).numpy(), way.numpy()) for way in ways]
+    assert relative_error(np.array(found), expected) < 0.05
 
 
-def test_a_tint_has_the_proportions_of_its_object(goals):
-    goal, _ = goals(Job(meshes.prism(meshes.rectangle(50, 200)), free=[COLOR]).paints(grey_f))
-    texels = Texels(goal.rig.work.tints["piece"], goal.rig.work.job.objects[0].materials[0])
-    texels.refine(20)
-    assert texels.values.shape == (40, 10, 3)
+def test_a_tint_has_the_proportions_of_its_object(posed):
+    problem, _ = posed(Job(meshes.prism(meshes.rectangle(50, 200)), free=[COLOR]).paints(grey_f))
+    assert problem.start.textures[0].refined(20).values.shape == (40, 10, 3)
 
 
-def test_lengths_hold_along_a_curved_wall(goals):
-    goal, _ = goals(ROWS["curved-wall"]())
+def test_lengths_hold_along_a_curved_wall(posed):
+    (target,) = posed(ROWS["curved-wall"]())[0].targets
     angles = np.array([-0.8, 0, 0.5])
     on_wall = np.stack([-70 * np.sin(angles), [30] * 3, 240 + 70 * np.cos(angles)], axis=1)
-    millimetres = (goal.canvas.pixels_of(on_wall) - 128) * 120 / 256
+    millimetres = (target.frame.pixels_of(on_wall) - 128) * 120 / 256
     assert millimetres == pytest.approx(np.stack([70 * angles, [-30] * 3], axis=1), abs=0.3)
 
 
@@ -228,16 +251,18 @@ def test_lengths_hold_along_a_curved_wall(goals):
         (Job(lights=[sun(angle=0.53)]).paints(grey_f), "blurs detail of 2.8 mm"),
         (Job().paints(colored_f), "has colour, and nothing here can make it"),
         (Job().paints(grey_f, frame(width=500)), "needs light bent by 37 degrees"),
+        (Job(settings={"polish": 2}).paints(grey_f), "rounds off detail of less than 4.71 mm"),
     ],
 )
-def test_what_cannot_work_well_is_said_before_the_fit(goals, job, warning):
-    (said,) = goals(job)[-1]
+def test_what_cannot_work_well_is_said_before_the_fit(posed, job, warning):
+    (said,) = posed(job)[-1]
     assert warning in said
 
 
-def test_coloured_lights_paint_in_colour(goals):
-    goal, warnings = goals(ROWS["three-lamps"]())
-    assert (len(goal.rig.lights), goal.picture.shape[2], warnings) == (3, 3, [])
+def test_coloured_lights_paint_in_colour(posed):
+    problem, warnings = posed(ROWS["three-lamps"]())
+    (target,) = problem.targets
+    assert (len(target.rig.lights), target.picture.shape[2], warnings) == (3, 3, [])
 
 
 def screened():
@@ -254,9 +279,9 @@ def screened():
         (Job(free=[COLOR]).paints("horse.png", frame() | {"centre": (200, 0, 310)}), "horse.png"),
     ],
 )
-def test_a_target_that_no_light_can_reach_is_named(goals, job, message):
+def test_a_target_that_no_light_can_reach_is_named(posed, job, message):
     with pytest.raises(ReslrbError, match=message):
-        goals(job)
+        posed(job)
 
 
 @pytest.mark.parametrize(
@@ -273,4 +298,4 @@ def test_each_setup_lights_its_frame(tmp_path, name, centre, right):
     placement, folder = job.targets[0].view.placement, JobFolder(tmp_path)
     assert (placement.centre, placement.right) == (centre, right)
     folder.create(job, inputs)
-    assert caustic._goals(job, folder, lambda _: None)[0].efficiency() > 0.85
+    assert Problem(job, folder, lambda _: None).targets[0].efficiency(AS_GIVEN) > 0.85

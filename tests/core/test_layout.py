@@ -8,16 +8,16 @@ from hypothesis import strategies as st
 from trimesh.transformations import euler_matrix, translation_matrix
 
 from reslrb_core import ReslrbError
-from reslrb_core.design.canvas import lay_out
+from reslrb_core.design.frame import lay_out
 from reslrb_core.design.lighting import lit_rigs
-from reslrb_core.design.losses import distance_to_light
-from reslrb_core.design.start import resampled, start_heights
-from reslrb_core.design.survey import Blur, leverage, survey
+from reslrb_core.design.losses.sobolev import distance_to_light
+from reslrb_core.design.parameters.start import start_heights
 from reslrb_core.geometry.mesh import Mesh, moved
 from reslrb_core.job import description as d
 from reslrb_core.job.lights import AreaLight, Lamp, Sky, Sun
 from reslrb_core.job.materials import Diffuse, Glass, Metal
 from reslrb_core.scene.blank import blank_of
+from reslrb_core.scene.response import Blur, landings_of, leverage
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.storage.meshes import InstancedMesh
 
@@ -59,12 +59,12 @@ def face_of(rig):
     return rig.work.pieces["Slab"].faces[0]
 
 
-def canvas_of(rig, placement=None, warn=pytest.fail):
-    return lay_out(rig, survey(rig), (256, 256), d.OnReceiver("Wall", placement), warn)
+def frame_of(rig, placement=None, warn=pytest.fail):
+    return lay_out(rig, landings_of(rig), (256, 256), d.OnReceiver("Wall", placement), warn)
 
 
-def pixel_at(rig, canvas, point):
-    return canvas.pixels_of(moved(np.array([point]), rig.work.from_job))[0]
+def pixel_at(rig, frame, point):
+    return frame.pixels_of(moved(np.array([point]), rig.work.from_job))[0]
 
 
 @given(st.tuples(*[st.floats(-3, 3)] * 3), st.sampled_from([1, -1]))
@@ -81,7 +81,7 @@ def test_the_shaped_face_is_the_broad_one_that_light_leaves_by(angles, way):
 def test_a_mirror_is_shaped_on_the_face_that_light_falls_on(tmp_path):
     rig = rig_of(tmp_path, lights=(Lamp("Lamp", (0, 0, 150), (1, 1, 1)),), material=Metal())
     assert face_of(rig).to_world[:3, 2] == pytest.approx([0, 0, 1])
-    assert survey(rig).flux.sum() == pytest.approx(survey(rig).received, rel=1e-3)
+    assert landings_of(rig).flux.sum() == pytest.approx(landings_of(rig).received, rel=1e-3)
 
 
 def test_degenerate_faces_do_not_spoil_a_slab():
@@ -103,38 +103,38 @@ def test_degenerate_faces_do_not_spoil_a_slab():
 def test_the_picture_fills_the_patch_upright_and_unmirrored(tmp_path, angles, right, up):
     pose = translation_matrix((5e4, 0, 0)) @ euler_matrix(*angles)
     rig = rig_of(tmp_path, pose, (Sun("Sun", tuple(pose[:3, 2]), angle=0.5),))
-    canvas = canvas_of(rig)
+    frame = frame_of(rig)
     top_right = (pose @ (0, 0, 205, 1))[:3] + 40 * np.array(right) + 40 * np.array(up)
-    assert pixel_at(rig, canvas, top_right) == pytest.approx([256, 0], abs=0.05)
+    assert pixel_at(rig, frame, top_right) == pytest.approx([256, 0], abs=0.05)
 
 
 def test_a_frame_that_faces_away_does_not_mirror_the_picture(tmp_path):
     rig, warnings = rig_of(tmp_path), []
     placement = d.Placement((0, 0, 205), (50, 0, 0), (0, 1, 0))
-    canvas = canvas_of(rig, placement, warnings.append)
-    assert pixel_at(rig, canvas, (-25, 25, 205)) == pytest.approx([256, 0], abs=0.05)
+    frame = frame_of(rig, placement, warnings.append)
+    assert pixel_at(rig, frame, (-25, 25, 205)) == pytest.approx([256, 0], abs=0.05)
     assert len(warnings) == 1
 
 
 def test_light_received_leverage_and_blur_follow_the_optics(tmp_path):
     rig = rig_of(tmp_path, lights=(Sun("Sun", (0, 0, 1), (2, 2, 2), angle=1),))
-    assert survey(rig).received == pytest.approx(2 * 100 * 80, rel=1e-3)
-    canvas = canvas_of(rig)
-    pixels = leverage(rig, canvas, rig.work.pieces["Slab"], 0)
-    assert pixels * canvas.pixel_mm == pytest.approx((1.5 - 1) * 200, rel=0.01)
-    spot = Blur.of(rig, canvas, survey(rig)).width() * canvas.pixel_mm
+    assert landings_of(rig).received == pytest.approx(2 * 100 * 80, rel=1e-3)
+    frame = frame_of(rig)
+    pixels = leverage(rig, frame.pixels_of, rig.work.pieces["Slab"], 0)
+    assert pixels * frame.pixel_mm == pytest.approx((1.5 - 1) * 200, rel=0.01)
+    spot = Blur.of(rig, frame.pixels_of, landings_of(rig)).width * frame.pixel_mm
     assert spot == pytest.approx(np.radians(1) * (200 + 10 / 1.5), rel=0.02)
 
 
 def test_oblique_light_meets_the_sides_too(tmp_path):
     rig = rig_of(tmp_path, lights=(Sun("Sun", (0.6, 0, 0.8), (2, 2, 2)),))
-    assert survey(rig).received == pytest.approx(2 * 80 * (100 * 0.8 + 10 * 0.6), rel=5e-3)
+    assert landings_of(rig).received == pytest.approx(2 * 80 * (100 * 0.8 + 10 * 0.6), rel=5e-3)
 
 
 def test_a_lamp_sends_the_piece_its_solid_angle(tmp_path):
     rig = rig_of(tmp_path, lights=(Lamp("Lamp", (0, 0, -105), (3, 3, 3)),))
     solid_angle = 4 * np.arctan(50 * 40 / (100 * np.linalg.norm([50, 40, 100])))
-    assert survey(rig).received == pytest.approx(3 * solid_angle, rel=2e-3)
+    assert landings_of(rig).received == pytest.approx(3 * solid_angle, rel=2e-3)
 
 
 def test_the_fit_takes_the_lights_that_paint_one_picture_and_names_those_that_spoil_it(tmp_path):
@@ -147,7 +147,7 @@ def test_the_fit_takes_the_lights_that_paint_one_picture_and_names_those_that_sp
     )
     warnings = []
     rig = rig_of(tmp_path, lights=lights, warn=warnings.append)
-    assert survey(rig).received == pytest.approx(3 * 100 * 80, rel=2e-3)
+    assert landings_of(rig).received == pytest.approx(3 * 100 * 80, rel=2e-3)
     assert [warning.split('"')[1] for warning in warnings] == ["Softbox"]
 
 
@@ -165,7 +165,7 @@ def test_the_fit_takes_the_lights_that_paint_one_picture_and_names_those_that_sp
 )
 def test_scenes_that_cannot_work_are_named(tmp_path, scene, message):
     with pytest.raises(ReslrbError, match=message):
-        survey(rig_of(tmp_path, **scene))
+        landings_of(rig_of(tmp_path, **scene))
 
 
 def test_a_start_is_read_in_any_order_but_must_be_the_face_to_shape(tmp_path):
@@ -177,15 +177,6 @@ def test_a_start_is_read_in_any_order_but_must_be_the_face_to_shape(tmp_path):
     for wrong in (points * (1, 1, -1), points * (1.2, 1, 1)):
         with pytest.raises(ReslrbError, match="no longer fits"):
             start_heights("Slab", face_of(rig), wrong)
-
-
-@given(st.integers(2, 40), st.integers(2, 40))
-def test_resampling_keeps_a_smooth_face(rows, columns):
-    def face(rows, columns):
-        x, y = np.meshgrid(np.linspace(0, 1, columns), np.linspace(0, 1, rows))
-        return np.sin(np.pi * x) + y * x
-
-    assert resampled(face(30, 25), (rows, columns)) == pytest.approx(face(rows, columns), abs=1e-4)
 
 
 def test_distance_to_light_is_euclidean():

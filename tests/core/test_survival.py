@@ -19,9 +19,10 @@ from examples.gallery.jobs import Job
 from examples.gallery.rows import COLOR, SHAPE
 from pictures import letter_f, save, tricolor_f
 from reslrb_core import ReslrbError, run_job
-from reslrb_core.design import caustic, stages
+from reslrb_core.design.caustic import design
+from reslrb_core.design.schedule import color, detail, gather
 from reslrb_core.image.color import to_linear
-from reslrb_core.storage import checkpoints, files
+from reslrb_core.storage import files
 from reslrb_core.storage.checkpoints import Checkpoints
 from reslrb_core.storage.folder import JobFolder
 
@@ -33,35 +34,34 @@ def colored_f():
     return to_linear(tricolor_f() / 255)
 
 
-def test_a_fit_that_is_interrupted_again_and_again_ends_like_an_unbroken_one(tmp_path, monkeypatch):
-    short = (stages._gather(12, 256), stages._detail(6, 256), stages._stipple(4, 256))
-    monkeypatch.setitem(stages._SHAPE_STAGES, "draft", short)
-    monkeypatch.setattr(caustic, "color_stages", lambda *_: (stages._color(4, 256, 32, 0.15),))
-    monkeypatch.setattr(caustic, "_PREDICTION_PATHS", 1024**2)
-    Job(free=[SHAPE, COLOR], settings={"instances": 4}).paints(colored_f).write(
+def test_a_fit_that_is_interrupted_again_and_again_ends_like_an_unbroken_one(tmp_path):
+    stages = gather(40, 32, 64), detail(16, 64, 4), color(8, 32, 256)
+    Job(free=[SHAPE, COLOR], settings={"instances": 2}).paints(colored_f).write(
         tmp_path / "job", "draft"
     )
     folder, steps = JobFolder(tmp_path / "job"), []
 
-    def design(stop_after=None):
-        def on_step(progress, glimpse):
-            steps.extend([progress.fraction] * bool(glimpse))
-            if len(steps) == stop_after:
-                raise KeyboardInterrupt
+    def run(stop_after=None):
+        def on_step(progress, _):
+            if progress.stage not in ("Starting", "Resuming", "Checking the result"):
+                steps.append(progress.fraction)
+                if len(steps) == stop_after:
+                    raise KeyboardInterrupt
 
-        every_step = checkpoints.Checkpoints(folder.checkpoint_file, folder.digest(), seconds=0)
-        return caustic.design(folder.read_job(), folder, every_step, on_step)
+        store = Checkpoints(folder.checkpoint_file, folder.digest(), seconds=0)
+        return design(folder.read_job(), folder, store, on_step, stages, 1024**2)
 
-    unbroken, all_steps = design(), steps.copy()
+    unbroken, all_steps = run(), steps.copy()
     steps.clear()
     folder.checkpoint_file.unlink()
     # At a pruning, within a stage, and among the colours.
-    for stop_after in (12, 15, 24):
+    for stop_after in (40, 48, 60):
         with pytest.raises(KeyboardInterrupt):
-            design(stop_after)
-    resumed = design()
+            run(stop_after)
+    resumed = run()
     assert steps == all_steps
-    assert resumed.verdicts[0].score_db == pytest.approx(unbroken.verdicts[0].score_db, abs=0.2)
+    scores = [each.evaluations[0].score_db for each in (resumed, unbroken)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.2)
     assert resumed.fitted[0].heights == pytest.approx(unbroken.fitted[0].heights, abs=0.01)
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import drjit as dr
 import mitsuba as mi
@@ -11,11 +13,13 @@ from ..scene import Scene, is_on
 
 GEOMETRY = {"vertex_positions", "vertex_normals", "to_world", "control_points", "grid"}
 
+HitTest = Callable[[mi.PreliminaryIntersection3f], mi.Bool]
+
 
 @dataclass(frozen=True)
 class ActiveParams:
-    attached: tuple[mi.Shape, ...]
-    """Shapes whose parameters move the paths that meet them: the attached form."""
+    attached: tuple[HitTest, ...]
+    """For each shape whose parameters move paths (the attached form), the hits that they move."""
     detached: tuple[mi.Shape, ...]
     """Shapes whose material is free: the detached form."""
     masked: tuple[mi.Shape, ...]
@@ -24,9 +28,9 @@ class ActiveParams:
 
     @classmethod
     def of(cls, scene: Scene) -> ActiveParams:
-        attached = [slab.shape for slab in scene.slabs if dr.grad_enabled(slab.heights)]
+        attached: list[HitTest] = [shape.moves for shape in scene.shapes if shape.is_attached()]
         detached, masked = [], []
-        for shape in [*scene.static.shapes(), *(body.shape for body in scene.bodies)]:
+        for shape in [*scene.static.shapes(), *(each.handle for each in scene.shapes)]:
             # An instance does not tell what it holds, so it may hold anything in the scene.
             is_instance = shape.class_name() == "Instance"
             params = mi.traverse(scene.static if is_instance else shape)
@@ -37,7 +41,7 @@ class ActiveParams:
                 is_instance or mi.has_flag(shape.bsdf().flags(), mi.BSDFFlags.Delta)
             )
             if turns or any(key.rpartition(".")[2] in GEOMETRY for key in keys):
-                attached.append(shape)
+                attached.append(partial(is_on, shapes=[shape]))
             if material:
                 detached.append(shape)
             if any(node.class_name() == "MaskBSDF" for node in params.hierarchy):
@@ -45,8 +49,19 @@ class ActiveParams:
         emitting = any(attached_keys(mi.traverse(each)) for each in scene.static.emitters())
         return cls(tuple(attached), tuple(detached), tuple(masked), emitting)
 
+    def one_shape_at_a_time(self) -> list[ActiveParams]:
+        """Parts whose gradients sum to the whole, each with at most one attached shape."""
+        others = (ActiveParams((each,), (), self.masked, False) for each in self.attached[1:])
+        return [replace(self, attached=self.attached[:1]), *others]
+
+    def moves(self, hit: mi.PreliminaryIntersection3f) -> mi.Bool:
+        found = mi.Bool(False)
+        for test in self.attached:
+            found |= test(hit)
+        return found
+
     def includes(self, hit: mi.PreliminaryIntersection3f) -> mi.Bool:
-        return is_on(hit, self.attached + self.detached)
+        return self.moves(hit) | is_on(hit, self.detached)
 
 
 def attached_keys(params: mi.SceneParameters) -> list[str]:

@@ -10,7 +10,7 @@ import mitsuba as mi
 
 from ..path import Arrival, Step, Transport, Vertex, walk
 from ..sampler import PathSampler
-from ..scene import Scene, is_on
+from ..scene import Scene
 from ..sensors.base import Sensor, connection_from
 from . import tangents
 from .active import ActiveParams
@@ -33,15 +33,18 @@ class History:
 
 @dataclass
 class Kept:
+    """A connection, and the path up to it."""
+
     arrival: Arrival
     flux: mi.Spectrum
+    position: mi.Point2f
+    value: mi.Spectrum
     history: History
 
 
 @dataclass
 class Primal:
     connection: Reservoir[Kept]
-    history: History
     first_free: Arrival
     """Nothing before it has a gradient, so the replay starts here."""
     is_finite: mi.Bool
@@ -50,32 +53,35 @@ class Primal:
 def primal_pass(
     transport: Transport, sensor: Sensor, active_params: ActiveParams, sampler: PathSampler
 ) -> Primal:
-    def visit(state: Primal, vertex: Vertex, step: Step) -> Primal:
-        arrival, history = vertex.arrival, state.history
-        weight = dr.sum(vertex.flux) * connection_from(sensor, vertex).importance
-        candidate = Kept(arrival, vertex.flux, history)
+    def visit(state: tuple[Primal, History], vertex: Vertex, step: Step) -> tuple[Primal, History]:
+        (primal, history), arrival = state, vertex.arrival
+        connection = connection_from(sensor, vertex, transport.scene)
+        value = vertex.flux * connection.response
+        candidate = Kept(arrival, vertex.flux, connection.position, value, history)
+        # w_i of equation (1).
+        weight = dr.sum(vertex.flux) * connection.importance
         is_free = active_params.includes(arrival.hit)
-        return Primal(
-            state.connection.offered(candidate, weight, vertex.sample.connection),
-            History(
-                _next_pivot(history.pivot, transport.scene, active_params, vertex, step),
-                dr.select(is_free, arrival.depth, history.last_free_depth),
-            ),
-            dr.select(is_free & (history.last_free_depth == 0), arrival, state.first_free),
-            state.is_finite & dr.isfinite(weight + dr.sum(step.scattering.weight)),
+        primal = Primal(
+            primal.connection.offered(candidate, weight, vertex.sample.connection),
+            dr.select(is_free & (history.last_free_depth == 0), arrival, primal.first_free),
+            primal.is_finite & dr.isfinite(weight) & step.is_finite(),
+        )
+        return primal, History(
+            _next_pivot(history.pivot, transport.scene, active_params, vertex, step),
+            dr.select(is_free, arrival.depth, history.last_free_depth),
         )
 
-    return walk(transport, sampler, visit, _start(active_params))
+    return walk(transport, sampler, visit, _start(active_params))[0]
 
 
-def _start(active_params: ActiveParams) -> Primal:
+def _start(active_params: ActiveParams) -> tuple[Primal, History]:
     unused = (
         tangents.leaving(mi.Vector3f(0), mi.Vector3f(0, 0, 1)) if active_params.attached else ()
     )
     history = History(Reservoir.empty(Pivot(mi.UInt32(0), unused)), mi.UInt32(0))
-    nothing = Kept(Arrival.nowhere(), mi.Spectrum(0), history)
+    nothing = Kept(Arrival.nowhere(), mi.Spectrum(0), mi.Point2f(0), mi.Spectrum(0), history)
     # A copy, since no two variables of a loop may be the same object.
-    return dr.copy(Primal(Reservoir.empty(nothing), history, Arrival.nowhere(), mi.Bool(True)))
+    return dr.copy((Primal(Reservoir.empty(nothing), Arrival.nowhere(), mi.Bool(True)), history))
 
 
 def _next_pivot(
@@ -89,5 +95,6 @@ def _next_pivot(
     moved = scene.at_surface(arrival.hit, step.goes_on & pivot.is_filled(), push, old)
     pivot = Reservoir(Pivot(pivot.item.depth, moved), pivot.weight, pivot.total)
     fresh = Pivot(arrival.depth, tangents.leaving(arrival.ray.d, step.scattering.direction))
-    weight = dr.select(is_on(arrival.hit, active_params.attached), 1.0, 0.0)
+    # Only where the surface moves: a pivot on a slab's flat back would add nothing but variance.
+    weight = dr.select(active_params.moves(arrival.hit), 1.0, 0.0)
     return pivot.offered(fresh, weight, vertex.sample.pivot)

@@ -5,7 +5,7 @@ Each vertex opens an AD scope of its own and drops it, so memory does not grow w
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -23,6 +23,9 @@ from .active import ActiveParams
 from .primal import Kept, Primal
 from .reservoir import Reservoir
 
+Adjoint = Callable[[mi.Point2f, list[mi.Float]], mi.Float]
+"""What a splat at this position, with these values, adds to the loss to first order."""
+
 
 @dataclass
 class _Sensitivity:
@@ -39,7 +42,7 @@ def backpropagate(
     active_params: ActiveParams,
     sampler: PathSampler,
     primal: Primal,
-    adjoint: mi.Float,
+    weigh: Adjoint,
 ) -> mi.Bool:
     """Add each path's share to the parameters' gradients. Returns the paths that are not finite."""
     kept = primal.connection.item
@@ -48,7 +51,7 @@ def backpropagate(
     sensitivity = transport.scene.at_surface(
         kept.arrival.hit,
         primal.connection.is_filled() & is_finite,
-        partial(_through_connection, sensor, sampler, primal.connection, adjoint),
+        partial(_through_connection, sensor, sampler, primal.connection, weigh),
         _Sensitivity(mi.Spectrum(0), mi.Vector3f(0)),
     )
     is_finite &= _are_finite(vars(sensitivity).values())
@@ -84,7 +87,7 @@ def _through_connection(
     sensor: Sensor,
     sampler: PathSampler,
     reservoir: Reservoir[Kept],
-    adjoint: mi.Float,
+    weigh: Adjoint,
     surface: Surface,
 ) -> _Sensitivity:
     kept, pivot = reservoir.item, reservoir.item.history.pivot
@@ -96,10 +99,12 @@ def _through_connection(
         sample = sampler.vertex(kept.arrival.depth)
         connection = sensor.connect(Vertex(kept.arrival, surface(ray), flux, sample))
         values = sensor.channels(flux * connection.response, ray.wavelengths)
-        loss = sensor.film.weigh(adjoint, connection.position, values)
+        loss = weigh(connection.position, values)
+        # Equation (1): (W / w_I) l(u_I, C_I).
         backward_from(loss * reservoir.inverse_probability())
         origin, direction, log_flux = dr.grad(ray.o), dr.grad(ray.d), dr.grad(flux) * kept.flux
 
+    # dl/dq of equation (4), by the chain rule through the tangents of equation (3).
     along = [
         dr.dot(origin, t.origin) + dr.dot(direction, t.direction) + dr.dot(log_flux, t.log_flux)
         for t in pivot.item.tangents
@@ -130,8 +135,10 @@ def _through_vertex(
             value = scattered_towards(si, sampled.direction, is_detached)
             floored = dr.maximum(dr.detach(value), LEAST_WEIGHT * sampled.pdf)
             log_weight = dr.select(is_detached, value / floored, log_weight)
+        # Equation (2): (dl/d log C_I) d log f_k, where the derivative of f / detach(f) is d log f.
         loss = dr.dot(sensitivity.log_flux, log_weight)
         if active_params.attached:
+            # Equation (4): (dl/dq) . dq. The sensitivity is zero at all vertices but the pivot.
             loss += dr.dot(sensitivity.pivot, tangents.coordinates(si.t, direction))
         backward_from(loss)
 

@@ -33,5 +33,5 @@ class Reservoir(Generic[Item]):
         return self.weight > 0
 
     def inverse_probability(self) -> mi.Float:
-        """The factor that makes the kept item stand for the sum of all."""
+        """The factor that makes the kept item stand for the sum of all: W / w_I of equation (1)."""
         return dr.select(self.is_filled(), self.total / self.weight, 0)

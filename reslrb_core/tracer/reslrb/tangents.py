@@ -2,7 +2,9 @@
 
 With the incoming ray fixed, a parameter can only slide the pivot along that ray and turn the
 outgoing direction. Those three tangents are pushed forward vertex by vertex. No Jacobian is
-inverted, so a diffuse vertex needs no regulariser.
+inverted, so a diffuse vertex needs no regulariser. Equation (3):
+
+    d(ray_{k+1})/dq = d(ray_{k+1})/d(ray_k) d(ray_k)/dq
 """
 
 from __future__ import annotations

@@ -10,6 +10,7 @@ import mitsuba as mi
 from ..branching import either
 from ..film import Film
 from ..path import Vertex
+from ..scene import Scene
 
 
 @dataclass
@@ -26,7 +27,7 @@ class Sensor(Protocol):
     @property
     def film(self) -> Film: ...
 
-    def accepts(self, vertex: Vertex) -> mi.Bool:
+    def accepts(self, vertex: Vertex, scene: Scene) -> mi.Bool:
         """Whether light from the vertex can reach the pixels."""
 
     def connect(self, vertex: Vertex) -> Connection:
@@ -36,10 +37,10 @@ class Sensor(Protocol):
         """A spectrum as the pixels' channels. Linear."""
 
 
-def connection_from(sensor: Sensor, vertex: Vertex) -> Connection:
+def connection_from(sensor: Sensor, vertex: Vertex, scene: Scene) -> Connection:
     """The vertex's connection, with an importance of zero where there is none."""
     nothing = Connection(mi.Point2f(0), mi.Spectrum(0), mi.Float(0))
-    return either(sensor.accepts(vertex), lambda: sensor.connect(vertex), nothing)
+    return either(sensor.accepts(vertex, scene), lambda: sensor.connect(vertex), nothing)
 
 
 def rgb_channels(film: Film, value: mi.Spectrum) -> list[mi.Float]:

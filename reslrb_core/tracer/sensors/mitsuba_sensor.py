@@ -17,19 +17,19 @@ LEAST_IMPORTANCE = 0.01
 
 
 class MitsubaSensor:
-    def __init__(self, sensor: mi.Sensor, scene: Scene) -> None:
-        self.sensor, self._scene = sensor, scene
+    def __init__(self, sensor: mi.Sensor) -> None:
+        self.sensor = sensor
         rfilter = sensor.film().rfilter()
         filter = None if rfilter.is_box_filter() else Filter(rfilter.radius(), rfilter.eval)
         width, height = sensor.film().crop_size()
         self.film = Film(width, height, 3, filter)
 
-    def accepts(self, vertex: Vertex) -> mi.Bool:
+    def accepts(self, vertex: Vertex, scene: Scene) -> mi.Bool:
         def is_seen() -> mi.Bool:
             sample, _ = self.sensor.sample_direction(vertex.si, vertex.sample.aperture)
             in_view = sample.pdf > 0
             ray = vertex.si.spawn_ray_to(sample.p)
-            return in_view & ~self._scene.is_blocked(ray, vertex.arrival.is_coherent, in_view)
+            return in_view & ~scene.is_blocked(ray, vertex.arrival.is_coherent, in_view)
 
         is_matte = mi.has_flag(vertex.si.bsdf().flags(), mi.BSDFFlags.Smooth)
         return either(is_matte, is_seen, mi.Bool(False))

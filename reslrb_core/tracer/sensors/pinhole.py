@@ -18,7 +18,6 @@ from .mitsuba_sensor import LEAST_IMPORTANCE
 
 @dataclass(frozen=True)
 class PinholeSensor:
-    scene: Scene
     receiver: tuple[mi.Shape, ...]
     eye: mi.Point3f
     to_pixels: mi.Transform4f
@@ -30,10 +29,10 @@ class PinholeSensor:
         seen = self.to_pixels @ point
         return dr.select(seen.z > 0, mi.Point2f(seen.xy) / seen.z, -1e9)
 
-    def accepts(self, vertex: Vertex) -> mi.Bool:
+    def accepts(self, vertex: Vertex, scene: Scene) -> mi.Bool:
         def is_seen() -> mi.Bool:
             ray = vertex.si.spawn_ray_to(self.eye)
-            return ~self.scene.is_blocked(ray, vertex.arrival.is_coherent, mi.Bool(True))
+            return ~scene.is_blocked(ray, vertex.arrival.is_coherent, mi.Bool(True))
 
         arrival, in_view = vertex.arrival, self.film.catches(self.position_of(vertex.si.p))
         counts = is_on(arrival.hit, self.receiver) & (arrival.depth >= self.least_depth)

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import drjit as dr
 import mitsuba as mi
+
+from .base import set_normal
 
 # Primitive indices: the six planes of the bounding box come first, as 2 * axis + side.
 _FIRST_FACET = 6
@@ -11,44 +16,81 @@ _NUDGE_CELLS = 1e-3
 _TINY = 1e-20
 
 
-class Slab:
-    """Spans +-size/2 in x and y of its own frame, and z from 0 up to the heights.
+@dataclass(frozen=True)
+class HeightField:
+    """Samples of a surface on an even grid, by [y, x].
 
-    Each cell of the grid is two flat facets, split from its (0, 0) corner to its (1, 1) corner.
-    With `inside` set, it is only that part of the face where those values are positive.
+    Each cell is two flat facets, split from its (0, 0) corner to its (1, 1) corner. Rays hit the
+    facets, and the slopes are interpolated over them, as a mesh's vertex normals are.
     """
 
-    def __init__(
-        self,
-        size: tuple[float, float],
-        heights: mi.TensorXf,
-        bsdf: mi.BSDF,
-        to_world: mi.ScalarTransform4f,
-    ) -> None:
-        # Never intersected: it gives hits on the slab an identity and a material, like any other.
-        self.shape = mi.load_dict({"type": "sphere", "bsdf": bsdf})
-        self.inside: mi.Float | None = None
-        self._size = size
-        self._to_world = mi.Transform4f(to_world)
-        self._to_local = mi.Transform4f(to_world.inverse())
-        self.set_heights(heights)
+    heights: mi.TensorXf
+    """All positive."""
+    points: mi.Float
+    """A packet for each: the height, the slopes along x and along y, and a zero."""
+    faceting: float
+    """How much of each facet's own slope shows, from 0 to 1."""
 
-    def set_heights(self, heights: mi.TensorXf) -> None:
-        """Heights by [y, x], all positive. Gradients reach them if they are attached."""
-        self.heights = heights
-        rows, columns = heights.shape
+    @classmethod
+    def of(
+        cls, heights: mi.TensorXf, slopes: Sequence[mi.TensorXf], faceting: float = 0
+    ) -> HeightField:
+        """Gradients reach those of the tensors that are attached."""
+        points = dr.ravel(mi.Vector4f(heights.array, *(each.array for each in slopes), 0))
+        field = cls(dr.detach(heights), points, faceting)
+        dr.eval(field)
+        return field
+
+    @classmethod
+    def of_facets(cls, heights: mi.TensorXf) -> HeightField:
+        return cls.of(heights, [dr.zeros(mi.TensorXf, heights.shape)] * 2, faceting=1)
+
+
+@dataclass(frozen=True)
+class SlabFrame:
+    """All of a slab but its face. It spans +-size/2 in x and y of its own coordinates."""
+
+    size: tuple[float, float]
+    handle: mi.Shape
+    to_world: mi.Transform4f
+    to_local: mi.Transform4f
+
+    @classmethod
+    def of(
+        cls, size: tuple[float, float], bsdf: mi.BSDF, to_world: mi.ScalarTransform4f
+    ) -> SlabFrame:
+        # Never intersected: it gives hits on the slab an identity and a material, like any other.
+        handle = mi.load_dict({"type": "sphere", "bsdf": bsdf})
+        return cls(size, handle, mi.Transform4f(to_world), mi.Transform4f(to_world.inverse()))
+
+
+class Slab:
+    """From z = 0 up to the face. With `inside`, it is only the face, where that is positive."""
+
+    def __init__(self, frame: SlabFrame, face: HeightField, inside: mi.Float | None = None) -> None:
+        self.handle, self._size = frame.handle, mi.Vector2f(frame.size)
+        self._to_world, self._to_local = frame.to_world, frame.to_local
+        self._face, self._inside, self._faceting = face, inside, mi.Float(face.faceting)
+        rows, columns = face.heights.shape
         self._stride = mi.UInt32(columns)
         self._cells = mi.Vector2f(columns - 1, rows - 1)
-        self._density = self._cells / mi.Vector2f(self._size)
-        z = dr.detach(heights)
+        self._density = self._cells / self._size
+        dr.make_opaque(self._size, self._faceting, self._stride, self._cells, self._density)
+        z = face.heights
         self._top = dr.max(z.array) * (1 + 1e-5)
         steepest_x = dr.max(dr.abs((z[:, 1:] - z[:, :-1]).array))
         steepest_y = dr.max(dr.abs((z[1:] - z[:-1]).array))
         self._steepest = mi.Vector2f(steepest_x, steepest_y)
-        dr.make_opaque(self._stride, self._cells, self._density, self._top, self._steepest)
+        dr.make_opaque(self._top, self._steepest)
+
+    def is_attached(self) -> bool:
+        return dr.grad_enabled(self._face.points)
+
+    def moves(self, hit: mi.PreliminaryIntersection3f) -> mi.Bool:
+        return (hit.shape == mi.ShapePtr(self.handle)) & (hit.prim_index >= _FIRST_FACET)
 
     def intersect(self, ray: mi.Ray3f, active: mi.Bool) -> mi.PreliminaryIntersection3f:
-        is_solid = self.inside is None
+        is_solid = self._inside is None
         origin, direction = self._to_local @ ray.o, self._to_local @ ray.d
         start = mi.Vector3f(*self._to_grid(origin), origin.z)
         speed = mi.Vector3f(*(direction.xy * self._density), direction.z)
@@ -74,15 +116,17 @@ class Slab:
         hit.valid = active & (inside | crosses) & (t <= ray.maxt)
         hit.t = dr.select(hit.valid, t, dr.inf)
         hit.prim_index = dr.select(crosses, facet, wall)
-        hit.shape = dr.select(hit.valid, mi.ShapePtr(self.shape), dr.zeros(mi.ShapePtr))
+        hit.shape = dr.select(hit.valid, mi.ShapePtr(self.handle), dr.zeros(mi.ShapePtr))
         return hit
 
     def surface(self, hit: mi.PreliminaryIntersection3f, ray: mi.Ray3f) -> mi.SurfaceInteraction3f:
-        """The hit's geometry, differentiable in the ray and in the heights."""
         origin, direction = self._to_local @ ray.o, self._to_local @ ray.d
         on_face = hit.prim_index >= _FIRST_FACET
         cell, upper = (hit.prim_index - _FIRST_FACET) >> 1, (hit.prim_index & 1) == 1
-        height, slope = self._facet(self.heights.array, cell, upper, on_face)
+        first, (along_x, along_y) = self._facet(
+            self._face.points, cell, upper, on_face, mi.Vector4f
+        )
+        height, slope = first.x, mi.Vector2f(along_x.x, along_y.x)
         row = mi.UInt32((mi.Float(cell) + 0.5) / mi.Float(self._stride))
         corner = (mi.Vector2f(cell - row * self._stride, row) - self._cells / 2) / self._density
 
@@ -98,12 +142,15 @@ class Slab:
         # After a long flight, rounding leaves the point further off the plane than a ray's offset.
         point -= dr.detach(normal * dr.dot(point - anchor, normal))
 
+        within = (point.xy - corner) * self._density
+        smooth = mi.Vector2f((first + along_x * within.x + along_y * within.y).yz)
+        slope = dr.lerp(smooth, slope * self._density, self._faceting)
+        normal = dr.select(on_face, dr.normalize(mi.Vector3f(*-slope, 1)), normal)
+
         si = dr.zeros(mi.SurfaceInteraction3f)
         si.t, si.p, si.shape = t, self._to_world @ mi.Point3f(point), hit.shape
-        si.n = mi.Normal3f(self._to_world @ normal)
-        si.uv = mi.Point2f(point.xy) / mi.Vector2f(self._size) + 0.5
-        si.sh_frame = mi.Frame3f(si.n)
-        si.wi = si.to_local(-ray.d)
+        si.uv = mi.Point2f(point.xy) / self._size + 0.5
+        set_normal(si, self._to_world @ normal, ray)
         si.time, si.wavelengths = ray.time, ray.wavelengths
         return si
 
@@ -111,15 +158,15 @@ class Slab:
         return dr.fma(mi.Vector2f(point.xy), self._density, self._cells / 2)
 
     def _facet(
-        self, grid: mi.Float, cell: mi.UInt32, upper: mi.Bool, active: mi.Bool
-    ) -> tuple[mi.Float, mi.Vector2f]:
+        self, grid: mi.Float, cell: mi.UInt32, upper: mi.Bool, active: mi.Bool, kind: type
+    ) -> tuple[dr.ArrayBase, tuple[dr.ArrayBase, dr.ArrayBase]]:
         """A facet's value at its cell's first corner, and its rise per cell along x and y."""
         first, middle, last = (
-            dr.gather(mi.Float, grid, cell + offset, active)
+            dr.gather(kind, grid, cell + offset, active)
             for offset in (0, dr.select(upper, self._stride, 1), self._stride + 1)
         )
-        rises = mi.Vector2f(middle - first, last - middle)
-        return first, dr.select(upper, rises.yx, rises)
+        early, late = middle - first, last - middle
+        return first, (dr.select(upper, late, early), dr.select(upper, early, late))
 
     def _march(
         self,
@@ -146,7 +193,8 @@ class Slab:
             within = point.xy - corner
             upper = within.y > within.x
             cell = mi.UInt32(mi.Int32(corner.y)) * self._stride + mi.UInt32(mi.Int32(corner.x))
-            height, slope = self._facet(self.heights.array, cell, upper, active)
+            height, slope = self._facet(self._face.heights.array, cell, upper, active, mi.Float)
+            slope = mi.Vector2f(slope)
             gap = point.z - height - dr.dot(slope, within)
             below = dr.select(t == 0, gap < 0, below)
             side = dr.select(below, -1.0, 1.0)
@@ -161,10 +209,10 @@ class Slab:
             found = overshot | ((to_plane >= 0) & (to_plane <= dr.minimum(to_edge, length - t)))
             through_wall = below & from_outside
             found &= ~through_wall
-            if self.inside is not None:
-                value, rise = self._facet(self.inside, cell, upper, active & found)
+            if self._inside is not None:
+                value, rise = self._facet(self._inside, cell, upper, active & found, mi.Float)
                 crossing = dr.fma(speed.xy, dr.select(overshot, 0, to_plane), within)
-                is_cut_away = found & (value + dr.dot(rise, crossing) <= 0)
+                is_cut_away = found & (value + dr.dot(mi.Vector2f(rise), crossing) <= 0)
                 found, below = found & ~is_cut_away, below ^ is_cut_away
 
             closing = climb - side * speed.z

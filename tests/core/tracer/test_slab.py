@@ -12,7 +12,7 @@ from reslrb_core.tracer.light_tracer import LightTracer
 from reslrb_core.tracer.path import Transport
 from reslrb_core.tracer.scene import Scene
 from reslrb_core.tracer.sensors.receiver import ReceiverSensor
-from reslrb_core.tracer.shapes.slab import Slab
+from reslrb_core.tracer.shapes.slab import HeightField, Slab, SlabFrame
 from scenes import GLASS, adjoint_image, beam, mesh_of, place, receiver, relative_error, uneven
 
 SIZE = (3.0, 2.4)
@@ -21,7 +21,11 @@ SIZE = (3.0, 2.4)
 def twins(heights, pose):
     solid = Relief(SIZE, heights, np.array(pose.matrix)).solid()
     mesh = mesh_of([(solid.vertices, solid.faces)], GLASS, smooth=False)
-    return Slab(SIZE, mi.TensorXf(heights), mi.load_dict(GLASS), pose), mesh
+    return slab_of(mi.TensorXf(heights), pose), mesh
+
+
+def slab_of(heights, pose):
+    return Slab(SlabFrame.of(SIZE, mi.load_dict(GLASS), pose), HeightField.of_facets(heights))
 
 
 @pytest.mark.parametrize("roughness", [0, 0.05, 1])
@@ -53,7 +57,7 @@ def tracer_for(tilt, slab=None, mesh=None):
     scene = mi.load_dict(content | ({"slab": mesh} if mesh else {}), optimize=False)
     wall = next(shape for shape in scene.shapes() if shape.id() == "wall")
     transport = Transport(
-        Scene(scene, (slab,) if slab else ()), SceneEmitters(scene), 4, 9, (wall,)
+        Scene(scene).with_shapes([slab] if slab else []), SceneEmitters(scene), 4, 9, (wall,)
     )
     to_pixels = mi.Transform4f(place().translate([32, 32, 0]).scale(64 / 6))
     return LightTracer(transport, ReceiverSensor((wall,), to_pixels, Film(64, 64, 1))), mi.traverse(
@@ -65,22 +69,38 @@ def tracer_for(tilt, slab=None, mesh=None):
 def test_image_and_gradient_agree_with_mitsubas_and_with_finite_differences(tilt):
     heights = 0.3 + 0.02 * uneven((24, 20, 1))[..., 0]
     ways = [uneven((24, 20, 1), phase)[..., 0] for phase in (1, 2, 3)]
-    slab, mesh = twins(heights, place())
+    attached, (_, mesh) = mi.TensorXf(heights), twins(heights, place())
+    dr.enable_grad(attached)
+    slab = slab_of(attached, place())
     (fast, _), (general, params) = tracer_for(tilt, slab=slab), tracer_for(tilt, mesh=mesh)
     adjoint, paths = adjoint_image((64, 64, 1)), 2**18
     assert relative_error(fast.render(paths, 0).numpy(), general.render(paths, 0).numpy()) < 0.01
 
-    dr.enable_grad(slab.heights, params["slab.vertex_positions"])
+    dr.enable_grad(params["slab.vertex_positions"])
     params.update()
     for tracer in (fast, general):
         tracer.backward(mi.TensorXf(adjoint), paths, 0)
-    gradient = dr.grad(slab.heights).numpy()
+    gradient = dr.grad(attached).numpy()
     by_vertex = dr.grad(params["slab.vertex_positions"]).numpy().reshape(-1, 3)
     assert relative_error(gradient.ravel(), by_vertex[: heights.size, 2]) < 0.01
 
     def loss(values):
-        slab.set_heights(mi.TensorXf(values))
-        return np.sum(fast.render(paths, 0).numpy() * adjoint, dtype=float)
+        tracer, _ = tracer_for(tilt, slab=slab_of(mi.TensorXf(values), place()))
+        return np.sum(tracer.render(paths, 0).numpy() * adjoint, dtype=float)
 
     expected = [(loss(heights + 0.02 * way) - loss(heights - 0.02 * way)) / 0.04 for way in ways]
     assert relative_error(np.array([np.sum(gradient * way) for way in ways]), expected) < 0.05
+
+
+def test_the_flat_back_adds_no_variance_to_the_gradient():
+    """If it could be the pivot, only half of the paths would carry the gradient."""
+    gradients = []
+    for seed in range(4):
+        heights = mi.TensorXf(0.3 + 0.02 * uneven((12, 10, 1))[..., 0])
+        dr.enable_grad(heights)
+        tracer, _ = tracer_for(0, slab=slab_of(heights, place()))
+        tracer.backward(mi.TensorXf(adjoint_image((64, 64, 1))), 2**16, seed)
+        gradients.append(dr.grad(heights).numpy())
+    variance = np.var(gradients, axis=0, ddof=1).sum() / np.sum(np.mean(gradients, axis=0) ** 2)
+    print("VARIANCE", variance)
+    assert variance < 1e-3

@@ -31,25 +31,29 @@ _SPOTS_ACROSS = 16
 
 
 @dataclass(frozen=True)
-class Canvas:
-    detector: ReceiverSensor | PinholeSensor
+class PictureFrame:
+    _sensor: ReceiverSensor | PinholeSensor
     spots: np.ndarray
     """Points of the receiver, spread over the picture."""
     pixel_mm: float
     unit: float
-    """The detector's value for one unit of irradiance on a receiver, or of radiance in a camera."""
+    """The sensor's value for one unit of irradiance on a receiver, or of radiance in a camera."""
 
-    def counting(self, channels: int, reach: int = 0) -> ReceiverSensor | PinholeSensor:
-        pixels = replace(self.detector.film, channels=channels, reach=reach)
-        return replace(self.detector, film=pixels)
+    @property
+    def is_on_receiver(self) -> bool:
+        return isinstance(self._sensor, ReceiverSensor)
+
+    def sensor(self, channels: int, reach: int = 0) -> ReceiverSensor | PinholeSensor:
+        pixels = replace(self._sensor.film, channels=channels, reach=reach)
+        return replace(self._sensor, film=pixels)
 
     def pixels_of(self, points: np.ndarray) -> np.ndarray:
         """From the picture's top left corner."""
-        return np.array(self.detector.position_of(mi.Point3f(points.T))).T - MARGIN
+        return np.array(self._sensor.position_of(mi.Point3f(points.T))).T - MARGIN
 
     def overhang(self, points: np.ndarray) -> np.ndarray:
         """How many pixels each point lies outside the picture."""
-        pixels, at = self.detector.film, self.pixels_of(points)
+        pixels, at = self._sensor.film, self.pixels_of(points)
         size = np.array([pixels.width, pixels.height]) - 2 * MARGIN
         return np.asarray(np.maximum(np.maximum(-at, at - size), 0).max(axis=1))
 
@@ -68,7 +72,7 @@ def lay_out(
     shape: tuple[int, ...],
     view: OnReceiver | InCamera,
     warn: Callable[[str], None],
-) -> Canvas:
+) -> PictureFrame:
     """For a picture of this `shape`, in rows and columns."""
     rows, columns = shape[:2]
     pixels = Film(columns + 2 * MARGIN, rows + 2 * MARGIN, channels=1)
@@ -110,11 +114,11 @@ def lay_out(
     pixel_mm = float(np.linalg.norm(right)) / columns
     unrolled = unrolling(pixels, lambda places: cast(places) @ normal / pixel_mm)
     # Light that lands without passing the piece is not the design's to shape.
-    detector = ReceiverSensor(rig.receiver, transform(to_pixels), pixels, 2, unrolled)
-    return Canvas(detector, spots[np.isfinite(spots[:, 0])], pixel_mm, unit=pixel_mm**2)
+    sensor = ReceiverSensor(rig.receiver, transform(to_pixels), pixels, 2, unrolled)
+    return PictureFrame(sensor, spots[np.isfinite(spots[:, 0])], pixel_mm, unit=pixel_mm**2)
 
 
-def _in_camera(rig: Rig, view: InCamera, pixels: Film) -> Canvas:
+def _in_camera(rig: Rig, view: InCamera, pixels: Film) -> PictureFrame:
     eye = moved(np.array(view.position), rig.work.from_job)
     centre, right, up = _in_rig(rig, view.placement)
     normal = normalized(np.cross(right, up))
@@ -136,10 +140,8 @@ def _in_camera(rig: Rig, view: InCamera, pixels: Film) -> Canvas:
     depth = np.median((eye - spots) @ normal) / distance
     pixel_mm = float(depth * np.linalg.norm(right)) / (pixels.width - 2 * MARGIN)
     to_pixels, least_depth = transform(perspective @ on_window), 1 if rig.is_photograph else 2
-    detector = PinholeSensor(
-        rig.world, rig.receiver, mi.Point3f(vector(eye)), to_pixels, pixels, least_depth
-    )
-    return Canvas(detector, spots, pixel_mm, unit=1)
+    sensor = PinholeSensor(rig.receiver, mi.Point3f(vector(eye)), to_pixels, pixels, least_depth)
+    return PictureFrame(sensor, spots, pixel_mm, unit=1)
 
 
 def _in_rig(rig: Rig, placement: Placement) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

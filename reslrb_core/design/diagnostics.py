@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 import mitsuba as mi
@@ -15,14 +16,17 @@ from ..job.limits import NAMES
 from ..job.materials import Glass
 from ..scene.landings import Landings
 from ..scene.rig import Rig
+from ..scene.workpieces import AS_GIVEN
 
-_NOTICEABLE_BLUR_PIXELS = 2
+_NOTICEABLE_BLUR_PIXELS, _RUINOUS_BLUR_PIXELS = 2, 5
+_FULL_WIDTH = 2.355
+_NOTICEABLE_DROPPED = 1e-3
 # Of the greatest angle. Beyond it, glass reflects ever more of the light back.
 _USEFUL_BEND = 0.7
 _POOR_EFFICIENCY = 0.6
 _NOTICEABLE_CAST = 1.1
 _BINDING = 0.85
-_USUAL_DB = {"draft": 22, "standard": 27, "final": 29}
+_USUAL_DB = {"draft": 22, "standard": 23, "final": 23}
 
 
 def on_color(name: str, rig: Rig) -> str:
@@ -37,6 +41,29 @@ def on_blur(rig: Rig, pixels: float, pixel_mm: float, warn: Callable[[str], None
         warn(
             f"The light's size blurs detail of {pixels * pixel_mm:.2g} mm. For a sharper picture, "
             f'use a smaller or further light, or bring "{rig.receiver_name}" closer.'
+        )
+
+
+def on_polish(rig: Rig, pixels: float, pixel_mm: float, warn: Callable[[str], None]) -> None:
+    """For a picture whose area is that of so many `pixels` squared."""
+    sides = [
+        math.sqrt(math.prod(f.size)) for piece in rig.work.pieces.values() for f in piece.faces
+    ]
+    # The Gaussian's full width at half its height, scaled from the face to the picture.
+    lost = _FULL_WIDTH * rig.work.polish / min(sides, default=math.inf) * pixels
+    if lost > _RUINOUS_BLUR_PIXELS:
+        warn(
+            f"A polish of {rig.work.polish:g} mm rounds off detail of less than "
+            f"{min(lost, pixels) * pixel_mm:.3g} mm in the picture, and more in its dark parts. "
+            f'Use a finer polish, or make "{rig.piece_name}" larger.'
+        )
+
+
+def on_dropped(dropped: int, traced: int, warn: Callable[[str], None]) -> None:
+    if dropped > _NOTICEABLE_DROPPED * traced:
+        warn(
+            f"{dropped / traced:.1%} of the light paths turned into numbers that are not finite, "
+            "and were left out. Look for faces without area, and for extreme sizes or strengths."
         )
 
 
@@ -55,10 +82,10 @@ def on_reach(
         return
     if not rig.is_straight:
         return
-    middle = rig.work.corners().mean(axis=0)
+    middle = rig.work.corners(AS_GIVEN).mean(axis=0)
     ways = spots - middle
     ray = mi.Ray3f(mi.Ray3f(mi.Point3f(middle.tolist()), mi.Vector3f(ways.T)), 0.99)
-    if not is_lit and rig.world.static.ray_test(ray).numpy().all():
+    if not is_lit and rig.scene.static.ray_test(ray).numpy().all():
         raise out_of_reach(name, rig)
 
     # From the nearest light that the unshaped piece casts.

@@ -2,27 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import mitsuba as mi
 import numpy as np
 
 from ..errors import ReslrbError
-from ..scene.landings import Landings, find_landings
-from ..scene.pieces import Piece
-from ..scene.rig import Rig
-from .canvas import Canvas
+from ..tracer.shapes.slab import HeightField
+from .landings import Landings, find_landings
+from .pieces import Piece
+from .rig import AimedRig, Rig
+from .workpieces import AS_GIVEN, Values
 
 _TEST_SLOPE = 1e-3
 _TEST_GRID = (257, 257)
 _ROUNDING = 0.02  # of the longest moves
 
+PixelsOf = Callable[[np.ndarray], np.ndarray]
+"""From points of the receiver to the picture's pixels."""
 
-def survey(rig: Rig, is_sharp: bool = True) -> Landings:
-    """Where the workpieces, as they now are, send their light. Raises if none gets there."""
-    if rig.gates:
-        through = None if rig.is_photograph else rig.free_shapes
-        landings = find_landings(rig.transport(is_sharp), rig.receiver, through)
+
+def landings_of(rig: Rig, values: Values = AS_GIVEN, is_sharp: bool = True) -> Landings:
+    """Where the workpieces send their light. Raises if none gets to the receiver."""
+    aimed = AimedRig(rig, values)
+    if aimed.portals:
+        with rig.work.bound(values):
+            transport = aimed.transport(values, aimed.source(is_sharp))
+            through = None if rig.is_photograph else aimed.free_shapes(transport)
+            landings = find_landings(transport, rig.receiver, through)
         if landings.is_direct.any():
             return landings
         if landings.received > 0:
@@ -35,14 +43,14 @@ def survey(rig: Rig, is_sharp: bool = True) -> Landings:
     )
 
 
-def leverage(rig: Rig, canvas: Canvas, piece: Piece, index: int) -> float:
+def leverage(rig: Rig, pixels_of: PixelsOf, piece: Piece, index: int) -> float:
     """How many pixels a unit of slope of this face moves the light, in the way that moves most."""
     face, starts = piece.faces[index], [piece.start(i, _TEST_GRID) for i in range(len(piece.faces))]
     starts = [start + np.max(piece.floor(i, _TEST_GRID) - start) for i, start in enumerate(starts)]
 
     def lowered(drop: np.ndarray | float) -> Landings:
-        piece.set_heights([mi.TensorXf(s - drop * (i == index)) for i, s in enumerate(starts)])
-        return survey(rig)
+        heights = (mi.TensorXf(start - drop * (i == index)) for i, start in enumerate(starts))
+        return landings_of(rig, Values({piece.name: list(map(HeightField.of_facets, heights))}))
 
     level, moves = lowered(0), []
     for ramp, length in zip(
@@ -50,8 +58,8 @@ def leverage(rig: Rig, canvas: Canvas, piece: Piece, index: int) -> float:
     ):
         # Downwards and slight, so that the aim and with it each path's start stay the same.
         slope = min(_TEST_SLOPE, 0.5 * starts[index].max() / length)
-        moves.append(_median_length(_moves(canvas, level, lowered(ramp * slope * length))) / slope)
-    piece.set_heights(None)
+        tilted = lowered(ramp * slope * length)
+        moves.append(_median_length(_moves(pixels_of, level, tilted)) / slope)
     return max(moves)
 
 
@@ -61,21 +69,23 @@ class Blur:
 
     offsets: np.ndarray
     """Samples of it, in pixels."""
+    width: float
 
     @classmethod
-    def of(cls, rig: Rig, canvas: Canvas, flat: Landings) -> Blur:
-        return cls(_moves(canvas, flat, survey(rig, is_sharp=False)))
-
-    def width(self) -> float:
+    def of(cls, rig: Rig, pixels_of: PixelsOf, flat: Landings) -> Blur:
+        offsets = _moves(pixels_of, flat, landings_of(rig, is_sharp=False))
         # Half of a disc lies within its radius over root two.
-        return 2 * 2**0.5 * _median_length(self.offsets)
+        return cls(offsets, 2 * 2**0.5 * _median_length(offsets))
 
 
-def _moves(canvas: Canvas, before: Landings, after: Landings) -> np.ndarray:
+NO_BLUR = Blur(np.zeros((1, 2)), 0)
+
+
+def _moves(pixels_of: PixelsOf, before: Landings, after: Landings) -> np.ndarray:
     both = before.is_direct & after.is_direct
     if not both.any():
         return np.zeros((1, 2))
-    return np.asarray(canvas.pixels_of(after.points[both]) - canvas.pixels_of(before.points[both]))
+    return np.asarray(pixels_of(after.points[both]) - pixels_of(before.points[both]))
 
 
 def _median_length(moves: np.ndarray) -> float:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..errors import ReslrbError
-from ..geometry.mesh import moved
-from ..geometry.relief import Relief
+from ...errors import ReslrbError
+from ...geometry.mesh import moved
+from ...geometry.relief import Relief
 
 _TOLERANCE = 0.001
 
@@ -25,14 +25,3 @@ def start_heights(name: str, face: Relief, points: np.ndarray) -> np.ndarray:
             "other way. Optimize it anew."
         )
     return np.asarray(local[..., 2])
-
-
-def resampled(heights: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """On another grid with the same rim. Cubic, since it is the slopes that must carry over."""
-    for count in shape:
-        # Mirrored through the rim, which keeps the slope there.
-        padded = np.pad(heights, ((1, 2), (0, 0)), "reflect", reflect_type="odd")
-        index, t = np.divmod(np.linspace(0, len(heights) - 1, count), 1)
-        a, b, c, d = (padded[index.astype(int) + offset].T for offset in range(4))
-        heights = b + t / 2 * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))
-    return heights

@@ -1,0 +1,118 @@
+"""What each quality spends, and on what. A schedule is plain data, and depends on no picture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..job.description import Quality
+
+# In widths of the piece. A finer polish leaves detail that only the finer stages can shape.
+_FINE_POLISH = 0.001
+# In pixels. A light that blurs more hides all that those stages could add.
+_WIDE_BLUR = 3
+
+
+@dataclass(frozen=True)
+class Finish:
+    polish: float
+    """The sigma of the polish, in widths of the piece. Zero for a piece that is only rendered."""
+    has_shape: bool = True
+    has_color: bool = False
+
+
+@dataclass(frozen=True)
+class Render:
+    """One of the images whose losses a step adds up."""
+
+    cells: int
+    """Across the lattice of paths, or the root of the number of random paths."""
+    polish: float = 1
+    """As a multiple of the job's."""
+    weight: float = 1
+
+
+@dataclass(frozen=True)
+class Penalties:
+    """Weights. Firm ones lead a coarse fit away from folds, and would stall a fine one."""
+
+    folds: float
+    roughness: float = 1e-7
+
+
+_FIRM, _MIDDLE, _WEAK = Penalties(0.03), Penalties(0.012), Penalties(0.003, 2e-7)
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    fits: Literal["shape", "color"]
+    loss: str
+    optimizer: str
+    steps: int
+    level: int
+    """The greatest wavenumber of a face, or the texels across a colour."""
+    pixel: int
+    """The width of the film's pixels, in those of the picture."""
+    renders: tuple[Render, ...]
+    penalties: Penalties | None = None
+    """With them comes that on the workshop's limits."""
+    span: tuple[float, float] = (0, 1)
+    """The progress that its loss and its optimiser see, at its start and at its end."""
+
+    def step_cost(self) -> int:
+        return sum(render.cells**2 + (200 // self.pixel) ** 2 for render in self.renders)
+
+
+def gather(steps: int, level: int, cells: int, span: tuple[float, float] = (0, 1)) -> Stage:
+    renders = (Render(cells, polish=0.5),)
+    return Stage(
+        "Gathering light", "shape", "sobolev", "momentum", steps, level, 4, renders, None, span
+    )
+
+
+def detail(
+    steps: int, level: int, pixel: int, penalties: Penalties = _FIRM, *renders: Render
+) -> Stage:
+    """Without `renders`, it fits for one polish between half of the job's and all of it."""
+    renders = renders or (Render(level, polish=0.7),)
+    return Stage(
+        "Adding detail", "shape", "lightness", "lbfgs", steps, level, pixel, renders, penalties
+    )
+
+
+def color(steps: int, texels: int, paths: int, span: tuple[float, float] = (0, 1)) -> Stage:
+    renders = (Render(paths),)
+    return Stage("Colouring", "color", "weighted", "adam", steps, texels, 1, renders, None, span)
+
+
+def schedule(quality: Quality, blur: float, finish: Finish) -> tuple[Stage, ...]:
+    """`blur` is the width in pixels of the spot that the lights make of a point."""
+    shaping = _shaping(quality, finish.polish < _FINE_POLISH and blur < _WIDE_BLUR)
+    steps, paths = {"draft": (30, 512), "standard": (70, 1024), "final": (150, 1024)}[quality]
+    # A shaped face spreads small parts of itself over much of the picture, so it needs more texels.
+    texels = paths // 2 if finish.has_shape else 256
+    coloring = color(25, texels // 4, 512, (0, 0.5)), color(steps, texels, paths, (0.5, 1))
+    return (*(shaping if finish.has_shape else ()), *(coloring if finish.has_color else ()))
+
+
+def refining(stages: Sequence[Stage]) -> list[Stage]:
+    """Those that can add to a finished design. The coarser ones would lose its detail."""
+    return [stage for stage in stages if stage.pixel == 1]
+
+
+def _shaping(quality: Quality, is_sharp: bool) -> list[Stage]:
+    # The lights are aimed anew in each stage, and while it gathers a face moves far.
+    steps = 60 if quality == "draft" else 100
+    stages = [gather(steps, 32 * n, 32 * (n + 1), ((n - 1) / 3, n / 3)) for n in (1, 2, 3)]
+    if quality == "draft":
+        return [*stages, detail(40, 128, 4), detail(40, 192, 2, _MIDDLE), detail(40, 320, 1, _WEAK)]
+    stages += [detail(100, 160, 4), detail(100, 256, 2, _MIDDLE), detail(50, 384, 1, _WEAK)]
+    if is_sharp:
+        stages.append(detail(70, 640, 1, Penalties(3e-4, 1e-8)))
+        steps = 200 if quality == "final" else 20
+        return [*stages, detail(steps, 1024, 1, Penalties(3e-4, 1e-9))]
+    # Nobody knows their polish exactly. A wider one needs fewer paths.
+    polishes = Render(384, 0.5, 0.45), Render(320, 1, 0.4), Render(256, 2, 0.15)
+    stages.append(detail(80, 384, 1, Penalties(0.001), *polishes))
+    finer = (replace(each, cells=each.cells * 3 // 2) for each in polishes)
+    return stages + [detail(200, 576, 1, Penalties(0.001), *finer)] * (quality == "final")

@@ -1,0 +1,116 @@
+"""One target, ready to be traced and judged."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..image.color import colorfulness, luminance
+from ..image.files import resized
+from ..image.score import exposed_like, is_black, score_db
+from ..job.description import Target
+from ..scene.response import NO_BLUR, Blur, landings_of
+from ..scene.rig import AS_DESIGNED, Perturbation, Rig
+from ..scene.workpieces import Values
+from . import diagnostics
+from .frame import MARGIN, PictureFrame, lay_out, with_margin, without_margin
+from .lighting import differ_in_color
+from .losses.base import Reference
+
+_NOTICEABLE_COLOR = 0.04
+_FURTHEST_REACH = 4096
+_EXPOSURE_PATHS = 1024**2
+# The share of the picture's light that may be out of reach, for the rest to be brighter.
+_CLIPPED = 0.03
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    picture: np.ndarray
+    caustic: np.ndarray
+    """The light in the frame, exposed like the picture."""
+    score_db: float
+
+    @classmethod
+    def of(cls, light: np.ndarray, picture: np.ndarray) -> Evaluation:
+        return cls(picture, exposed_like(light, picture), score_db(light, picture))
+
+    def light_on_black(self) -> float:
+        """The share of the light that falls where the picture is black."""
+        on_black = self.caustic[is_black(self.picture.max(axis=2))].sum()
+        return float(on_black / max(self.caustic.sum(), 1e-30))
+
+
+class TargetImage:
+    def __init__(
+        self, rig: Rig, target: Target, picture: np.ndarray, warn: Callable[[str], None]
+    ) -> None:
+        flat, work = landings_of(rig), rig.work
+        self.rig, self.name, self._exposure = rig, target.picture.name, target.exposure
+        self.frame: PictureFrame = lay_out(rig, flat, picture.shape, target.view, warn)
+        has_color = colorfulness(picture) > _NOTICEABLE_COLOR
+        in_color = bool(work.tints) or (has_color and differ_in_color(rig.lights))
+        if target.exposure is None or not work.tints:
+            picture = picture / max(picture.max(), 1)
+        self.picture = picture if in_color else luminance(picture)
+
+        overhang = self.frame.overhang(flat.patch())
+        self.reach = MARGIN * int(min(overhang.max(), _FURTHEST_REACH) / MARGIN + 1.5)
+        """How far beyond the film light is still drawn in, in pixels."""
+        self.direct_depth = flat.direct_depth
+        self.blur = NO_BLUR if work.is_matte else Blur.of(rig, self.frame.pixels_of, flat)
+        if has_color and not in_color and work.pieces:
+            warn(diagnostics.on_color(self.name, rig))
+        diagnostics.on_blur(rig, self.blur.width, self.frame.pixel_mm, warn)
+        across = float(np.sqrt(np.prod(picture.shape[:2])))
+        diagnostics.on_polish(rig, across, self.frame.pixel_mm, warn)
+        diagnostics.on_reach(self.name, rig, flat, self.frame.spots, (overhang == 0).any(), warn)
+
+    def wanted(self, of_shape: bool) -> np.ndarray:
+        """A tint can only take light away, so the shape brings that of the strongest channel."""
+        is_tinted = of_shape and self.rig.work.tints
+        return self.picture.max(axis=2, keepdims=True) if is_tinted else self.picture
+
+    def reference(self, pixel: int, of_shape: bool) -> Reference:
+        """On a film whose pixels are about `pixel` times as wide as the picture's."""
+        # A trace of light, so that a channel that is all black still has a place for it.
+        wanted = self.wanted(of_shape) + 1e-9
+        layers = with_margin(np.dstack([np.ones_like(wanted[..., 0]), wanted]))
+        rows, columns = (round(side / pixel) for side in layers.shape[:2])
+        in_frame, *bands = resized(layers, columns, rows).transpose(2, 0, 1)
+        return Reference(np.array(bands), in_frame.copy(), pixel)
+
+    def exposure(self, white: Values, seed: int) -> float:
+        """The picture's value for a unit on the film, with these faces and no tint."""
+        if self._exposure is not None:
+            return self._exposure / self.frame.unit
+        rows, columns = (max(1, side // 4) for side in self.picture.shape[:2])
+        light, wanted = (
+            resized(each, columns, rows)
+            for each in (self.light(white, _EXPOSURE_PATHS, seed)[0], self.picture)
+        )
+        is_lit = light > 1e-3 * light.mean()
+        if not wanted[is_lit].any():
+            raise diagnostics.out_of_reach(self.name, self.rig)
+        needs, weights = (wanted / np.where(is_lit, light, 1))[is_lit], wanted[is_lit]
+        order = np.argsort(needs)
+        rank = np.searchsorted(np.cumsum(weights[order]), (1 - _CLIPPED) * weights.sum())
+        return float(needs[order[rank]])
+
+    def light(
+        self, values: Values, paths: int, seed: int, perturbation: Perturbation = AS_DESIGNED
+    ) -> tuple[np.ndarray, int]:
+        """In the frame. Also returns how many paths were dropped as not finite."""
+        sensor = self.frame.sensor(self.picture.shape[2])
+        image, dropped = self.rig.render(values, sensor, paths, seed, perturbation)
+        return without_margin(image), dropped
+
+    def evaluate(self, values: Values, paths: int, seed: int) -> Evaluation:
+        return Evaluation.of(self.light(values, paths, seed)[0], self.picture)
+
+    def efficiency(self, values: Values) -> float:
+        landings = landings_of(self.rig, values, is_sharp=False)
+        in_frame = landings.flux[self.frame.overhang(landings.points) == 0].sum()
+        return float(in_frame / (landings.received or landings.flux.sum()))

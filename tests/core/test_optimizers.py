@@ -1,0 +1,54 @@
+"""The optimisers on losses with known minima, and on ones that fail."""
+
+import math
+from dataclasses import dataclass
+
+import mitsuba as mi
+import numpy as np
+import pytest
+
+from reslrb_core.design.optimizers import OPTIMIZERS
+
+STIFFNESS = np.geomspace(1, 100, 48).reshape(4, 4, 3)
+
+
+@dataclass
+class Unknowns:
+    values: mi.TensorXf
+
+    def preconditioner(self):
+        return np.ones(STIFFNESS.shape)
+
+    def compliance(self):
+        return 1 / STIFFNESS
+
+    def squares(self):
+        return 0 * STIFFNESS
+
+
+def minimised(name, steps, spoil=lambda step, loss: loss):
+    """Returns the error of the best point after each step."""
+    optimizer, errors = OPTIMIZERS[name]([Unknowns(mi.TensorXf(np.ones(STIFFNESS.shape)))]), []
+    for step in range(steps):
+        error = optimizer.trial[0].numpy() - 0.4
+        loss = spoil(step, float(np.sum(STIFFNESS * error**2) / 2))
+        gradient = STIFFNESS * error if math.isfinite(loss) else math.nan * error
+        optimizer.update(loss, [mi.TensorXf(gradient)], step / steps)
+        errors.append(np.abs(optimizer.best[0].numpy() - 0.4).max())
+    return errors
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_it_finds_the_minimum_though_some_losses_are_not_finite(name):
+    errors = minimised(name, 90, lambda step, loss: math.nan if step in (3, 4, 20) else loss)
+    assert np.isfinite(errors).all() and errors[-1] < 0.005
+
+
+@pytest.mark.parametrize("failure", [math.nan, math.inf, 1e9])
+def test_a_line_search_that_never_succeeds_again_keeps_the_best_point(failure):
+    errors = minimised("lbfgs", 30, lambda step, loss: loss if step < 10 else failure)
+    assert errors[9] < errors[0] and set(errors[9:]) == {errors[9]}
+
+
+def test_a_start_without_a_finite_loss_stays_as_it_is():
+    assert minimised("lbfgs", 8, lambda *_: math.nan) == pytest.approx([0.6] * 8)
