@@ -120,10 +120,12 @@ class Worker:
         if self._log.closed or self._gpu_fault or self._process.returncode in (0, CANNOT_WRITE):
             return False
         status = self.folder.read_status()
-        if not status.gpu or status.error or (death := self._death()).kind == "killed":
+        if not status.gpu or status.error or self.folder.finished_report():
+            return False
+        if (death := self._death()).kind == "killed":
             return False
         self._gpu_fault = (
-            f"On the GPU ({status.gpu}) the worker {death}, so the job went on on the CPU."
+            f"On the GPU ({status.gpu}) the worker {death}, so the CPU took the job over."
         )
         children.stop(self._process)
         self._start("cpu")

@@ -11,11 +11,12 @@ from pathlib import Path
 import drjit as dr
 import mitsuba as mi
 import pytest
+from commands import run_unread
 from stand_in_gpu import sitecustomize
 from stand_in_gpu.sitecustomize import Driver
 
 from pictures import letter_f, save
-from reslrb_core import ReslrbError, backend, design_caustic, preview_mesh, run_job
+from reslrb_core import ReslrbError, backend, design_caustic, preview_mesh
 from reslrb_core.backend import gpus
 from reslrb_core.cli import main
 from reslrb_core.doctor import samples, self_check
@@ -69,10 +70,11 @@ def test_a_gpu_that_aborts_in_its_check_costs_one_check_and_one_warning(card, tm
 def test_a_gpu_that_aborts_half_way_leaves_the_rest_to_the_cpu(card, tmp_path):
     started = card("aborts half way")
     samples.slab_design(folder := JobFolder(tmp_path / "job"))
-    report = run_job(folder.path)
+    assert run_unread("run", folder.path) == 0, "nor does a closed pipe end the job"
+    report = folder.finished_report()
     (warning,) = about_the_gpu(report)
     assert "aborted" in warning and "API error 7200" in warning and "memory" not in warning
-    assert report.backend == "llvm" and report.score_db > 25 and folder.finished_report()
+    assert report.backend == "llvm" and report.score_db > 25
     check, first, (_, variant, saved) = started()
     assert (check, first) == (("check", "cuda", None), ("job", "cuda", None))
     assert variant == "llvm" and saved > 0

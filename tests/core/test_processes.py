@@ -10,6 +10,7 @@ import time
 
 import numpy as np
 import pytest
+from commands import run_unread
 
 from pictures import letter_f, save
 from reslrb_core import ReslrbError
@@ -22,8 +23,6 @@ from reslrb_core.launch.process import Worker, WorkerDied
 from reslrb_core.setups.options import DesignOptions
 from reslrb_core.storage import files
 from reslrb_core.storage.folder import JobFolder
-
-COMMAND = [sys.executable, "-c", "import sys; from reslrb_core.cli import main; sys.exit(main())"]
 
 
 @pytest.mark.parametrize(
@@ -77,15 +76,7 @@ def test_a_child_leaves_with_its_parent_and_nothing_blocks_on_its_stdin():
         assert child.wait(60) == 1
 
 
-def test_a_closed_pipe_ends_neither_the_job_nor_a_failure_with_exit_0(tmp_path):
-    def run_unread(*arguments):
-        reader, writer = os.pipe()
-        os.close(reader)
-        with open(writer, "wb") as closed:
-            return subprocess.run([*COMMAND, *arguments], stdout=closed, stderr=closed).returncode
-
-    samples.window_bake(folder := JobFolder(tmp_path / "job"))
-    assert run_unread("run", folder.path) == 0 and folder.finished_report()
+def test_a_closed_pipe_does_not_turn_a_failure_into_exit_0(tmp_path):
     assert run_unread("batch", tmp_path / "gone.png", "--out", tmp_path / "out") == 1
     assert json.loads((tmp_path / "out/summary.json").read_text())[0]["state"] == "failed"
 

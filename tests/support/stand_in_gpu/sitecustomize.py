@@ -79,5 +79,5 @@ def importing(name, *arguments, real=builtins.__import__, **options):
 
 
 if FAULT:
-    ctypes.CDLL = Driver(cuda=int(os.environ.get("STAND_IN_CUDA", 13020))).loader()
+    ctypes.CDLL = Driver().loader()
     builtins.__import__ = importing
