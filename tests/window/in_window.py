@@ -95,6 +95,7 @@ def session():
     seen["error"] = state().error
     yield from press("ESC")
     yield from click("add_setup")
+    bpy.ops.reslrb.use_preset(preset="RENDERING")
     settings = bpy.context.scene.reslrb
     settings.target, settings.quality = bpy.data.images.load(str(FOLDER / "camera.png")), "DRAFT"
     yield from click("add_frame", across=0.85)
