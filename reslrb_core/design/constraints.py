@@ -11,7 +11,7 @@ import numpy as np
 
 from ..geometry.measures import greatest_curvature, greatest_slope
 from ..job.limits import Limits
-from ..scene.values import number
+from ..scene.opaque import number
 from ..tracer.beams import Beams
 from .cosines import inverse_norms
 from .frame import PIXELS

@@ -15,8 +15,8 @@ from ..job.description import InCamera, OnReceiver, Placement
 from ..scene.boxes import Box
 from ..scene.build import scene_of
 from ..scene.landings import Landings, upright_axes
+from ..scene.opaque import transform, vector
 from ..scene.rig import Rig
-from ..scene.values import transform, vector
 from ..tracer.film import Film
 from ..tracer.sensors.pinhole import PinholeSensor
 from ..tracer.sensors.receiver import ReceiverSensor

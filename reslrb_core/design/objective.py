@@ -11,8 +11,8 @@ import mitsuba as mi
 import numpy as np
 
 from ..job.limits import Limits
+from ..scene.opaque import number
 from ..scene.rig import AimedRig
-from ..scene.values import number
 from ..scene.workpieces import Values
 from ..tracer.beam_tracer import BeamTracer
 from ..tracer.light_tracer import LightTracer

@@ -19,7 +19,8 @@ from ..job.description import TraceJob
 from ..job.materials import Glass
 from ..scene.boxes import Box
 from ..scene.bsdfs import to_bsdf
-from ..scene.build import StaticScene, emitter_of, to_shape
+from ..scene.build import StaticScene, to_shape
+from ..scene.emitters import emitter_of
 from ..scene.portals import PortalSampler, find_portals
 from ..storage.folder import JobFolder
 from ..tracer.film import Film

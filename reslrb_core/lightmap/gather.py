@@ -14,7 +14,7 @@ import mitsuba as mi
 import numpy as np
 
 from ..scene.emitters import Emitter
-from ..scene.values import number, transform
+from ..scene.opaque import number, transform
 from ..tracer.branching import either
 from ..tracer.film import Film
 from ..tracer.path import Step, Transport, Vertex, walk

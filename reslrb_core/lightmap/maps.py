@@ -13,10 +13,11 @@ from ..job.description import Quality, TraceJob
 from ..job.lights import Glow, Sky
 from ..job.results import Progress
 from ..scene.boxes import Box
-from ..scene.build import StaticScene, emitter_of, scene_of
+from ..scene.build import StaticScene, scene_of
+from ..scene.emitters import emitter_of
 from ..scene.landings import Landings, find_landings
+from ..scene.opaque import transform
 from ..scene.portals import Portal, PortalSampler, find_portals, power_of
-from ..scene.values import transform
 from ..storage.folder import JobFolder
 from ..tracer.film import Film
 from ..tracer.light_tracer import LightTracer

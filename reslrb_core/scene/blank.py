@@ -15,7 +15,7 @@ from ..storage.meshes import InstancedMesh
 from .boxes import Box
 from .build import scene_of, to_shape
 from .landings import upright_axes
-from .values import vector
+from .opaque import vector
 
 _TOLERANCE = 0.005
 # Glass lets no light out beyond about 45 degrees, but a vertex group may ask for more.

@@ -12,7 +12,7 @@ from ..job.materials import WHITE, Diffuse, Glass, Learnt, Material, Metal, Plai
 from ..neural.bsdf import NeuralBsdf
 from ..storage.folder import JobFolder
 from ..storage.learnt import LearntMaterial
-from .values import number
+from .opaque import number
 
 _POLISHED_ALPHA = 1e-4
 # A sharper gloss on a diffuse surface would add more noise than light.

@@ -1,4 +1,4 @@
-"""A job's objects as a Mitsuba scene, and its lights as emitters, in coordinates of our choice."""
+"""A job's objects as a Mitsuba scene, in coordinates of our choice."""
 
 from __future__ import annotations
 
@@ -9,17 +9,14 @@ from dataclasses import dataclass, replace
 import mitsuba as mi
 import numpy as np
 
-from ..errors import ReslrbError
 from ..geometry.mesh import Mesh
 from ..job.description import SceneJob, SceneObject
-from ..job.lights import AreaLight, Glow, Lamp, Light, Sky, Sun
 from ..job.materials import Material, casts_caustics, file_of
 from ..storage.folder import JobFolder
 from ..storage.meshes import InstancedMesh, joined
 from ..tracer.host import hosted_scene
-from . import emitters
 from .boxes import Box
-from .bsdfs import to_bsdf, to_texture
+from .bsdfs import to_bsdf
 
 
 @dataclass(frozen=True)
@@ -69,32 +66,6 @@ class StaticScene:
 
     def shapes_of(self, name: str) -> tuple[mi.Mesh, ...]:
         return tuple(part.shape for part in self.parts if part.owner == name)
-
-
-def emitter_of(
-    light: Light, job: SceneJob, folder: JobFolder, from_job: np.ndarray
-) -> emitters.Emitter:
-    match light:
-        case Sun():
-            return emitters.SunEmitter(light, from_job)
-        case Lamp():
-            return emitters.LampEmitter(light, from_job)
-        case AreaLight():
-            return emitters.AreaEmitter(light, from_job)
-        case Glow():
-            owner = job.object_named(light.object)
-            faces = folder.read_mesh(owner.mesh).with_material(light.material, len(owner.materials))
-            placed = replace(faces, normals=None).placed(from_job)
-            if not placed.mesh().area_vectors().any():
-                raise ReslrbError(
-                    f'"{owner.name}" has no faces for the light "{light.name}". Remove that light.'
-                )
-            texture = to_texture(light.texture, folder) if light.texture else None
-            shape = to_shape(placed)
-            return emitters.GlowEmitter(light, shape, texture)
-        case Sky():
-            image = folder.read_grid(light.texture.file, "rgb") if light.texture else None
-            return emitters.SkyEmitter(light, from_job, image)
 
 
 def scene_of(shapes: Collection[mi.Mesh]) -> mi.Scene:

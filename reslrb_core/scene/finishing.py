@@ -14,8 +14,8 @@ from ..storage.meshes import InstancedMesh
 from ..tracer.shapes.mesh import LooseMesh
 from .boxes import Box
 from .build import to_shape
+from .opaque import transform
 from .pieces import heights_under
-from .values import transform
 
 _LEAST_POLISHED_COSINE = 0.3
 _LEAST_SMOOTH_COSINE = float(np.cos(np.radians(20)))

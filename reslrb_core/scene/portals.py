@@ -13,7 +13,7 @@ import numpy as np
 from ..tracer.sampler import EmissionSample, PathSampler
 from .boxes import Box
 from .emitters import Emitter
-from .values import number, transform, vector
+from .opaque import number, transform, vector
 
 _PROBES_ACROSS = 128
 _CROP_MARGIN = 1.5 / _PROBES_ACROSS

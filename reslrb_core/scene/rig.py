@@ -18,9 +18,10 @@ from ..tracer.scene import Scene
 from ..tracer.sensors.base import Sensor
 from ..tracer.sensors.receiver import ReceiverSensor
 from .boxes import Box
-from .build import StaticScene, emitter_of
+from .build import StaticScene
+from .emitters import emitter_of
+from .opaque import number, vector
 from .portals import Portal, PortalSampler, find_portals
-from .values import number, vector
 from .workpieces import Values, Workpieces
 
 _ROULETTE_DEPTH = 7

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..storage.fitted import Coloring
 from .boxes import Box
-from .values import transform
+from .opaque import transform
 
 
 class Tint(mi.Texture):

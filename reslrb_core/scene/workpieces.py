@@ -22,11 +22,11 @@ from ..tracer.shapes.mesh import LooseMesh
 from ..tracer.shapes.slab import HeightField
 from .blank import blank_of, facing_box
 from .bsdfs import RefractingGlass, to_bsdf
-from .build import emitter_of
+from .emitters import emitter_of
 from .finishing import finished
+from .opaque import vector
 from .pieces import CarvedPiece, Piece
 from .tint import Tint
-from .values import vector
 
 
 @dataclass(frozen=True)

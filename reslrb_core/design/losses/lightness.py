@@ -6,7 +6,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ...scene.values import number
+from ...scene.opaque import number
 from .base import Image, Reference, total
 
 # Pixels alone cannot tell light the way out of a dark area that is evenly too bright.

@@ -7,7 +7,7 @@ import mitsuba as mi
 import numpy as np
 
 from ...image.score import is_black
-from ...scene.values import number
+from ...scene.opaque import number
 from ..cosines import Filters
 from .base import Image, Reference, total
 

@@ -9,7 +9,7 @@ import drjit as dr
 import mitsuba as mi
 from drjit.opt import Adam
 
-from ...scene.values import number
+from ...scene.opaque import number
 from ..parameters.texture import DARKEST, TintTexture
 from .base import Vector
 

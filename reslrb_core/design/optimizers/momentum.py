@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import drjit as dr
 import mitsuba as mi
 
-from ...scene.values import number
+from ...scene.opaque import number
 from ..parameters.surface import CosineSurface
 from ..recording import recorded
 from .base import Vector
