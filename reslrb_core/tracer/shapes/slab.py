@@ -205,6 +205,8 @@ class Slab:
             to_edge = dr.select(
                 upper == (diagonal < 0), dr.fmin(to_edge, dr.abs(to_diagonal)), to_edge
             )
+            # The facet also serves the nudge, which for a nearly upright ray is a long way.
+            to_edge = dr.maximum(to_edge, 0) + nudge
             overshot = side * gap < 0
             found = overshot | ((to_plane >= 0) & (to_plane <= dr.minimum(to_edge, length - t)))
             through_wall = below & from_outside
@@ -217,7 +219,7 @@ class Slab:
 
             closing = climb - side * speed.z
             clear = dr.select(closing > 0, side * gap / closing, dr.inf)
-            onward = dr.maximum(clear, dr.maximum(to_edge, 0) + nudge)
+            onward = dr.maximum(clear, to_edge)
             t += dr.select(found, dr.select(overshot, 0, to_plane), dr.maximum(onward, t * 1e-6))
             facet = dr.select(found, 2 * cell + dr.select(upper, 1, 0) + _FIRST_FACET, 0)
             return ~found & ~through_wall & (t < length), t, facet, below

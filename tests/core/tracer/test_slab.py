@@ -24,6 +24,14 @@ def twins(heights, pose):
     return slab_of(mi.TensorXf(heights), pose), mesh
 
 
+def face_and_rest(heights):
+    """Two meshes, so that Mitsuba's too offers only the face as a pivot."""
+    solid = Relief(SIZE, heights, np.eye(4)).solid()
+    on_face = (solid.faces < heights.size).all(axis=1)
+    parts = {"face": solid.faces[on_face], "rest": solid.faces[~on_face]}
+    return {name: mesh_of([(solid.vertices, f)], GLASS, smooth=False) for name, f in parts.items()}
+
+
 def slab_of(heights, pose):
     return Slab(SlabFrame.of(SIZE, mi.load_dict(GLASS), pose), HeightField.of_facets(heights))
 
@@ -52,9 +60,18 @@ def test_hits_agree_with_mitsubas_from_any_side(roughness):
     assert agree.numpy().mean() > 0.9995
 
 
-def tracer_for(tilt, slab=None, mesh=None):
+@pytest.mark.parametrize("tilt", [(0, -4e-8), (-1e-6, 1e-7), (1e-5, -1e-5), (0, 0)])
+def test_nearly_upright_rays_along_the_edges_of_facets_meet_the_face(tilt):
+    """As from a sun that Blender has turned by a right angle, in single precision."""
+    slab = slab_of(mi.TensorXf(0.3 + 0.02 * uneven((33, 33, 1))[..., 0]), place())
+    x, y = np.meshgrid(*(np.linspace(-side / 2, side / 2, 33)[1:-1] for side in SIZE))
+    ray = mi.Ray3f(mi.Point3f(x.ravel(), y.ravel(), 0.01), mi.Vector3f(*tilt, 1))
+    assert slab.moves(slab.intersect(ray, mi.Bool(True))).numpy().all()
+
+
+def tracer_for(tilt, slab=None, meshes=None):
     content = {"type": "scene", "light": beam(tilt), "wall": receiver("rectangle")}
-    scene = mi.load_dict(content | ({"slab": mesh} if mesh else {}), optimize=False)
+    scene = mi.load_dict(content | (meshes or {}), optimize=False)
     wall = next(shape for shape in scene.shapes() if shape.id() == "wall")
     transport = Transport(
         Scene(scene).with_shapes([slab] if slab else []), SceneEmitters(scene), 4, 9, (wall,)
@@ -69,19 +86,19 @@ def tracer_for(tilt, slab=None, mesh=None):
 def test_image_and_gradient_agree_with_mitsubas_and_with_finite_differences(tilt):
     heights = 0.3 + 0.02 * uneven((24, 20, 1))[..., 0]
     ways = [uneven((24, 20, 1), phase)[..., 0] for phase in (1, 2, 3)]
-    attached, (_, mesh) = mi.TensorXf(heights), twins(heights, place())
+    attached, meshes = mi.TensorXf(heights), face_and_rest(heights)
     dr.enable_grad(attached)
     slab = slab_of(attached, place())
-    (fast, _), (general, params) = tracer_for(tilt, slab=slab), tracer_for(tilt, mesh=mesh)
+    (fast, _), (general, params) = tracer_for(tilt, slab=slab), tracer_for(tilt, meshes=meshes)
     adjoint, paths = adjoint_image((64, 64, 1)), 2**18
     assert relative_error(fast.render(paths, 0).numpy(), general.render(paths, 0).numpy()) < 0.01
 
-    dr.enable_grad(params["slab.vertex_positions"])
+    dr.enable_grad(params["face.vertex_positions"])
     params.update()
     for tracer in (fast, general):
         tracer.backward(mi.TensorXf(adjoint), paths, 0)
     gradient = dr.grad(attached).numpy()
-    by_vertex = dr.grad(params["slab.vertex_positions"]).numpy().reshape(-1, 3)
+    by_vertex = dr.grad(params["face.vertex_positions"]).numpy().reshape(-1, 3)
     assert relative_error(gradient.ravel(), by_vertex[: heights.size, 2]) < 0.01
 
     def loss(values):
@@ -102,5 +119,4 @@ def test_the_flat_back_adds_no_variance_to_the_gradient():
         tracer.backward(mi.TensorXf(adjoint_image((64, 64, 1))), 2**16, seed)
         gradients.append(dr.grad(heights).numpy())
     variance = np.var(gradients, axis=0, ddof=1).sum() / np.sum(np.mean(gradients, axis=0) ** 2)
-    print("VARIANCE", variance)
-    assert variance < 1e-3
+    assert variance < 1e-4
