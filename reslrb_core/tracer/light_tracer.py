@@ -17,12 +17,12 @@ from .sampler import PathSampler, rounded_count
 from .sensors.base import Sensor, connection_from
 
 # Path indices stay exact in single precision.
-_MOST_PATHS_AT_ONCE = 2**24
+_BATCH_SIZE = 2**24
 
 
 class LightTracer:
-    def __init__(self, transport: Transport, sensor: Sensor) -> None:
-        self.transport, self.sensor = transport, sensor
+    def __init__(self, transport: Transport, sensor: Sensor, batch_size: int = _BATCH_SIZE) -> None:
+        self.transport, self.sensor, self._batch_size = transport, sensor, batch_size
         self.dropped = dr.zeros(mi.UInt32)
         """How many paths its calls have left out because they turned non-finite."""
 
@@ -39,7 +39,7 @@ class LightTracer:
             return is_finite & step.is_finite()
 
         with dr.suspend_grad():
-            samplers, share = _batches(paths, seed)
+            samplers, share = _batches(paths, seed, self._batch_size)
             for sampler in samplers:
                 is_finite = walk(self.transport, sampler, visit, mi.Bool(True))
                 dr.scatter_add(self.dropped, 1, 0, ~is_finite)
@@ -50,7 +50,7 @@ class LightTracer:
         """Add the gradient of sum(adjoint * image) to every attached parameter."""
         active_params = ActiveParams.of(self.transport.scene)
         with dr.isolate_grad(), dr.suspend_grad():
-            samplers, share = _batches(paths, seed)
+            samplers, share = _batches(paths, seed, self._batch_size)
             weights = adjoint.array * share
             dr.eval(weights)
             weigh = partial(self.sensor.film.weigh, weights)
@@ -63,9 +63,11 @@ class LightTracer:
                 dr.eval()
 
 
-def _batches(paths: int, seed: int | mi.UInt32) -> tuple[Iterator[PathSampler], mi.Float]:
+def _batches(
+    paths: int, seed: int | mi.UInt32, most: int
+) -> tuple[Iterator[PathSampler], mi.Float]:
     """Samplers that together hold at least `paths`, and each path's share of the light."""
-    count = -(-paths // _MOST_PATHS_AT_ONCE)
+    count = -(-paths // most)
     size = rounded_count(-(-paths // count))
     samplers = (PathSampler(size, seed, batch) for batch in range(count))
     return samplers, dr.opaque(mi.Float, 1 / (count * size))

@@ -44,6 +44,7 @@ class PathSampler:
         self._start(*_grid(paths), seed, batch)
 
     def _start(self, columns: int, rows: int, seed: int | mi.UInt32, batch: int) -> None:
+        self.columns, self.rows = columns, rows
         self._index = dr.arange(mi.UInt32, columns * rows)
         # Opaque, so that one compiled kernel serves every seed and count.
         self._key = [mi.UInt32(seed), mi.UInt32(batch)]
@@ -84,7 +85,6 @@ class LatticeSampler(PathSampler):
 
     def __init__(self, columns: int, rows: int, seed: int | mi.UInt32) -> None:
         self._start(columns, rows, seed, batch=0)
-        self.columns, self.rows = columns, rows
         self.share = dr.opaque(mi.Float, 1 / ((columns - 1) * (rows - 1)))
         """Of the square, for each cell."""
 

@@ -25,6 +25,7 @@ def designed(tmp_path_factory):
     picture = save(folder / "Ф 'f' <i>$x.png", letter_f())
     command = [Path(sys.executable).with_name("reslrb"), "design", picture, "--setup", "window"]
     command += ["--out", folder / "my job", "--quality", "draft", "--seed", 3, "--ior", IOR]
+    command += ["--device", "cpu"]
     command += ["--size", SIZE, "--thickness", THICKNESS, "--throw", THROW]
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
     return folder / "my job", done
@@ -59,7 +60,7 @@ def test_the_report_and_the_prediction_agree(designed):
     assert report["score_db"] > 24
     fresnel = (1 - ((IOR - 1) / (IOR + 1)) ** 2) ** 2
     assert 0.95 * fresnel < report["efficiency"] <= fresnel + 0.001
-    assert report["backend"] in ("llvm", "cuda", "metal")
+    assert (report["backend"], report["polish_mm"]) == ("llvm", 0.2)
     assert report["seconds"] > 0 and report["peak_memory_mb"] > 0
 
 
@@ -72,7 +73,7 @@ def test_the_sheet_stands_alone_and_keeps_names_as_text(designed):
     captions = (each.split(": ") for each in page.xpath("//figcaption/text()")[2:])
     scores = {fault: float(score.split()[0]) for fault, score in captions}
     assert len(scores) == 8 and scores["As designed"] > 23
-    for fault in ("Wall 20 mm nearer", "Index +0.03", "Polish leaves slopes of 0.4 degrees"):
+    for fault in ("Wall 20 mm nearer", "Index +0.03", "Twice the polish, 0.4 mm"):
         assert scores[fault] < scores["As designed"] - 1
 
 

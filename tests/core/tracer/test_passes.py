@@ -11,7 +11,7 @@ from reslrb_core.tracer.path import Transport, walk
 from reslrb_core.tracer.reslrb.active import ActiveParams
 from reslrb_core.tracer.reslrb.primal import primal_pass
 from reslrb_core.tracer.reslrb.reservoir import Reservoir
-from reslrb_core.tracer.sampler import PathSampler, _grid, rounded_count
+from reslrb_core.tracer.sampler import PathSampler, rounded_count
 from reslrb_core.tracer.scene import Scene
 from reslrb_core.tracer.sensors.mitsuba_sensor import MitsubaSensor
 from scenes import room
@@ -68,8 +68,8 @@ def test_the_replay_meets_the_primal_passs_vertices():
 
 @pytest.mark.parametrize("paths", [1, 1000, 724**2, 2048**2])
 def test_every_stratum_gets_exactly_one_path(paths):
-    columns, rows = _grid(paths)
-    x, y = PathSampler(paths, 0).emission().primary.numpy()
+    sampler = PathSampler(paths, 0)
+    columns, rows, (x, y) = sampler.columns, sampler.rows, sampler.emission().primary.numpy()
     assert paths <= rounded_count(paths) == len(x) <= 1.1 * paths + 4
     counts = np.histogram2d(x, y, (columns, rows), [(0, 1), (0, 1)])[0]
     # Rounding puts a few on the far side of their stratum's border.
@@ -86,8 +86,8 @@ def test_a_vertexs_numbers_are_uniform_and_independent():
     assert np.abs(np.corrcoef(numbers) - np.eye(len(numbers))).max() < 0.01
 
 
-def test_paths_in_several_batches_carry_the_same_light(monkeypatch):
+def test_paths_in_several_batches_carry_the_same_light():
     tracer = room_tracer()
     whole = tracer.render(LANES, 0).numpy().sum()
-    monkeypatch.setattr(light_tracer, "_MOST_PATHS_AT_ONCE", LANES // 3)
-    assert tracer.render(LANES, 0).numpy().sum() == pytest.approx(whole, rel=0.02)
+    batched = light_tracer.LightTracer(tracer.transport, tracer.sensor, batch_size=LANES // 3)
+    assert batched.render(LANES, 0).numpy().sum() == pytest.approx(whole, rel=0.02)
