@@ -21,7 +21,7 @@ def main(triangles):
     bpy.ops.wm.read_homefile(use_empty=True)
     sys.path.insert(0, str(ROOT.parent))
     import_module(ROOT.name).register()
-    export = import_module(f"{ROOT.name}.reslrb_addon.to_job.jobs")
+    export = import_module(f"{ROOT.name}.reslrb_addon.to_job.bake")
     bpy.ops.reslrb.add_setup()
     side = round(math.sqrt(triangles / 2))
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=side, y_subdivisions=side, location=(0, 0, -1))

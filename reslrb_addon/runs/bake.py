@@ -11,7 +11,8 @@ from ...reslrb_core.job.results import Progress, TraceReport
 from ...reslrb_core.storage import files
 from ..apply.bake import apply_bake
 from ..apply.light_lookup import MapTransforms
-from ..to_job.jobs import Export, trace_job
+from ..to_job.bake import trace_job
+from ..to_job.jobs import Export
 from ..to_job.settings import changeable
 from .run import Outcome, Watched, WorkerHandle, new_folder, new_job, remove_folder, user_folder
 

@@ -16,7 +16,6 @@ from ...reslrb_core.job.description import (
     Job,
     SceneObject,
     Target,
-    TraceJob,
     VertexGroup,
 )
 from ...reslrb_core.job.materials import Glass, Metal
@@ -79,7 +78,7 @@ def design_job(context: Any, refine: bool) -> Export:
         scene = SceneExport(
             context, context.scene.frame_current, named, shapers, export_context, groups
         )
-    poses = {each.name_full: _pose_of(each, scene) for each in named}
+    poses = {each.name_full: pose_of(each, scene) for each in named}
     context.view_layer.update()
 
     free: list[FreeShape | FreeColor] = [
@@ -89,7 +88,7 @@ def design_job(context: Any, refine: bool) -> Export:
     job = DesignJob(
         quality=settings.quality.lower(),
         objects=tuple(
-            _polished(each, shapers, export_context, bool(shaped)) for each in scene.objects
+            polished(each, shapers, export_context, bool(shaped)) for each in scene.objects
         ),
         lights=tuple(scene.lights),
         free=tuple(free),
@@ -109,26 +108,6 @@ def design_job(context: Any, refine: bool) -> Export:
     return Export(
         job if shaped else replace(job, max_depth=_DEPTH_FOR_COLORS), export_context, poses
     )
-
-
-def trace_job(context: Any, frame: int) -> Export:
-    settings, export_context = context.scene.reslrb, ExportContext()
-    receiver = changeable(settings, "receiver")
-    entries = shaper_entries(context.scene)
-    shapers = [entry.shaper for entry in entries if entry.shaper not in (None, receiver)]
-    with results.hidden(context.scene.objects, results.BAKE):
-        scene = SceneExport(context, frame, [*shapers, receiver], shapers, export_context)
-    poses = {receiver.name_full: _pose_of(receiver, scene)}
-    job = TraceJob(
-        quality=settings.quality.lower(),
-        objects=tuple(
-            _polished(each, shapers, export_context, is_shaped=False) for each in scene.objects
-        ),
-        lights=tuple(scene.lights),
-        receiver=receiver.name_full,
-        shaper=next((each.name_full for each in shapers if each.name_full in scene.poses), None),
-    )
-    return Export(job, export_context, poses)
 
 
 def _free_shape(
@@ -171,7 +150,7 @@ def _check_shaper(entry: Any, export_context: ExportContext) -> None:
         )
 
 
-def _pose_of(each: Any, scene: SceneExport) -> np.ndarray:
+def pose_of(each: Any, scene: SceneExport) -> np.ndarray:
     pose = scene.poses.get(each.name_full)
     if pose is None:
         raise ReslrbError(
@@ -182,7 +161,7 @@ def _pose_of(each: Any, scene: SceneExport) -> np.ndarray:
     return pose
 
 
-def _polished(
+def polished(
     each: SceneObject, shapers: Sequence[Any], export_context: ExportContext, is_shaped: bool
 ) -> SceneObject:
     """A shaper stands for a part that gets polished, whatever Blender's default roughness."""

@@ -2,7 +2,14 @@
 
 import bpy
 
-from . import material_operators, preferences, run_operators, scene_operators, workshop_operators
+from . import (
+    bake,
+    material_operators,
+    preferences,
+    run_operators,
+    scene_operators,
+    workshop_operators,
+)
 from .panel import RESLRB_PT_material, RESLRB_PT_more, RESLRB_PT_optimize, RESLRB_PT_workshop
 from .properties import ReslrbSettings, ReslrbShaper, ReslrbTarget
 from .state import state
@@ -14,7 +21,7 @@ _CLASSES = (
     run_operators.RESLRB_OT_optimize,
     run_operators.RESLRB_OT_refine,
     run_operators.RESLRB_OT_resume,
-    run_operators.RESLRB_OT_bake,
+    bake.RESLRB_OT_bake,
     run_operators.RESLRB_OT_wait,
     run_operators.RESLRB_OT_cancel,
     run_operators.RESLRB_OT_keep_best,

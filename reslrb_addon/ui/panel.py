@@ -8,6 +8,7 @@ from ...reslrb_core.job.limits import NAMES
 from ..stored import results
 from ..stored.learnt import is_learnt
 from ..to_job.learnt import has_changed
+from .bake import draw_bake
 from .notes import note, usable_width
 from .state import state
 from .workshop_operators import made_for
@@ -29,6 +30,7 @@ class RESLRB_PT_optimize(_InSidebar):
         _settings(layout.column(), context.scene.reslrb)
         if not state.run:
             _actions(layout, context.scene.reslrb)
+            draw_bake(layout, context)
         if not state.is_of_material:
             _status(layout, context)
 
@@ -162,11 +164,6 @@ def _actions(layout: Any, settings: Any) -> None:
         row.operator("reslrb.restore", text="", icon="X").what = {"SHAPE"}
     if results.find(settings.shaper, results.COLOR):
         layout.operator("reslrb.restore", text="Restore color", icon="X").what = {"COLOR"}
-    row = layout.row(align=True)
-    row.operator("reslrb.bake", icon="RENDER_STILL")
-    row.operator("reslrb.bake", text="", icon="RENDER_ANIMATION").animation = True
-    if results.find(settings.receiver, results.BAKE):
-        row.operator("reslrb.restore", text="", icon="X").what = {"BAKE"}
 
 
 def _status(layout: Any, context: Any) -> None:

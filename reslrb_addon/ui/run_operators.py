@@ -9,7 +9,6 @@ import bpy
 from bpy.props import BoolProperty
 
 from ...reslrb_core.errors import ReslrbError
-from ..runs.bake import BakeRun
 from ..runs.design import DesignRun
 from ..runs.run import Outcome, Run
 from .state import state
@@ -59,6 +58,9 @@ class Starting(_Awaiting):
     def new_run(self, context: Any) -> Run:
         raise NotImplementedError
 
+    def show_result(self, context: Any) -> None:
+        """After a run that the button started."""
+
     @classmethod
     def poll(cls, context: Any) -> bool:
         return state.run is None
@@ -97,8 +99,8 @@ class Starting(_Awaiting):
         if result is None:
             return {"PASS_THROUGH"}
         context.window_manager.event_timer_remove(self._timer)
-        if "FINISHED" in result and isinstance(self._run, BakeRun):
-            _show_materials(context)
+        if "FINISHED" in result:
+            self.show_result(context)
         return result
 
     def cancel(self, context: Any) -> None:
@@ -143,21 +145,6 @@ class RESLRB_OT_resume(Starting):
 
     def new_run(self, context: Any) -> Run:
         return DesignRun.resume(context)
-
-
-class RESLRB_OT_bake(Starting):
-    bl_idname = "reslrb.bake"
-    bl_label = "Bake caustic"
-    bl_description = "Trace the scene as it stands, and put the light on the receiver"
-
-    animation: BoolProperty(
-        name="Animation",
-        description="Bake every frame of the scene's range",
-        options={"SKIP_SAVE"},
-    )
-
-    def new_run(self, context: Any) -> Run:
-        return BakeRun(context, self.animation)
 
 
 class RESLRB_OT_wait(_Awaiting):
@@ -217,17 +204,10 @@ def fail(operator: bpy.types.Operator, error: ReslrbError) -> set[Any]:
 
 
 def redraw(context: Any) -> None:
-    for area in _areas(context):
+    for area in areas(context):
         if area.type in ("VIEW_3D", "PREFERENCES"):
             area.tag_redraw()
 
 
-def _show_materials(context: Any) -> None:
-    """Solid shading would hide the bake that was just asked for."""
-    for area in _areas(context):
-        if area.type == "VIEW_3D" and area.spaces.active.shading.type == "SOLID":
-            area.spaces.active.shading.type = "MATERIAL"
-
-
-def _areas(context: Any) -> list[Any]:
+def areas(context: Any) -> list[Any]:
     return [area for window in context.window_manager.windows for area in window.screen.areas]

@@ -98,7 +98,7 @@ def slide(picture, out):
     scene = bpy.context.scene
     slab, nodes = scene.reslrb.shaper, scene.reslrb.shaper.active_material.node_tree.nodes
     answer["packed"] = [bool(n.image.packed_file) for n in nodes if n.type == "TEX_IMAGE"]
-    export = studio.module("reslrb_addon.to_job.jobs").trace_job(bpy.context, 1)
+    export = studio.module("reslrb_addon.to_job.bake").trace_job(bpy.context, 1)
     answer["warnings"] += export.export_context.warnings
     # The flat slab would reflect the sun straight into the camera.
     scene.reslrb.receiver.hide_render = bpy.data.objects["Sun"].hide_render = True

@@ -75,7 +75,7 @@ def ball(recipe, quality, folder):
     answer |= {"text": state().outcome.text, "shown": list(state().preview.icon_ids())}
     bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "ball.blend")))
     bpy.ops.wm.open_mainfile(filepath=str(Path(folder, "ball.blend")))
-    export = module("reslrb_addon.to_job.jobs").trace_job(bpy.context, 1)
+    export = module("reslrb_addon.to_job.bake").trace_job(bpy.context, 1)
     job_folder = module("reslrb_core.storage.folder").JobFolder(Path(folder, "job"))
     job_folder.create(export.job, export.export_context.inputs)
     seen = photograph(Matrix.Translation((0, 0, 5)), 2.1, 192, 16)
