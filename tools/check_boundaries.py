@@ -56,7 +56,7 @@ _IN_BLENDER = {*_STORED, "fabrication", "goniometry", "launch", "bpy", "mathutil
 # Each part of the add-on may import those before it.
 _ADDON = [
     f"addon.{name}"
-    for name in ("units", "stored", "to_job", "apply", "measure", "create", "runs", "ui")
+    for name in ("arrays", "units", "stored", "to_job", "apply", "measure", "create", "runs", "ui")
 ]
 ALLOWED = CORE | {part: {*_IN_BLENDER, *_ADDON[:index]} for index, part in enumerate(_ADDON)}
 # Blender loads these, so they may reach Mitsuba only from inside a function.

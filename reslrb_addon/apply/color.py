@@ -14,8 +14,6 @@ from ..to_job.mesh import read_corners
 from .node_builder import NodeBuilder, editable_copy
 from .shape import match_material
 
-_UV_MAP = "ResLRB"
-
 
 def apply_color(owner: Any, coloring: Coloring, to_job: np.ndarray) -> None:
     """It replaces any earlier one."""
@@ -29,7 +27,7 @@ def apply_color(owner: Any, coloring: Coloring, to_job: np.ndarray) -> None:
         mesh.materials.append(None)
     if parts["added_uvs"]:
         uvs = read_corners(mesh) @ to_uv[:, :3].T + to_uv[:, 3]
-        mesh.uv_layers.new(name=_UV_MAP).uv.foreach_set("vector", uvs.astype("f4").ravel())
+        mesh.uv_layers.new(name=results.UV_MAP).uv.foreach_set("vector", uvs.astype("f4").ravel())
     for index, slot in enumerate(owner.material_slots):
         original, parts[f"link {index}"] = slot.material, slot.link
         material, image = _colored(original, owner.name, coloring.rgb)
@@ -48,7 +46,11 @@ def apply_color(owner: Any, coloring: Coloring, to_job: np.ndarray) -> None:
         for row in to_uv.tolist()
     )
     uv = builder.node("ShaderNodeCombineXYZ", {0: u, 1: v}).outputs[0]
-    inputs = {"Geometry": builder.node("NodeGroupInput").outputs[0], "Name": _UV_MAP, "Value": uv}
+    inputs = {
+        "Geometry": builder.node("NodeGroupInput").outputs[0],
+        "Name": results.UV_MAP,
+        "Value": uv,
+    }
     stored = builder.node(
         "GeometryNodeStoreNamedAttribute", inputs, data_type="FLOAT2", domain="CORNER"
     )
@@ -64,8 +66,8 @@ def remove_color(owner: Any) -> None:
                 slot.link, slot.material = parts[f"link {index}"], parts.get(f"original {index}")
         if parts["added_slot"] and mesh.materials[:] == [None]:
             mesh.materials.clear()
-        if parts["added_uvs"] and _UV_MAP in mesh.uv_layers:
-            mesh.uv_layers.remove(mesh.uv_layers[_UV_MAP])
+        if parts["added_uvs"] and results.UV_MAP in mesh.uv_layers:
+            mesh.uv_layers.remove(mesh.uv_layers[results.UV_MAP])
         match_material(owner)
     results.remove(owner, results.COLOR)
 
@@ -90,7 +92,7 @@ def _colored(original: Any, owner_name: str, rgb: np.ndarray) -> tuple[Any, Any]
     is_through = isinstance(plain, Glass) and any(n.type == "BSDF_PRINCIPLED" for n in shaders)
     image = _packed(rgb**2 if is_through else rgb, f"{owner_name} color")
     builder = NodeBuilder(tree, (-900, 300))
-    uv = builder.node("ShaderNodeUVMap", uv_map=_UV_MAP).outputs[0]
+    uv = builder.node("ShaderNodeUVMap", uv_map=results.UV_MAP).outputs[0]
     texture = builder.node("ShaderNodeTexImage", {"Vector": uv}, image=image, extension="EXTEND")
     for socket in sockets:
         builder.connect(socket, texture.outputs["Color"])

@@ -20,25 +20,38 @@ class NodeBuilder:
         node.location = self._corner[0] + 260 * column, self._corner[1] - 240 * row
         self._count += 1
         for name, value in settings.items():
-            setattr(node, name, value)
+            if hasattr(node, name):
+                setattr(node, name, value)
+            else:  # Blender 5 has made sockets of some menus.
+                node.inputs[name.title()].default_value = value.title()
         for key, value in (inputs or {}).items():
             self.connect(node.inputs[key], value)
         return node
 
+    def value(self, kind: str, inputs: dict[Any, Any] | None = None, **settings: Any) -> Any:
+        """A new node's first output."""
+        return self.node(kind, inputs, **settings).outputs[0]
+
     def connect(self, socket: Any, value: Any) -> None:
         if isinstance(value, bpy.types.NodeSocket):
             self.tree.links.new(value, socket)
+        elif isinstance(value, int | float) and socket.type == "VECTOR":
+            socket.default_value = (value,) * 3
         else:
             socket.default_value = value
 
     def math(self, operation: str, *operands: Any) -> Any:
-        return self.node("ShaderNodeMath", dict(enumerate(operands)), operation=operation).outputs[
-            0
-        ]
+        return self.value("ShaderNodeMath", dict(enumerate(operands)), operation=operation)
 
     def vector_math(self, operation: str, *operands: Any) -> Any:
         node = self.node("ShaderNodeVectorMath", dict(enumerate(operands)), operation=operation)
         return node.outputs["Value" if operation in ("DOT_PRODUCT", "DISTANCE") else "Vector"]
+
+    def between(self, start: Any, end: Any, share: Any) -> Any:
+        """Of two vectors or colours."""
+        return self.vector_math(
+            "MULTIPLY_ADD", self.vector_math("SUBTRACT", end, start), share, start
+        )
 
 
 def editable_copy(original: Any, name: str, color: tuple[float, float, float]) -> Any:

@@ -6,9 +6,9 @@ import bpy
 import numpy as np
 
 from ...reslrb_core.geometry.carving import Shape
-from ...reslrb_core.geometry.mesh import Mesh
 from ...reslrb_core.storage.fitted import pack_fitted
 from ..stored import results
+from .meshes import to_blender
 from .node_builder import NodeBuilder
 
 
@@ -41,17 +41,3 @@ def _face_material(shaper: Any) -> Any:
         if slots
         else None
     )
-
-
-def to_blender(solid: Mesh, name: str) -> Any:
-    mesh: Any = bpy.data.meshes.new(name)
-    mesh.vertices.add(len(solid.vertices))
-    mesh.loops.add(solid.faces.size)
-    mesh.polygons.add(len(solid.faces))
-    mesh.attributes["position"].data.foreach_set("vector", solid.vertices.astype("f4").ravel())
-    mesh.attributes[".corner_vert"].data.foreach_set("value", solid.faces.astype("i4").ravel())
-    mesh.polygons.foreach_set("loop_start", np.arange(0, solid.faces.size, 3, dtype=np.int32))
-    mesh.update(calc_edges=True)
-    # The design holds for the facets' own normals.
-    mesh.shade_flat()
-    return mesh

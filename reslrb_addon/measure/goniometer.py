@@ -8,7 +8,7 @@ import numpy as np
 from mathutils import Vector
 
 from ...reslrb_core.geometry.mesh import Mesh, normalized
-from ..apply.shape import to_blender
+from ..apply.meshes import to_blender
 from ..to_job.picture import read_pixels
 from .coordinates import PREFIX, read_from_attributes
 from .specimen import Specimen, SurfacePoints

@@ -8,7 +8,8 @@ from mathutils.bvhtree import BVHTree
 
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.geometry.mesh import moved, normalized
-from ..to_job.mesh import export_mesh, export_uvs, read_values
+from ..arrays import read_values
+from ..to_job.mesh import export_mesh, export_uvs
 
 _PIXELS_ACROSS = 1024
 

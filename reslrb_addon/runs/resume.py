@@ -15,13 +15,21 @@ import numpy as np
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.storage import files
 from ...reslrb_core.storage.folder import JobFolder
+from ..arrays import read_points
 from ..stored import results
-from ..to_job.mesh import read_points
-from ..to_job.settings import shaper_entries, target_entries
+from ..to_job.settings import SURFACES, shaper_entries, target_entries
 from .run import user_folder
 
 _FILE = "origin.json"
-_NO_EDIT = ("is_active", "show_expanded", "show_viewport", "show_in_editmode", "name")
+_NO_EDIT: tuple[str, ...] = (
+    "is_active",
+    "show_expanded",
+    "show_viewport",
+    "show_in_editmode",
+    "name",
+)
+# Blender itself changes these on a curve.
+_NO_EDIT += ("tag", "eval_time", "texspace_location", "texspace_size")
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,11 @@ class ResumeRecord:
         shapers = [entry.shaper for entry in shaper_entries(scene)]
         return cls(
             bpy.data.filepath,
-            {each.name_full: fingerprint(each) for each in shapers if each and each.type == "MESH"},
+            {
+                each.name_full: fingerprint(each)
+                for each in shapers
+                if each and each.type in SURFACES
+            },
             [entry.target.name for entry in target_entries(scene) if entry.target],
             {name: pose.tolist() for name, pose in poses.items()},
             warnings,
@@ -67,20 +79,29 @@ def fingerprint(shaper: Any) -> str:
     if shaper.mode == "EDIT":
         shaper.update_from_editmode()
     # An animated piece moves when its artist merely scrubs the timeline.
+    is_mesh = shaper.type == "MESH"
     facts = [
-        len(shaper.data.polygons),
+        len(shaper.data.polygons) if is_mesh else _settings_of(shaper.data),
         shaper.animation_data is None and np.array(shaper.matrix_basis).tolist(),
     ]
     ours = results.find(shaper, results.SHAPE)
-    for modifier in (each for each in shaper.modifiers if each not in ours):
-        for setting in modifier.bl_rna.properties:
-            if (
-                not setting.is_readonly
-                and setting.type != "POINTER"
-                and setting.identifier not in _NO_EDIT
-            ):
-                value = getattr(modifier, setting.identifier)
-                facts.append(
-                    np.array(value).tolist() if getattr(setting, "is_array", False) else value
-                )
-    return hashlib.sha256(repr(facts).encode() + read_points(shaper.data).tobytes()).hexdigest()
+    facts += [fact for each in shaper.modifiers if each not in ours for fact in _settings_of(each)]
+    points = read_points(shaper.data) if is_mesh else _control_points(shaper.data)
+    return hashlib.sha256(repr(facts).encode() + points.tobytes()).hexdigest()
+
+
+def _settings_of(struct: Any) -> list[Any]:
+    return [
+        np.array(value).tolist() if getattr(setting, "is_array", False) else value
+        for setting in struct.bl_rna.properties
+        if not setting.is_readonly and setting.type != "POINTER"
+        if setting.identifier not in _NO_EDIT
+        for value in [getattr(struct, setting.identifier)]
+    ]
+
+
+def _control_points(curve: Any) -> np.ndarray:
+    places = [point.co.xyz for spline in curve.splines for point in spline.points]
+    for point in (point for spline in curve.splines for point in spline.bezier_points):
+        places += [point.co, point.handle_left, point.handle_right]
+    return np.array(places)

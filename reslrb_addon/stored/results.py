@@ -11,11 +11,19 @@ import bpy
 SHAPE = "reslrb_shape"
 COLOR = "reslrb_color"
 BAKE = "reslrb_bake"
+UV_MAP = "ResLRB"
+"""That of a fitted colour."""
+# In a stack of modifiers, since each works on what the one before has made.
+_ORDER = (SHAPE, COLOR, BAKE)
 
 
 def find(each: Any, kind: str) -> list[Any]:
     modifiers = each.modifiers if each else ()
     return [m for m in modifiers if m.type == "NODES" and kind in (m.node_group or ())]
+
+
+def of_any_kind(each: Any) -> list[Any]:
+    return [modifier for kind in _ORDER for modifier in find(each, kind)]
 
 
 def add(each: Any, kind: str, name: str, parts: dict[str, Any]) -> Any:
@@ -26,26 +34,38 @@ def add(each: Any, kind: str, name: str, parts: dict[str, Any]) -> Any:
     for direction in ("INPUT", "OUTPUT"):
         group.interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
     each.modifiers.new(name, "NODES").node_group = group
+    for later in _ORDER[_ORDER.index(kind) + 1 :]:
+        for modifier in find(each, later):
+            each.modifiers.move(each.modifiers.find(modifier.name), len(each.modifiers) - 1)
     return group
 
 
 def remove(each: Any, kind: str) -> None:
+    groups = {modifier.node_group for modifier in find(each, kind)}
     for modifier in find(each, kind):
-        group = modifier.node_group
         each.modifiers.remove(modifier)
-        # A copy of the object may still show the result.
-        if not group.users:
-            parts = [part for part in group[kind].values() if isinstance(part, bpy.types.ID)]
-            bpy.data.node_groups.remove(group)
-            while unused := [part for part in parts if not part.users]:
-                parts = [part for part in parts if part.users]
-                bpy.data.batch_remove(unused)
+    # An object may hold the group under the same name, so that it outlasts an applied modifier.
+    if each and kind in each:
+        groups.add(each.pop(kind))
+    # A copy of the object may still show the result.
+    for group in [group for group in groups if group and not group.users]:
+        parts = [part for part in group[kind].values() if isinstance(part, bpy.types.ID)]
+        bpy.data.node_groups.remove(group)
+        remove_unused(parts)
+
+
+def remove_unused(parts: Iterable[Any]) -> None:
+    """Those that nothing uses but others of them."""
+    left = set(parts)
+    while unused := {part for part in left if not part.users}:
+        left -= unused
+        bpy.data.batch_remove(unused)
 
 
 @contextmanager
-def hidden(objects: Iterable[Any], kind: str) -> Iterator[None]:
+def hidden(objects: Iterable[Any], *kinds: str) -> Iterator[None]:
     """From renders, and so from exports."""
-    shown = [m for each in objects for m in find(each, kind) if m.show_render]
+    shown = [m for each in objects for kind in kinds for m in find(each, kind) if m.show_render]
     for modifier in shown:
         modifier.show_render = False
     try:

@@ -23,8 +23,8 @@ from ...reslrb_core.storage import files
 from ..stored import results
 from ..stored.shape import present_shape
 from .context import ExportContext
-from .mesh import read_points
 from .picture import export_picture
+from .receivers import Receivers
 from .scene import SceneExport
 from .settings import (
     changeable,
@@ -56,7 +56,7 @@ def design_job(context: Any, refine: bool) -> Export:
     settings, export_context = context.scene.reslrb, ExportContext()
     pieces, targets = shaper_entries(context.scene), target_entries(context.scene)
     shapers = [changeable(entry, "shaper") for entry in pieces]
-    receivers = [(optional if entry.camera else required)(entry, "receiver") for entry in targets]
+    receivers = Receivers.of(targets)
     pictures = [
         replace(
             export_picture(required(entry, "target"), number, export_context), invert=entry.invert
@@ -69,14 +69,15 @@ def design_job(context: Any, refine: bool) -> Export:
     for entry in shaped:
         _check_shaper(entry, export_context)
 
-    named = list(dict.fromkeys(filter(None, shapers + receivers)))
+    named = list(dict.fromkeys(shapers + receivers.single))
     groups = {entry.shaper.name_full: entry.vertex_group for entry in shaped if entry.vertex_group}
     with (
         results.hidden(context.scene.objects, results.BAKE),
         results.hidden([entry.shaper for entry in shaped], results.SHAPE),
     ):
+        frame = context.scene.frame_current
         scene = SceneExport(
-            context, context.scene.frame_current, named, shapers, export_context, groups
+            context, frame, named, shapers, export_context, groups, receivers.joined
         )
     poses = {each.name_full: pose_of(each, scene) for each in named}
     context.view_layer.update()
@@ -98,11 +99,11 @@ def design_job(context: Any, refine: bool) -> Export:
         targets=tuple(
             Target(
                 picture,
-                export_view(entry, scene.to_job, export_context),
+                export_view(entry, receiver, scene.to_job, export_context),
                 _lights(entry, scene),
                 exposure=1.0 if entry.match_exposure else None,
             )
-            for entry, picture in zip(targets, pictures, strict=True)
+            for entry, picture, receiver in zip(targets, pictures, receivers.names, strict=True)
         ),
     )
     return Export(
@@ -142,8 +143,8 @@ def _check_shaper(entry: Any, export_context: ExportContext) -> None:
         raise ReslrbError(
             f'"{shaper.name}" has no vertex group "{entry.vertex_group}". Choose one, or clear it.'
         )
-    points = read_points(shaper.data) * np.array(shaper.scale)
-    if len(points) and np.abs(points).max() > _FAR_ORIGIN * np.ptp(points, axis=0).max():
+    points = np.array(shaper.bound_box) * np.array(shaper.scale)
+    if np.abs(points).max() > _FAR_ORIGIN * np.ptp(points, axis=0).max():
         export_context.warn(
             f'"{shaper.name}" lies far from its own origin, where Blender rounds its detail away. '
             "Use Object > Set Origin > Origin to Geometry."

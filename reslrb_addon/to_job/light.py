@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from ...reslrb_core.job.lights import AreaLight, Cone, Lamp, Light, Sky, Sun
-from ...reslrb_core.job.materials import Vector
+from ...reslrb_core.job.materials import Texture, Vector
+from ...reslrb_core.storage import files
 from .context import ExportContext
-from .material import export_output
+from .material import Emission, export_output
 from .nodes import output_of
+from .sky import measure_sky
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,23 @@ def export_light(
     return _BY_TYPE[light.type](source, export_context)
 
 
-def export_world(name: str, world: Any, export_context: ExportContext) -> Sky | None:
-    output = output_of(world)
-    if output is None:
-        return Sky(name, _triple(np.maximum(world.color, 0))) if any(world.color) else None
-    emission = export_output(output, world.name, export_context).emission
-    return Sky(name, emission.radiance, emission.texture) if emission else None
+def world_emission(world: Any, export_context: ExportContext) -> Emission | None:
+    if output := output_of(world):
+        return export_output(output, world.name, export_context).emission
+    return Emission(_triple(np.maximum(world.color, 0))) if any(world.color) else None
+
+
+def export_world(name: str, emission: Emission, export_context: ExportContext) -> list[Light]:
+    """It may render, so it cannot be called from within a render."""
+    if emission.sky is None:
+        return [Sky(name, emission.radiance, emission.texture)]
+    rgb, sun = measure_sky(emission.sky)
+    file = export_context.store("texture", files.pack_arrays({"rgb": rgb}))
+    sky = Sky(name, emission.radiance, Texture(file))
+    if sun is None:
+        return [sky]
+    irradiance = _triple(np.multiply(sun.irradiance, emission.radiance))
+    return [sky, replace(sun, name=f"{name}'s sun", irradiance=irradiance)]
 
 
 def _power(name: str, light: Any, export_context: ExportContext) -> np.ndarray:

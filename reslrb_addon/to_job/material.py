@@ -6,6 +6,7 @@ from typing import Any
 from ...reslrb_core.job.materials import Diffuse, Glass, Metal, Plain, Plastic, Texture, Vector
 from .context import ExportContext
 from .nodes import Node, output_of
+from .sky import SkySettings, sky_settings
 from .texture import export_color
 
 _BLACK = (0.0, 0.0, 0.0)
@@ -28,6 +29,8 @@ _NEUTRAL = {
 class Emission:
     radiance: Vector
     texture: Texture | None = None
+    sky: SkySettings | None = None
+    """Those of a Sky Texture, which multiplies the radiance."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +126,11 @@ class _Shaders:
         strength = self._number(shader, strength_key)
         if strength <= 0:
             return None
+        source = shader.source(color_key)
+        if shader.type == "BACKGROUND" and source and source.type == "TEX_SKY":
+            if turned := source.node.inputs[0].enabled and source.source(0):
+                self._warn(f'the node "{turned.name}" is left out')
+            return Emission((strength,) * 3, sky=sky_settings(source.node))
         (red, green, blue), texture = self._color(shader, color_key)
         radiance = (red * strength, green * strength, blue * strength)
         return Emission(radiance, texture) if any(radiance) else None

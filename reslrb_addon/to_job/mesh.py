@@ -1,10 +1,14 @@
 """An evaluated mesh as triangles."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...reslrb_core.storage.meshes import InstancedMesh
+from ...reslrb_core.geometry.mesh import Mesh, normalized
+from ...reslrb_core.storage.meshes import InstancedMesh, joined
+from ..arrays import read_points, read_values
 
 
 def export_mesh(mesh: Any) -> InstancedMesh | None:
@@ -22,6 +26,27 @@ def export_mesh(mesh: Any) -> InstancedMesh | None:
     if mesh.normals_domain != "FACE":
         normals = read_values(mesh.corner_normals, "vector", 3)[corners]
     return InstancedMesh(read_points(mesh), faces, material_indices=indices, normals=normals)
+
+
+def join_meshes(parts: Sequence[tuple[InstancedMesh, int]]) -> InstancedMesh:
+    """Placed meshes, each with the index of its material. All keep their shading and their UVs."""
+    meshes = [mesh for mesh, _ in parts]
+    if any(each.normals is not None for each in meshes):
+        meshes = [replace(each, normals=corner_normals(each)) for each in meshes]
+    if any(each.uvs is not None for each in meshes):
+        meshes = [
+            replace(each, uvs=np.zeros((len(each.faces), 3, 2))) if each.uvs is None else each
+            for each in meshes
+        ]
+    indices = np.concatenate([np.full(len(mesh.faces), index) for mesh, index in parts])
+    return replace(joined(meshes), material_indices=indices)
+
+
+def corner_normals(mesh: InstancedMesh) -> np.ndarray:
+    """By face and corner, also where the shading is flat."""
+    if mesh.normals is not None:
+        return mesh.normals
+    return normalized(Mesh(mesh.vertices, mesh.faces).area_vectors())[:, None].repeat(3, axis=1)
 
 
 def export_uvs(mesh: Any, name: str) -> np.ndarray | None:
@@ -42,15 +67,3 @@ def export_weights(evaluated: Any, group_name: str) -> np.ndarray:
 def read_corners(mesh: Any) -> np.ndarray:
     """The position of each corner of each face."""
     return np.asarray(read_points(mesh)[read_values(mesh.loops, "vertex_index", 1, np.int32)[:, 0]])
-
-
-def read_points(mesh: Any) -> np.ndarray:
-    positions = mesh.attributes.get("position")
-    return read_values(positions.data if positions else (), "vector", 3)
-
-
-def read_values(collection: Any, name: str, width: int, dtype: type = np.float32) -> np.ndarray:
-    values: np.ndarray = np.empty((len(collection), width), dtype)
-    if values.size:
-        collection.foreach_get(name, values.ravel())
-    return values

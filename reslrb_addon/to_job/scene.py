@@ -15,9 +15,9 @@ from ..stored.learnt import is_learnt
 from ..units import millimetres_per_unit
 from .context import ExportContext
 from .learnt import export_learnt
-from .light import export_light, export_world
+from .light import export_light, export_world, world_emission
 from .material import Emission, export_material
-from .mesh import export_mesh, export_uvs, export_weights
+from .mesh import export_mesh, export_uvs, export_weights, join_meshes
 from .render_graph import read_as_rendered
 
 # Curves, texts and metaballs are not among them: the graph lists their surfaces again as meshes.
@@ -34,13 +34,15 @@ class _Copies:
     geometry: InstancedMesh
     surfaces: list[_Surface]
     poses: list[np.ndarray] = field(default_factory=list)
+    part_of: str | None = None
 
 
 class SceneExport:
     """The objects that are `named` keep their names in the job, and have an entry in `poses`.
 
     Those for which `groups` names a vertex group have one in `weights` too. The materials of
-    `shapers` are never taken as learnt, since a fit changes them.
+    `shapers` are never taken as learnt, since a fit changes them. Each list in `joined` becomes
+    one object, of its key's name.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class SceneExport:
         shapers: Sequence[Any],
         export_context: ExportContext,
         groups: Mapping[str, str] | None = None,
+        joined: Mapping[str, Sequence[Any]] | None = None,
     ) -> None:
         self.weights: dict[str, np.ndarray] = {}
         self._groups = groups or {}
@@ -59,10 +62,19 @@ class SceneExport:
         self.poses: dict[str, np.ndarray] = {}
         self.to_job = np.diag([millimetres_per_unit(context.scene)] * 3 + [1])
         self._named, self._shapers, self._export_context = named, shapers, export_context
-        self._names = {each.name_full for each in named}
+        self._names = {each.name_full for each in named} | set(joined or ())
+        self._joins = {each: name for name, members in (joined or {}).items() for each in members}
+        self._world: tuple[str, Emission] | None = None
         self._surfaces: dict[tuple[str | None, bool], _Surface] = {}
         self._copies: dict[object, _Copies | None] = {}
         read_as_rendered(context, frame, self._read)
+        if self._world:
+            self.lights += export_world(*self._world, export_context)
+        found = list(filter(None, self._copies.values()))
+        for copies in (each for each in found if not each.part_of):
+            self._store(copies)
+        for name in joined or ():
+            self._store(_joined(name, [each for each in found if each.part_of == name]))
 
     def _read(self, depsgraph: Any) -> None:
         origin = np.array(self._named[0].evaluated_get(depsgraph).matrix_world)[:, 3]
@@ -70,7 +82,7 @@ class SceneExport:
         for instance in depsgraph.object_instances:
             evaluated, to_world = instance.object, np.array(instance.matrix_world)
             if evaluated.type == "MESH" and instance.show_self:
-                self._add_mesh(evaluated, to_world, instance.is_instance)
+                self._add_mesh(evaluated, to_world, instance.parent)
             elif evaluated.type == "LIGHT":
                 self._add_light(evaluated, to_world)
             elif evaluated.type in _NOT_TRACED:
@@ -79,12 +91,8 @@ class SceneExport:
                     f'"{evaluated.name}" is left out: {what} cannot be traced.'
                 )
         world = depsgraph.scene_eval.world
-        if world and (
-            sky := export_world(self._unused(world.name_full), world, self._export_context)
-        ):
-            self.lights.append(sky)
-        for copies in filter(None, self._copies.values()):
-            self._store(copies)
+        if world and (emission := world_emission(world, self._export_context)):
+            self._world = self._unused(world.name_full), emission
 
     def _add_light(self, evaluated: Any, to_world: np.ndarray) -> None:
         self._note_what_is_left_out(evaluated)
@@ -92,15 +100,20 @@ class SceneExport:
         if light := export_light(name, evaluated.data, to_world, self.to_job, self._export_context):
             self.lights.append(light)
 
-    def _add_mesh(self, evaluated: Any, to_world: np.ndarray, is_instance: bool) -> None:
-        is_named = not is_instance and evaluated.original in self._named
+    def _add_mesh(self, evaluated: Any, to_world: np.ndarray, instancer: Any) -> None:
+        owner = (instancer or evaluated).original
+        # The surface of a curve or a text comes as the first instance of its own object.
+        is_own = not instancer or (owner.type != "MESH" and owner == evaluated.original)
+        is_named = is_own and owner in self._named and owner.name_full not in self.poses
+        part_of = self._joins.get(owner)
         materials = tuple(slot.material for slot in evaluated.material_slots) or (None,)
-        key = evaluated.name_full if is_named else (evaluated.data.as_pointer(), materials)
+        key = evaluated.name_full if is_named else (evaluated.data.as_pointer(), materials, part_of)
         if key not in self._copies:
             self._note_what_is_left_out(evaluated)
             name = evaluated.name_full if is_named else self._unused(evaluated.name_full)
             self._copies[key] = self._read_mesh(name, evaluated, materials)
         if copies := self._copies[key]:
+            copies.part_of = part_of
             copies.poses.append(self.to_job @ to_world)
             if is_named:
                 self.poses[copies.name] = copies.poses[0]
@@ -180,3 +193,18 @@ class SceneExport:
             name = f"{name} ({len(self._names)})"
         self._names.add(name)
         return name
+
+
+def _joined(name: str, parts: Sequence[_Copies]) -> _Copies:
+    if not parts:
+        raise ReslrbError(
+            f'A render shows no faces in "{name}". Put a surface in it, and enable that in renders.'
+        )
+    surfaces = list(dict.fromkeys(surface for part in parts for surface in part.surfaces))
+    meshes = []
+    for part in parts:
+        geometry = replace(part.geometry, poses=np.array(part.poses))
+        for index, surface in enumerate(part.surfaces):
+            placed = geometry.with_material(index, len(part.surfaces)).placed(np.eye(4))
+            meshes.append((placed, surfaces.index(surface)))
+    return _Copies(name, join_meshes(meshes), surfaces, [np.eye(4)])

@@ -5,13 +5,17 @@ from typing import Any
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.limits import NAMES, Limits
 
+SURFACES = ("MESH", "CURVE", "FONT")
+"""The types of object that have faces and take our modifiers."""
+
+# By setting: its name in the panel, what to choose, the types that it takes, and their name.
 _WANTED = {
-    "shaper": ("the glass object", "MESH", "a mesh"),
-    "receiver": ("the wall", "MESH", "a mesh"),
-    "frame": ("an Empty", "EMPTY", "an Empty"),
-    "camera": ("a camera", "CAMERA", "a camera"),
-    "light": ("a light", "LIGHT", "a light"),
-    "target": ("an image", "", ""),
+    "shaper": ("piece", "the glass or the mirror", SURFACES, "a mesh, a curve or a text"),
+    "receiver": ("receiver", "the wall or the table", SURFACES, "a mesh, a curve or a text"),
+    "frame": ("placement", "an Empty", ("EMPTY",), "an Empty"),
+    "camera": ("camera", "a camera", ("CAMERA",), "a camera"),
+    "light": ("light", "a light", ("LIGHT",), "a light"),
+    "target": ("picture", "an image", (), ""),
 }
 
 
@@ -33,20 +37,19 @@ def limits_of(scene: Any) -> Limits:
 
 def required(entry: Any, name: str) -> Any:
     if getattr(entry, name) is None:
-        raise ReslrbError(
-            f"The {name} is not set. Choose {_WANTED[name][0]} under Optimize caustic."
-        )
+        label, wanted, *_ = _WANTED[name]
+        raise ReslrbError(f"The {label} is not set. Choose {wanted} under Optimize caustic.")
     return optional(entry, name)
 
 
 def optional(entry: Any, name: str) -> Any:
-    value, (_, kind, noun) = getattr(entry, name), _WANTED[name]
-    if value is None or not kind:
+    value, (label, _, kinds, noun) = getattr(entry, name), _WANTED[name]
+    if value is None or not kinds:
         return value
     if value not in entry.id_data.objects[:]:
-        raise ReslrbError(f'"{value.name}" is no longer in the scene. Choose another {name}.')
-    if value.type != kind:
-        raise ReslrbError(f'"{value.name}" is not {noun}. Convert it, or choose another {name}.')
+        raise ReslrbError(f'"{value.name}" is no longer in the scene. Choose another {label}.')
+    if value.type not in kinds:
+        raise ReslrbError(f'"{value.name}" is not {noun}. Convert it, or choose another {label}.')
     return value
 
 
@@ -56,6 +59,28 @@ def changeable(entry: Any, name: str) -> Any:
     if value.library:
         raise ReslrbError(f'"{value.name}" belongs to another file. Make it local.')
     return value
+
+
+def frame_of(entry: Any) -> Any:
+    """None once it is deleted, though the setting keeps it in the file."""
+    return optional(entry, "frame") if entry.frame in entry.id_data.objects[:] else None
+
+
+def receivers_of(entry: Any) -> list[Any]:
+    """Its receiver, and the surfaces in its collection that are no pieces."""
+    scene, collection = entry.id_data, entry.receiver_collection
+    pieces = [each.shaper for each in shaper_entries(scene)]
+    members = [
+        each
+        for each in (collection.all_objects if collection else ())
+        if each.type in SURFACES and each not in pieces and each in scene.objects[:]
+    ]
+    if collection and not members:
+        raise ReslrbError(
+            f'The collection "{collection.name}" has no surface in this scene for the light to '
+            "fall on. Put the wall or the table in it."
+        )
+    return list(dict.fromkeys(filter(None, [optional(entry, "receiver"), *members])))
 
 
 def _as_typed(value: float) -> float:

@@ -7,18 +7,18 @@ import numpy as np
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.description import InCamera, OnReceiver, Placement
 from .context import ExportContext
-from .settings import optional
+from .settings import frame_of, optional
 
 
 def export_view(
-    entry: Any, to_job: np.ndarray, export_context: ExportContext
+    entry: Any, receiver: str | None, to_job: np.ndarray, export_context: ExportContext
 ) -> OnReceiver | InCamera:
     width, height = entry.target.size
     sides = np.array([width, height]) / max(width, height) if width and height else np.ones(2)
-    receiver = entry.receiver and entry.receiver.name_full
     if camera := optional(entry, "camera"):
         return _in_camera(camera, entry.id_data, sides, to_job, receiver)
-    frame = optional(entry, "frame")
+    assert receiver
+    frame = frame_of(entry)
     return OnReceiver(receiver, frame and _in_frame(frame, sides, to_job, export_context))
 
 

@@ -118,6 +118,7 @@ def _settings(form: Any, settings: Any) -> None:
 
 def _target(form: Any, entry: Any, index: int) -> None:
     form.prop(entry, "receiver")
+    form.prop(entry, "receiver_collection")
     row = form.row(align=True)
     row.active = not entry.camera
     row.prop(entry, "frame")

@@ -18,11 +18,12 @@ from bpy.props import (
 from ...reslrb_core.job.description import MOST_INSTANCES
 from ...reslrb_core.job.limits import DEFAULT_POLISH
 from ..create.frame import show_target
+from ..to_job.settings import SURFACES
 
 
-def _object(kind: str, name: str, description: str, **more: Any) -> Any:
+def _object(kinds: tuple[str, ...], name: str, description: str, **more: Any) -> Any:
     def is_of_kind(_: object, candidate: Any) -> bool:
-        return candidate.type == kind
+        return candidate.type in kinds
 
     return PointerProperty(
         name=name,
@@ -38,7 +39,9 @@ def _limit(name: str, description: str, most: float = 1e5) -> Any:
 
 
 class _Shaper:
-    shaper: _object("MESH", "Shaper", "The piece of glass or metal to shape, or the one to colour")
+    shaper: _object(
+        SURFACES, "Shaper", "The piece of glass or metal to shape, or the one to colour"
+    )
     side: EnumProperty(
         name="Side",
         items=(
@@ -53,7 +56,12 @@ class _Shaper:
 
 
 class _Target:
-    receiver: _object("MESH", "Receiver", "The wall that the picture falls on")
+    receiver: _object(SURFACES, "Receiver", "The wall that the picture falls on")
+    receiver_collection: PointerProperty(
+        name="Collection",
+        description="Several objects that the picture falls on, such as a floor and its walls",
+        type=bpy.types.Collection,
+    )
     target: PointerProperty(
         name="Target",
         description="The picture to paint with light",
@@ -64,13 +72,15 @@ class _Target:
         name="Invert", description="Paint what is dark, as for a logo on white or on transparency"
     )
     frame: _object(
-        "EMPTY",
+        ("EMPTY",),
         "Frame",
         "An Empty that places the picture. Without one, it fills the shaper's light",
         update=show_target,
     )
-    camera: _object("CAMERA", "Camera", "The picture fills this camera's view, and not a frame")
-    light: _object("LIGHT", "Light", "The one light that paints this picture. Without it, all do")
+    camera: _object(("CAMERA",), "Camera", "The picture fills this camera's view, and not a frame")
+    light: _object(
+        ("LIGHT",), "Light", "The one light that paints this picture. Without it, all do"
+    )
     match_exposure: BoolProperty(
         name="Match exposure",
         description="Fit colours to the picture's own brightness, not to the brightest possible",

@@ -23,11 +23,11 @@ def assert_reported(answers, expected):
 
 def test_bad_input(blender, tmp_path):
     expected = {
-        "no shaper": "shaper is not set",
+        "no shaper": "piece is not set",
         "no receiver": "receiver is not set",
         "nothing free": "Choose Shape, Color or both",
         "no such group": '"Slab" has no vertex group "Lid"',
-        "no target": "target is not set",
+        "no target": "picture is not set",
         "one object": '"Slab" is both',
         "missing file": "gone.png",
         "black": '"Grey" is all black',
@@ -37,7 +37,7 @@ def test_bad_input(blender, tmp_path):
         "not glass": '"Slab" is neither glass nor a mirror',
         "flattened": '"Slab" has a scale of zero',
         "hidden": 'A render shows no faces of "Slab"',
-        "curve": '"Ring" is not a mesh',
+        "lattice": '"Ring" is not a mesh',
         "open": '"Slab" is not a closed',
         "stray frame": 'the frame is off "Wall"',
         "nothing to refine": '"Slab" has no shape to refine',

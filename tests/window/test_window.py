@@ -71,7 +71,7 @@ def keep_pictures(folder):
 
 
 def test_the_button_refuses_an_empty_scene(seen):
-    assert "shaper is not set" in seen["error"]
+    assert "piece is not set" in seen["error"]
 
 
 def test_progress_shows_the_score_and_the_time_left(seen):

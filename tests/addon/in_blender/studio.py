@@ -10,6 +10,8 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+import commissions
+
 EXTENSION = "bl_ext.user_default.reslrb"
 UPRIGHT = (math.pi / 2, 0, 0)
 
@@ -35,6 +37,27 @@ def new_setup():
     """The ready setup, at draft quality, with a grey target."""
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.reslrb.add_setup()
+    return _draft_of_grey()
+
+
+def commission(name):
+    """A scene of commissions.py, likewise."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    settings = _draft_of_grey()
+    settings.shaper, settings.receiver = getattr(commissions, name)()
+    return settings
+
+
+def refusal(action):
+    """Its message, or None if it goes through."""
+    try:
+        action()
+    except (RuntimeError, module("reslrb_core.errors").ReslrbError) as error:
+        return str(error)
+    return None
+
+
+def _draft_of_grey():
     settings = bpy.context.scene.reslrb
     settings.quality = "DRAFT"
     settings.target = bpy.data.images.new("Grey", 8, 8)

@@ -28,8 +28,8 @@ def refusals(folder):
     def missing_file(settings):
         settings.target.source, settings.target.filepath = "FILE", f"{folder}/gone.png"
 
-    def curve(settings):
-        OPS.curve.primitive_bezier_circle_add()
+    def lattice(settings):
+        OPS.object.add(type="LATTICE")
         bpy.context.object.name, settings.shaper = "Ring", bpy.context.object
 
     def open_box(settings):
@@ -57,7 +57,7 @@ def refusals(folder):
         "not glass": lambda s: s.shaper.data.materials.clear(),
         "flattened": lambda s: setattr(s.shaper, "scale", (1, 0, 1)),
         "hidden": lambda s: setattr(s.shaper, "hide_render", True),
-        "curve": curve,
+        "lattice": lattice,
         "open": open_box,
         "stray frame": stray_frame,
     }
