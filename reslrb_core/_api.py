@@ -5,116 +5,141 @@ import warnings
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import cast
 
-from . import backend, setups
-from .backend import llvm, windows
+from . import backend
+from .backend import llvm
 from .errors import ReslrbError
 from .fabrication.exports import Exported, export_folder
 from .fabrication.formats import Format
-from .job.description import Job, Quality
+from .job.description import Quality
 from .job.results import AnyReport, Progress, Report
-from .launch.process import Device, JobRefused, Worker, check_device
-from .setups.mesh_import import place
+from .launch.process import Device, Worker, check_device
+from .setups.jobs import run_new
+from .setups.lengths import Length, Pair
 from .setups.options import DesignOptions
+from .setups.pictures import picture_or_text
+from .setups.preview import Preview
 from .storage.folder import JobFolder
+
+PathName = str | PathLike[str]
 
 
 def design_caustic(
-    picture: str | PathLike[str],
-    out: str | PathLike[str],
+    picture: PathName | None = None,
+    out: PathName | None = None,
     *,
+    text: str | None = None,
+    font: PathName | None = None,
     setup: str = "window",
-    size: float | None = None,
-    thickness: float | None = None,
-    throw: float | None = None,
+    size: Pair | None = None,
+    outline: PathName | None = None,
+    thickness: Length | None = None,
+    throw: Length | None = None,
+    picture_size: Pair | None = None,
+    picture_offset: Pair | None = None,
     ior: float | None = None,
     sun_angle: float | None = None,
-    lamp_distance: float | None = None,
-    lamp_size: float | None = None,
+    lamp_distance: Length | None = None,
+    lamp_size: Length | None = None,
+    incidence: float | None = None,
+    wall_tilt: float | None = None,
     quality: Quality = "standard",
     seed: int = 0,
     preset: str | None = None,
-    polish: float | None = None,
-    cutter_radius: float | None = None,
-    max_relief: float | None = None,
-    min_thickness: float | None = None,
-    max_thickness: float | None = None,
+    polish: Length | None = None,
+    cutter_radius: Length | None = None,
+    max_relief: Length | None = None,
+    min_thickness: Length | None = None,
+    max_thickness: Length | None = None,
     max_slope: float | None = None,
     instances: int = 1,
     invert: bool = False,
     device: Device = "auto",
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
-    """Design a slab whose caustic paints `picture`, in the new or empty folder `out`.
+    """Design a piece whose caustic paints `picture` or `text`, in the new or empty folder `out`.
 
-    Lengths are millimetres, and None is the setup's own value.
+    The keywords are the flags of "reslrb design", and None is the setup's own value.
+    A length is millimetres or a text such as "7cm". A size may also be a pair, or "50xauto".
     `polish` is the sigma of the Gaussian by which finishing will round the face: 0 for a piece
     that is only rendered, and by default the preset's, or 0.2.
     `device` is "gpu", "cpu", or "auto" for a GPU where one works and else the CPU.
     Leaves shape.stl, caustic.png and report.json in `out`.
     Raises `ReslrbError` for bad input, and then leaves `out` free for another try.
     """
+    if out is None:
+        raise ReslrbError("No folder is named for the design. Give a new or empty one as `out`.")
     options = DesignOptions.of(
-        setup,
-        preset,
-        quality,
-        seed,
-        instances,
-        invert,
-        polish,
+        *(setup, preset, quality, seed, instances, invert, polish, outline),
         size=size,
         thickness=thickness,
         throw=throw,
+        picture_size=picture_size,
+        picture_offset=picture_offset,
         ior=ior,
         sun_angle=sun_angle,
         lamp_distance=lamp_distance,
         lamp_size=lamp_size,
+        incidence=incidence,
+        wall_tilt=wall_tilt,
         cutter_radius=cutter_radius,
         max_relief=max_relief,
         min_thickness=min_thickness,
         max_thickness=max_thickness,
         max_slope=max_slope,
     )
-    return _run_new(*options.job_for(_checked(picture)), Path(out), device, on_progress)
+    job, inputs = options.job_for(picture_or_text(_path(picture), text, _path(font)))
+    return run_new(job, inputs, Path(out), device, on_progress)
 
 
 def preview_mesh(
-    mesh: str | PathLike[str],
-    out: str | PathLike[str],
+    mesh: PathName,
+    out: PathName,
     *,
-    picture: str | PathLike[str] | None = None,
-    scale: float | None = None,
+    picture: PathName | None = None,
+    invert: bool = False,
+    units: str | None = None,
+    scale: Length | None = None,
+    face: str | None = None,
+    turn: float = 0,
     setup: str = "window",
-    size: float | None = None,
-    thickness: float | None = None,
-    throw: float | None = None,
+    size: Pair | None = None,
+    thickness: Length | None = None,
+    throw: Length | None = None,
+    picture_size: Pair | None = None,
+    picture_offset: Pair | None = None,
     ior: float | None = None,
     sun_angle: float | None = None,
-    lamp_distance: float | None = None,
-    lamp_size: float | None = None,
-    polish: float | None = None,
+    lamp_distance: Length | None = None,
+    lamp_size: Length | None = None,
+    incidence: float | None = None,
+    wall_tilt: float | None = None,
+    polish: Length | None = None,
     device: Device = "auto",
 ) -> Report:
-    """Trace an STL or OBJ file in place of a setup's slab, and leave caustic.png in `out`.
+    """Trace a mesh file in place of a setup's slab, and leave caustic.png in `out`.
 
+    The keywords are the flags of "reslrb preview". The report's warnings say what was guessed.
     The score is against `picture`, or without one, against an even grey.
     The mesh is traced as it would be after a `polish` of so many millimetres, by default 0.2.
     """
-    placed = place(Path(mesh), scale)
-    measures = setups.setup_named(
-        setup,
-        size=placed.size if size is None else size,
-        thickness=placed.thickness if thickness is None else thickness,
+    preview = Preview.of(
+        *(Path(mesh), _path(picture), invert, setup, units, face, turn),
+        scale=scale,
+        size=size,
+        thickness=thickness,
         throw=throw,
+        picture_size=picture_size,
+        picture_offset=picture_offset,
         ior=ior,
         sun_angle=sun_angle,
         lamp_distance=lamp_distance,
         lamp_size=lamp_size,
+        incidence=incidence,
+        wall_tilt=wall_tilt,
+        polish=polish,
     )
-    target = None if picture is None else _checked(picture)
-    job, inputs = setups.preview_job(placed.solid, Path(mesh).name, target, setup, measures, polish)
-    return _run_new(job, inputs, Path(out), device, None)
+    return run_new(preview.job, preview.inputs, Path(out), device)
 
 
 def export_design(
@@ -130,30 +155,8 @@ def export_design(
     return export_folder(JobFolder(Path(folder)), format, path, negative, overwrite)
 
 
-def _checked(picture: str | PathLike[str]) -> Path:
-    """So that one which is too large is not even copied."""
-    windows.check_runtime()
-    from .image.reading import check_picture
-
-    check_picture(Path(picture), str(picture))
-    return Path(picture)
-
-
-def _run_new(
-    job: Job,
-    inputs: dict[str, bytes],
-    out: Path,
-    device: Device,
-    on_progress: Callable[[Progress], None] | None,
-) -> Report:
-    check_device(device)
-    folder = JobFolder(out)
-    folder.create(job, inputs)
-    try:
-        return cast(Report, Worker(folder, device).wait(on_progress))
-    except JobRefused:
-        folder.withdraw(inputs)
-        raise
+def _path(name: PathName | None) -> Path | None:
+    return None if name is None else Path(name)
 
 
 def run_job(

@@ -15,8 +15,11 @@ from bundle_llvm import CHANNEL, NoLlvm, llvm_files
 from reslrb_core.launch.editions import BLENDERS, this_platform, zip_name
 
 ROOT = Path(__file__).parents[1]
-# Blender brings NumPy, and only the command line needs tqdm.
-BUNDLED = ("mitsuba", "drjit", "pillow", "imagecodecs", "tifffile")
+# Blender brings NumPy, and only the command line needs the project's other dependencies.
+BUNDLED = (
+    *("mitsuba", "drjit", "shapely", "font-source-sans-pro"),
+    *("pillow", "imagecodecs", "tifffile", "pi-heif", "pypdfium2", "resvg-py"),
+)
 
 
 def build(target: str, python: str, out: Path, channel: str) -> Path:

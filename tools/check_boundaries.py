@@ -14,16 +14,21 @@ _STORED = {*_SCHEMA, "storage"}
 _FITTING = {*_STORED, "ensemble", *_MITSUBA}
 # What each part may import, beside the standard library and itself. Lower layers come first.
 CORE = {
-    # Blender may import these: they need nothing but NumPy.
+    # Blender may import these: they need only NumPy, and Shapely for a mould.
     "errors": set(),
-    "geometry": {"numpy", "errors"},
+    "version": set(),
+    "geometry": {"numpy", "errors", "shapely"},
     "job": _SCHEMA,
     "storage": _SCHEMA,
     "launch": _STORED,
     "fabrication": _STORED,
     "goniometry": _STORED,
     # These run in the worker.
-    "image": {*_STORED, "PIL", "imagecodecs", "tifffile", "mitsuba"},
+    "image": {
+        *_STORED,
+        *("PIL", "imagecodecs", "tifffile", "pi_heif", "pypdfium2", "resvg_py", "mitsuba"),
+        "font_source_sans_pro",
+    },
     "ensemble": {"errors"},
     "tracer": {"errors", *_MITSUBA},
     "neural": _FITTING,
@@ -43,13 +48,17 @@ CORE = {
         *("backend", "design", "fabrication", "image", "launch", "lightmap", "neural", "sheet"),
     },
     # The library and the command.
-    "setups": {*_STORED, "fabrication"},
+    "setups": {
+        *_STORED,
+        *("backend", "image", "launch", "ezdxf", "shapely", "svgelements", "trimesh"),
+    },
     "batch": {*_STORED, "backend", "image", "launch", "setups", "distributed"},
     "_api": {*_STORED, "backend", "fabrication", "image", "launch", "plugins", "setups"},
     "__init__": {"_api", "errors", "job"},
     "cli": {
         *_STORED,
         *("__init__", "backend", "batch", "doctor", "fabrication", "launch", "setups", "tqdm"),
+        "version",
     },
 }
 _IN_BLENDER = {*_STORED, "fabrication", "goniometry", "launch", "bpy", "mathutils"}
@@ -64,6 +73,7 @@ LAZY_ONLY = {
     "_api": {"image", "plugins"},
     "batch": {"distributed"},
     "backend": _MITSUBA,
+    "geometry": {"shapely"},
 }
 
 

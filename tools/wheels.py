@@ -14,7 +14,7 @@ WHEEL_TAGS = {
     "linux-x64": [f"{glibc}_x86_64" for glibc in _GLIBCS],
     "linux-arm64": [f"{glibc}_aarch64" for glibc in _GLIBCS],
     "windows-x64": ["win_amd64"],
-    "macos-arm64": ["macosx_11_0_arm64"],
+    "macos-arm64": ["macosx_13_0_arm64"],
 }
 _SYSTEMS = {"linux": "linux", "windows": "win32", "macos": "darwin"}
 

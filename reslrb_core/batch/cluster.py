@@ -20,7 +20,7 @@ from ..launch.lock import locked_log
 from ..launch.process import Device, Worker
 from ..storage import files
 from ..storage.folder import JobFolder
-from .running import OnFraction, Runner
+from .running import OnProgress, Runner
 
 _Parcel = dict[str, bytes]
 
@@ -65,12 +65,12 @@ async def _greet(distributed: Any, address: str) -> None:
 
 
 def _run(
-    client: Any, address: str, folders: Sequence[JobFolder], device: Device, on_fraction: OnFraction
+    client: Any, address: str, folders: Sequence[JobFolder], device: Device, tell: OnProgress
 ) -> Iterator[tuple[int, str | None]]:
     topic, waiting = f"reslrb-{uuid.uuid4().hex}", list(range(len(folders)))
     tasks: dict[int, Any] = {}
-    fractions: dict[int, float] = {}
-    client.subscribe_topic(topic, lambda event: fractions.update([event[1]]))
+    told: dict[int, tuple[float, list[str]]] = {}
+    client.subscribe_topic(topic, lambda event: told.update([event[1]]))
     while waiting or tasks:
         try:
             room = _TASKS_A_WORKER * max(1, len(client.nthreads())) - len(tasks)
@@ -90,7 +90,8 @@ def _run(
             if task.done():
                 yield index, _collect(tasks.pop(index), folders[index])
             else:
-                on_fraction(index, fractions.get(index, 0))
+                fraction, known = told.get(index, (0, []))
+                tell(index, Progress("On a worker", fraction, warnings=tuple(known)))
         time.sleep(_POLL_SECONDS)
 
 
@@ -113,7 +114,7 @@ def _work(parcel: _Parcel, device: Device, topic: str, index: int) -> _Reply:
             raise ReslrbError("The batch was stopped.")
         if time.monotonic() > due:
             due = time.monotonic() + _TELLING_SECONDS
-            host.log_event(topic, (index, progress.fraction))
+            host.log_event(topic, (index, (progress.fraction, progress.warnings)))
 
     with tempfile.TemporaryDirectory(dir=host.local_directory) as temporary:
         folder = JobFolder(Path(temporary))

@@ -8,13 +8,16 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from ..backend import windows
+import numpy as np
+
 from ..errors import ReslrbError
 from ..job.description import DesignJob, Picture
 from ..job.results import AnyReport
+from ..setups.jobs import PIECE_FILE
 from ..setups.options import DesignOptions
+from ..setups.pictures import of_file
 from ..storage import files
-from ..storage.folder import JobFolder
+from ..storage.folder import JobFolder, contents
 
 SHEET, TABLE = "contact-sheet.html", "summary.json"
 
@@ -35,9 +38,7 @@ class Entry:
 def entries_of(given: Sequence[Path], out: Path, options: DesignOptions) -> list[Entry]:
     """What is named twice is listed once."""
     entries: dict[Path, Entry] = {}
-    for path in (
-        each for named in given for match in _matches(named) for each in _expanded(match, out)
-    ):
+    for path in _listed(given, out):
         entry = Entry(path)
         try:
             entry.folder = JobFolder(path) if path.is_dir() else _folder_for(path, out, options)
@@ -48,6 +49,20 @@ def entries_of(given: Sequence[Path], out: Path, options: DesignOptions) -> list
             entry.error = str(error)
         entries.setdefault((entry.folder.path if entry.folder else path).resolve(), entry)
     return list(entries.values())
+
+
+def check_flags_apply(given: Sequence[Path], out: Path, flags: Sequence[str]) -> None:
+    """A job that exists has its own settings, so a flag of the design would be dropped."""
+    for path in _listed(given, out) if flags else ():
+        if JobFolder(path).job_file.exists():
+            raise ReslrbError(
+                f'"{path}" is a job, and keeps its own settings. Leave out {", ".join(flags)}, '
+                "or name its picture for a new design."
+            )
+
+
+def _listed(given: Sequence[Path], out: Path) -> list[Path]:
+    return [each for named in given for match in _matches(named) for each in _expanded(match, out)]
 
 
 def _matches(path: Path) -> list[Path]:
@@ -61,18 +76,14 @@ def _expanded(path: Path, out: Path) -> list[Path]:
     """A folder that is no job stands for all that it holds, but for what a batch leaves."""
     with suppress(OSError):
         if not JobFolder(path).job_file.exists():
-            held = (p for p in path.iterdir() if p.name[0] != "." and p.name not in (SHEET, TABLE))
+            held = (p for p in contents(path) if p.name[0] != "." and p.name not in (SHEET, TABLE))
             return sorted(each for each in held if each.resolve() != out.resolve()) or [path]
     return [path]
 
 
 def _folder_for(picture: Path, out: Path, options: DesignOptions) -> JobFolder:
     """The one that an earlier batch made for the same picture and options, or else a new one."""
-    windows.check_runtime()
-    from ..image.reading import check_picture
-
-    check_picture(picture, str(picture))
-    job, inputs = options.job_for(picture)
+    job, inputs = options.job_for(of_file(picture))
     # A batch from before the polish setting goes on in its own folders.
     alike = [job] if options.is_polish_given else [job, replace(job, polish=None)]
     folder = next(
@@ -89,13 +100,18 @@ def _candidates(picture: Path, out: Path) -> Iterator[JobFolder]:
 
 
 def _is_free(folder: JobFolder) -> bool:
-    return not folder.path.exists()
+    return folder.is_free()
 
 
 def _holds(folder: JobFolder, alike: list[DesignJob], inputs: dict[str, bytes]) -> bool:
     with suppress(ReslrbError):
         found, file = folder.read_job(), alike[0].targets[0].picture.file
         is_same = isinstance(found, DesignJob) and _nameless(found) in map(_nameless, alike)
+        path = folder.input_file(PIECE_FILE)
+        old, new = (
+            files.unpack_arrays(each, path) for each in (files.read(path), inputs[PIECE_FILE])
+        )
+        is_same = is_same and np.array_equal(old["vertices"], new["vertices"])
         return is_same and files.read(folder.input_file(file)) == inputs[file]
     return False
 
@@ -105,4 +121,4 @@ def _nameless(job: DesignJob) -> DesignJob:
     targets = (
         replace(t, picture=Picture(t.picture.file, "", t.picture.invert)) for t in job.targets
     )
-    return replace(job, targets=tuple(targets))
+    return replace(job, targets=tuple(targets), warnings=())

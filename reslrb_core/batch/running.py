@@ -9,18 +9,15 @@ from ..launch.process import Device, Worker
 from ..storage.folder import JobFolder
 from .entries import Entry
 
-OnFraction = Callable[[int, float], None]
-Runner = Callable[[Sequence[JobFolder], Device, OnFraction], Iterator[tuple[int, str | None]]]
+OnProgress = Callable[[int, Progress], None]
+Runner = Callable[[Sequence[JobFolder], Device, OnProgress], Iterator[tuple[int, str | None]]]
 """Yields the index of each folder once, with its error if it had one."""
 
 
 def run_here(
-    folders: Sequence[JobFolder], device: Device, on_fraction: OnFraction
+    folders: Sequence[JobFolder], device: Device, tell: OnProgress
 ) -> Iterator[tuple[int, str | None]]:
     """One at a time, since a job uses the whole device."""
-
-    def tell(index: int, progress: Progress) -> None:
-        on_fraction(index, progress.fraction)
 
     for index, folder in enumerate(folders):
         try:
@@ -42,19 +39,20 @@ def run_all(
     folders = [each.folder for each in waiting if each.folder]
     fractions, timer = [0.0] * len(waiting), Timer()
 
-    def on_fraction(index: int, fraction: float) -> None:
-        fractions[index] = fraction
+    def tell(index: int, progress: Progress) -> None:
+        fractions[index] = progress.fraction
         ended, share = (
             sum(bool(e.report or e.error) for e in entries),
             sum(fractions) / len(waiting),
         )
         stage = f"{ended} of {len(entries)} ended"
-        on_progress(Progress(stage, share, seconds_left=timer.seconds_left(share)))
+        warnings = tuple(f"{waiting[index].given}: {each}" for each in progress.warnings)
+        on_progress(Progress(stage, share, None, timer.seconds_left(share), warnings))
 
-    for index, error in runner(folders, device, on_fraction):
+    for index, error in runner(folders, device, tell):
         entry = waiting[index]
         entry.report = None if error else folders[index].finished_report()
         entry.error = (
             None if entry.report else error or "Its job changed while it ran. Run it again."
         )
-        on_fraction(index, 1)
+        tell(index, Progress("Ended", 1))

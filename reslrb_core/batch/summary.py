@@ -23,9 +23,10 @@ img, .none { display: block; width: 256px; height: 256px; object-fit: contain; b
 
 
 def lines_of(entries: Sequence[Entry]) -> list[str]:
-    texts = (f"{_state(each):8} {each.given}: {_outcome(each)}" for each in entries)
-    # A name may hold a line break, or a terminal's control codes.
-    lines = ["".join(c if c.isprintable() else ascii(c)[1:-1] for c in text) for text in texts]
+    lines = []
+    for each in entries:
+        lines.append(f"{_state(each):8} {each.given}: {_outcome(each)}")
+        lines += [f"{'':8} warning: {w}" for w in (each.report.warnings if each.report else ())]
     return [*lines, _tally(entries)]
 
 

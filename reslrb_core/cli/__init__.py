@@ -6,20 +6,22 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from .. import ReslrbError, backend, design_caustic, export_design, preview_mesh, run_job
+from .. import ReslrbError, backend, design_caustic, export_design, run_job
 from ..batch import cluster, summary
-from ..batch.entries import SHEET, TABLE, entries_of
+from ..batch.entries import SHEET, TABLE, check_flags_apply, entries_of
 from ..batch.running import run_all, run_here
 from ..doctor.report import examine
 from ..job.description import LearnJob
 from ..job.results import AnyReport
 from ..launch.process import Device
+from ..setups.jobs import run_new
 from ..setups.options import DesignOptions
+from ..setups.preview import Preview
 from ..storage import files
 from ..storage.folder import JobFolder, numbered
 from .arguments import parser
 from .blender import measure
-from .progress import progress_bar
+from .progress import Display, displayed, printable
 from .streams import tolerant_streams
 
 _INTERRUPTED = 130
@@ -33,9 +35,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _main(options: dict[str, Any]) -> int:
     try:
-        _COMMANDS[options.pop("command")](**options)
+        command, given = options.pop("command"), options.pop("given")
+        _check_flags_apply(command, options, given)
+        _COMMANDS[command](**options)
     except ReslrbError as error:
-        print(f"reslrb: {error}", file=sys.stderr)
+        print(f"reslrb: {printable(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print(
@@ -46,10 +50,23 @@ def _main(options: dict[str, Any]) -> int:
     return 0
 
 
-def _design(picture: Path, out: Path, **settings: Any) -> None:
-    with progress_bar() as show:
+def _check_flags_apply(command: str, options: dict[str, Any], given: dict[str, str]) -> None:
+    """`given` has the flag of each option that was typed."""
+    of_any_job = ("out", "scheduler", "device") if command == "batch" else ("device",)
+    flags = [flag for name, flag in given.items() if name not in of_any_job]
+    if command == "batch":
+        check_flags_apply(options["inputs"], options["out"], flags)
+    if command == "learn" and flags and options["source"].is_dir():
+        raise ReslrbError(
+            f'"{options["source"]}" is a job, and keeps its own settings. '
+            f"Leave out {', '.join(flags)}."
+        )
+
+
+def _design(picture: Path | None, out: Path, **settings: Any) -> None:
+    with displayed() as show:
         report = design_caustic(picture, out, **settings, on_progress=show)
-    _summarize(out, report)
+    _summarize(out, report, show)
 
 
 def _run(folder: Path, device: Device) -> None:
@@ -58,9 +75,9 @@ def _run(folder: Path, device: Device) -> None:
         print("This job is already finished.")
     elif job.checkpoint_file.exists() and (fraction := job.checkpoints().fraction()):
         print(f"Going on from {fraction:.0%}.")
-    with progress_bar() as show:
+    with displayed() as show:
         report = run_job(folder, device=device, on_progress=show)
-    _summarize(folder, report)
+    _summarize(folder, report, show)
 
 
 def _batch(
@@ -72,9 +89,9 @@ def _batch(
     with nullcontext(run_here) if scheduler is None else cluster.connected(scheduler) as runner:
         files.make_folder(out)
         entries = entries_of(inputs, out, options)
-        with progress_bar() as show:
+        with displayed() as show:
             run_all(entries, runner, device, show)
-    print(*summary.lines_of(entries), sep="\n")
+    print(*map(printable, summary.lines_of(entries)), sep="\n")
     summary.write_summary(entries, out)
     print(f'{SHEET} and {TABLE} are in "{out}"')
     if any(entry.error for entry in entries):
@@ -101,11 +118,14 @@ def _export(**settings: Any) -> None:
         print(f'Wrote "{each.path}"', *each.notes, sep="\n")
 
 
-def _preview(mesh: Path, out: Path | None, **settings: Any) -> None:
+def _preview(mesh: Path, out: Path | None, device: Device, **settings: Any) -> None:
     names = numbered(Path(f"{mesh.stem.replace('.', '-')}-preview"), _MOST_PREVIEWS)
     out = out or next((name for name in names if not name.exists()), names[0])
-    report = preview_mesh(mesh, out, **settings)
-    _warn(report)
+    preview = Preview.of(mesh, **settings)
+    print(printable(preview.reading))
+    with displayed() as show:
+        report = run_new(preview.job, preview.inputs, out, device, show)
+    show.warn(report.warnings)
     print(
         report if settings["picture"] else f"{report.efficiency:.0%} of the light is in the frame"
     )
@@ -122,16 +142,11 @@ def _require(device: Device) -> None:
         backend.choose(device)
 
 
-def _summarize(folder: Path, report: AnyReport) -> None:
-    _warn(report)
+def _summarize(folder: Path, report: AnyReport, show: Display) -> None:
+    show.warn(report.warnings)
     print(f"{report}, in {report.seconds:.0f} s")
     *names, last = (path.name for path in JobFolder(folder).result_files())
     print(f'{", ".join(names)} and {last} are in "{folder}"')
-
-
-def _warn(report: AnyReport) -> None:
-    for warning in report.warnings:
-        print(f"reslrb: warning: {warning}", file=sys.stderr)
 
 
 _COMMANDS: dict[str, Callable[..., None]] = {

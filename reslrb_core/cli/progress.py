@@ -1,7 +1,8 @@
-"""A progress bar on stderr."""
+"""Progress and warnings on stderr: a bar on a terminal, and plain lines anywhere else."""
 
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -9,33 +10,59 @@ from tqdm import tqdm
 
 from ..job.results import Progress
 
-_LOG_SECONDS = 10
+_LINE_SECONDS = 10
+
+
+class Display:
+    """It starts with the first score, so that refused input prints its message alone."""
+
+    def __init__(self) -> None:
+        self._bar: tqdm[NoReturn] | None = None
+        self._memory_mb: float | None = None
+        self._warned: set[str] = set()
+        self._stage, self._line_due = "", 0.0
+
+    def __call__(self, progress: Progress) -> None:
+        self.warn(progress.warnings)
+        if self._memory_mb is None and progress.expected_memory_mb:
+            self._memory_mb = progress.expected_memory_mb
+            print(f"Expected memory: about {self._memory_mb:,.0f} MB", flush=True)
+        if progress.fraction > 0:
+            (self._draw if sys.stderr.isatty() else self._write_line)(progress)
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        """Of each only once."""
+        for warning in warnings:
+            if warning not in self._warned:
+                self._warned.add(warning)
+                tqdm.write(f"reslrb: warning: {printable(warning)}", sys.stderr)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def _draw(self, progress: Progress) -> None:
+        if self._bar is None:
+            layout = "{percentage:3.0f}%|{bar:24}| {desc}"
+            self._bar = tqdm(desc=str(progress), total=1, bar_format=layout, miniters=0)
+        self._bar.set_description_str(str(progress), refresh=False)
+        self._bar.update(progress.fraction - self._bar.n)
+
+    def _write_line(self, progress: Progress) -> None:
+        if progress.stage != self._stage or time.monotonic() > self._line_due:
+            self._stage, self._line_due = progress.stage, time.monotonic() + _LINE_SECONDS
+            print(f"{progress.fraction:4.0%} {progress}", file=sys.stderr)
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[Progress], None]]:
-    """The bar opens with the first score, so that refused input prints its message alone."""
-    bars: list[tqdm[NoReturn]] = []
-    memory_mb = None
-
-    def show(progress: Progress) -> None:
-        nonlocal memory_mb
-        if memory_mb is None and (memory_mb := progress.expected_memory_mb):
-            print(f"Expected memory: about {memory_mb:,.0f} MB", flush=True)
-        if not bars and progress.fraction > 0:
-            interval = 0.1 if sys.stderr.isatty() else _LOG_SECONDS
-            layout = "{percentage:3.0f}%|{bar:24}| {desc}"
-            bars.append(
-                tqdm(
-                    desc=str(progress), total=1, bar_format=layout, mininterval=interval, miniters=0
-                )
-            )
-        for bar in bars:
-            bar.set_description_str(str(progress), refresh=False)
-            bar.update(progress.fraction - bar.n)
-
+def displayed() -> Iterator[Display]:
+    display = Display()
     try:
-        yield show
+        yield display
     finally:
-        for bar in bars:
-            bar.close()
+        display.close()
+
+
+def printable(text: str) -> str:
+    """A name may hold a line break, or a terminal's control codes."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

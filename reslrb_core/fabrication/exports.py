@@ -32,7 +32,7 @@ def export_folder(
     if not folder.finished_report():
         raise ReslrbError(f'"{folder.path}" is not finished. Use "reslrb run" on it first.')
     shapes = [each for each in read_fitted(folder.fitted_file) if not isinstance(each, Coloring)]
-    picture = Path(job.targets[0].picture.name).name
+    picture = job.targets[0].picture.short_name()
     names = [f"{free.object} for {picture}" for free in job.free_shapes()]
     out = out or folder.path / (("mould" if negative else "piece") + _exporter(kind).suffix)
     return export_shapes(dict(zip(names, shapes, strict=True)), kind, out, negative, overwrite)

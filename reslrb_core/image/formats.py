@@ -10,8 +10,12 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ..storage import files
+from ..storage.lettering import Lettering
 from .openexr import open_exr
 from .raster import CHANNELS, Header, Model, Raster, Unreadable, raster_of
+from .svg import is_svg
+from .typesetting import typeset
+from .vector import draw_pdf, draw_svg
 
 _UNKNOWN = "is not a picture that can be read. Save it as PNG or JPEG"
 _BY_PILLOW = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "TGA")
@@ -20,21 +24,27 @@ _PNG_DEPTH_AT, _PNG_KIND_AT = 24, 25
 _TIFF_MODELS: dict[int, Model] = {0: "gray", 1: "gray", 2: "rgb", 5: "cmyk"}
 _TIFF_WHITE_IS_ZERO = 0
 _TIFF_PREMULTIPLIED, _TIFF_ALPHA = 1, 2
-_RADIANCE_HEAD = 2**16
+_RADIANCE_HEAD, _HEAD = 2**16, 1024
+# Libraries smooth an edge in sRGB, so it is drawn finer and then averaged as light.
+_OVERSAMPLING, _MOST_DRAWN_PIXELS = 4, 4096
 
 
-def open_picture(stream: BinaryIO) -> Header:
+def open_picture(stream: BinaryIO, longest: int) -> Header:
+    """A drawing or a text gets enough pixels for `longest` along its longer side."""
+    drawn = max(longest, min(_OVERSAMPLING * longest, _MOST_DRAWN_PIXELS))
     by_signature: dict[bytes, Callable[[BinaryIO], Header]] = {
-        b"PK": _open_pixels,
+        b"PK": partial(_open_arrays, drawn=drawn),
         b"v/1\x01": open_exr,
         b"#?": _open_radiance,
         **dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), _open_tiff),
     }
-    head = stream.read(4)
+    head = stream.read(_HEAD)
     stream.seek(0)
     opener = next((f for start, f in by_signature.items() if head.startswith(start)), None)
     if opener:
         return opener(stream)
+    if is_svg(head) or head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"%PDF-"):
+        return Header(drawn, drawn, partial(draw_svg if is_svg(head) else draw_pdf, stream, drawn))
     return Header(*_pillow_image(stream).size, partial(_decode_by_pillow, stream))
 
 
@@ -43,7 +53,14 @@ def _pillow_image(stream: BinaryIO) -> Image.Image:
     limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:
         stream.seek(0)
-        return Image.open(stream, formats=_BY_PILLOW)
+        formats: tuple[str, ...] = _BY_PILLOW
+        if stream.read(8).endswith(b"ftyp"):
+            import pi_heif
+
+            pi_heif.register_heif_opener()
+            formats = ("AVIF", "HEIF")
+        stream.seek(0)
+        return Image.open(stream, formats=formats)
     except UnidentifiedImageError:
         raise Unreadable(_UNKNOWN) from None
     finally:
@@ -132,10 +149,13 @@ def _open_radiance(stream: BinaryIO) -> Header:
     return Header(int(size[4]), int(size[2]), decode)
 
 
-def _open_pixels(stream: BinaryIO) -> Header:
-    """What the add-on writes for an image that has no file."""
+def _open_arrays(stream: BinaryIO, drawn: int) -> Header:
+    """A text, or what the add-on writes for an image that has no file."""
     path = Path(stream.name)
-    shape = files.shapes_in(path).get("rgba", ())
+    shapes = files.shapes_in(path)
+    if "text" in shapes:
+        return Header(drawn, drawn, lambda: raster_of(typeset(Lettering.read(path), drawn)))
+    shape = shapes.get("rgba", ())
     if shape[2:] != (4,):
         raise Unreadable(_UNKNOWN)
 

@@ -6,6 +6,7 @@ Stored jobs must keep opening: a new field needs a default, and anything else a 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Literal, get_args
 
 from ..errors import ReslrbError
@@ -52,6 +53,11 @@ class FreeShape:
     """A file with the shaped faces to go on from. None starts from the object as it is."""
     side: Side = "auto"
     group: VertexGroup | None = None
+    top: float | None = None
+    """The height above the back at which the face's highest point is held.
+
+    None holds its lowest point on the unshaped face.
+    """
     kind: Literal["shape"] = "shape"
 
 
@@ -75,6 +81,11 @@ class Picture:
     name: str
     """What the user calls it, for messages."""
     invert: bool = False
+    is_text: bool = False
+    """Whether the file holds a text, which is then its name."""
+
+    def short_name(self) -> str:
+        return self.name if self.is_text else PurePath(self.name).name
 
 
 @dataclass(frozen=True)
@@ -167,6 +178,8 @@ class DesignJob(SceneJob):
     """
     max_depth: int = 9
     instances: int = 1
+    warnings: tuple[str, ...] = ()
+    """From whoever wrote the job, for its report and its sheet."""
     kind: Literal["design"] = "design"
 
     def __post_init__(self) -> None:

@@ -1,46 +1,157 @@
 """A mesh file from anywhere, put where a setup's slab would be."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import ReslrbError
-from ..fabrication.reading import read_solid
 from ..geometry.mesh import Mesh, normalized
-from ..storage import files
-from ..storage.sizes import MOST_MESH_BYTES
+from ..geometry.numbers import plain, sides
+from ..geometry.topology import components, open_edges, quads
+from .lengths import UNITS
+from .mesh_files import read_mesh
 
-_LEAST_MM, _GREATEST_MM = 5, 10_000
+# For each way that the shaped face may look, the file's axes that become x and y.
+FACES = {
+    "+z": ((1, 0, 0), (0, 1, 0)),
+    "+y": ((1, 0, 0), (0, 0, -1)),
+    "+x": ((0, 1, 0), (0, 0, 1)),
+    "-z": ((1, 0, 0), (0, -1, 0)),
+    "-y": ((1, 0, 0), (0, 0, 1)),
+    "-x": ((0, -1, 0), (0, 0, 1)),
+}
+
+_LEAST_MM, _DOUBTFUL_MM, _GREATEST_MM = 5, 20, 10_000
 _UPWARD = 0.2
+_FLAT_SLOPE = 1e-5
+_NO_GAP = 1e-5  # of the mesh's area
 
 
 @dataclass(frozen=True)
 class Placed:
     solid: Mesh
     """Centred in x and y, and lying on z = 0."""
-    size: float
     thickness: float
     """To the lowest point of its upper face."""
+    reading: str
+    """The size and the pose that were understood."""
+    warnings: tuple[str, ...]
+
+    @property
+    def size(self) -> tuple[float, float]:
+        width, height, _ = np.ptp(self.solid.vertices, axis=0).tolist()
+        return width, height
 
 
-def place(path: Path, scale: float | None) -> Placed:
-    """`scale` is millimetres to the file's unit. Without it, that must look like 1."""
+def place(
+    path: Path,
+    scale: float | None = None,
+    units: str | None = None,
+    face: str | None = None,
+    turn: float = 0,
+    back: float = 10,
+) -> Placed:
+    """`scale` is the millimetres in the file's unit. A mere sheet gets a `back` of so many."""
+    scale = _given_scale(scale, units)
+    if face is not None and face not in FACES:
+        raise ReslrbError(f"The face is {face!r}. Use {', '.join(FACES)}.")
+    if not math.isfinite(turn):
+        raise ReslrbError(f"The turn is {turn}. Use a number of degrees.")
+    mesh, own_unit = read_mesh(path)
+    warnings: list[str] = []
+    width = float(np.ptp(mesh.vertices, axis=0).max())
+    scale = scale or _likely_scale(path, width, own_unit, warnings)
+    gaps = _gaps(mesh)
+    looks = face or _way_of_face(mesh, is_sheet=gaps > 0)
+    if looks != "+z" and not face:
+        warnings.append(
+            f'"{path}" is turned, since its shaped face looks to {looks}. If that is wrong, give '
+            "--face. If the picture is not upright, give --turn."
+        )
+    pose, angle = np.eye(4), math.radians(turn)
+    turning = [[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]]
+    pose[:3, :3] = scale * np.vstack([turning @ np.array(FACES[looks]), np.cross(*FACES[looks])])
+    mesh = mesh.transformed(pose)
+    if gaps:
+        mesh = _with_a_back(mesh, back, f'"{path}" is open along {gaps} edges')
+        warnings.append(
+            f'"{path}" is a face without a body, so it gets a back of {plain(back)} mm. '
+            "--thickness changes that."
+        )
+    low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
+    solid = Mesh(mesh.vertices - np.append((low + high)[:2] / 2, low[2]), mesh.faces)
+    upper = solid.faces[normalized(solid.area_vectors())[:, 2] > _UPWARD]
+    if not upper.size:
+        raise ReslrbError(f'"{path}" has no face that looks to {looks}. Name another with --face.')
+    reading = f'"{path}" is {sides(high - low)}, and its shaped face looks to {looks}.'
+    thickness = max(float(solid.vertices[upper, 2].min()), width * scale * 1e-3)
+    return Placed(solid, thickness, reading, tuple(warnings))
+
+
+def _given_scale(scale: float | None, units: str | None) -> float | None:
+    if scale is not None and units is not None:
+        raise ReslrbError("--units and --scale both give the mesh's unit. Leave out one of them.")
+    if units is not None and units not in UNITS:
+        raise ReslrbError(f"The units are {units!r}. Use {', '.join(UNITS)}.")
     if scale is not None and not 1e-6 <= scale <= 1e6:
         raise ReslrbError(f"The scale is {scale:g}. Use the millimetres in one unit of the mesh.")
-    solid = read_solid(files.read(path, MOST_MESH_BYTES), str(path)).compacted()
-    points = solid.vertices * (scale or 1)
-    low, high = points.min(axis=0), points.max(axis=0)
-    size = float((high - low).max())
-    if scale is None and not _LEAST_MM <= size <= _GREATEST_MM:
+    return UNITS[units] if units else scale
+
+
+def _likely_scale(path: Path, width: float, own_unit: float | None, warnings: list[str]) -> float:
+    """The file's own unit, or else millimetres."""
+    remedy = "give --units, such as in, cm or m."
+    if own_unit and _LEAST_MM <= width * own_unit <= _GREATEST_MM:
+        return own_unit
+    if not _LEAST_MM <= width <= _GREATEST_MM:
         raise ReslrbError(
-            f'"{path}" is {size:g} wide, so its units are hardly millimetres. '
-            "Give a scale: 1000 for metres, 25.4 for inches, or 1 if it is right."
+            f'"{path}" is {plain(width)} wide, so its units are hardly millimetres. '
+            f"To say what they are, {remedy}"
         )
-    solid = Mesh(points - np.append((low + high)[:2] / 2, low[2]), solid.faces)
-    upper = solid.faces[normalized(solid.area_vectors())[:, 2] > _UPWARD]
-    if not upper.size or (high - low)[2] > (high - low)[:2].max():
-        raise ReslrbError(
-            f'"{path}" does not lie flat. Turn it so that its shaped face looks to +z.'
+    if own_unit or width < _DOUBTFUL_MM:
+        own = f"would be {plain(width * own_unit)} mm wide by its own unit" if own_unit else ""
+        warnings.append(
+            f'"{path}" {own or "names no unit"}, so it is read in millimetres, as '
+            f"{plain(width)} mm wide. If that is wrong, {remedy}"
         )
-    return Placed(solid, size, max(float(solid.vertices[upper, 2].min()), size * 1e-3))
+    return 1
+
+
+def _gaps(mesh: Mesh) -> int:
+    """The number of open edges around holes. Those of a T-junction enclose no area."""
+    edges = open_edges(mesh.faces)
+    if not edges.size:
+        return 0
+    start, end = (mesh.vertices - mesh.vertices.mean(axis=0))[edges.T]
+    rims = components(edges)
+    areas = np.linalg.norm([np.bincount(rims, each) for each in np.cross(start, end).T], axis=0)
+    return int(np.sum(areas[rims] > _NO_GAP * np.linalg.norm(mesh.area_vectors(), axis=1).sum()))
+
+
+def _way_of_face(mesh: Mesh, is_sheet: bool) -> str:
+    """The first that shows nearly as much shaped area as any, or else as much area."""
+    areas = mesh.area_vectors()
+    shown = np.array([np.cross(*axes) for axes in FACES.values()]) @ areas.T
+    sizes = np.linalg.norm(areas, axis=1)
+    is_facing = shown > 0.7 * sizes
+    is_shaped = shown**2 < (1 - _FLAT_SLOPE**2) * sizes**2
+    # A sheet's normals say little, since nothing in its file shows them to be wrong.
+    whole = np.abs(shown).sum(axis=1) if is_sheet else (shown * is_facing).sum(axis=1)
+    shaped = (shown * is_facing * is_shaped).sum(axis=1)
+    scores = whole if is_sheet else shaped + 0.3 * whole
+    return list(FACES)[int(np.argmax(scores > 0.7 * scores.max()))]
+
+
+def _with_a_back(sheet: Mesh, thickness: float, problem: str) -> Mesh:
+    rises = sheet.area_vectors()[:, 2]
+    faces = sheet.faces if rises.sum() > 0 else sheet.faces[:, ::-1]
+    if abs(rises.sum()) < 0.999 * np.abs(rises).sum():
+        raise ReslrbError(f"{problem}. Fill its holes, or leave only its shaped face.")
+    count, (start, end) = len(sheet.vertices), open_edges(faces).T
+    back = sheet.vertices * (1, 1, 0) + (0, 0, sheet.vertices[:, 2].min() - thickness)
+    walls = quads(start + count, end + count, end, start)
+    return Mesh(
+        np.vstack([sheet.vertices, back]), np.vstack([faces, faces[:, ::-1] + count, walls])
+    )

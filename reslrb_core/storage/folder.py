@@ -19,6 +19,12 @@ SHAPE, COLOR, CAUSTIC = "shape.stl", "color.png", "caustic.png"
 _REPORT_DIGEST = "job_sha256"
 _REPORTS = {"design": Report, "trace": TraceReport, "learn": LearnReport}
 _MOST_JOB_BYTES = 32 * 10**6
+_BROWSER_FILES = (".ds_store", "thumbs.db", "desktop.ini", ".directory", ".localized")
+
+
+def contents(folder: Path) -> list[Path]:
+    """But for what a file browser leaves in any folder that it shows."""
+    return [each for each in folder.iterdir() if each.name.lower() not in _BROWSER_FILES]
 
 
 def numbered(first: Path, count: int) -> list[Path]:
@@ -48,12 +54,18 @@ class JobFolder:
         self.checkpoint_file = path / "checkpoint.npz"
         self.report_file = path / "report.json"
 
-    def check_is_free(self) -> None:
+    def is_free(self) -> bool:
         try:
-            if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
-                raise ReslrbError(f'"{self.path}" holds other work. Choose a new or empty folder.')
+            return not self.path.exists() or (self.path.is_dir() and not contents(self.path))
         except OSError as error:
             raise files.cannot_write(self.path, error) from None
+
+    def check_is_free(self) -> None:
+        if not self.is_free():
+            resume = ', or go on with that job by "reslrb run"' * self.job_file.exists()
+            raise ReslrbError(
+                f'"{self.path}" holds other work. Choose a new or empty folder{resume}.'
+            )
 
     def create(self, job: Job, inputs: Mapping[str, bytes]) -> None:
         """Write a job, and the files that it names, into a new or empty folder."""

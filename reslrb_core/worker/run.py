@@ -34,7 +34,7 @@ def run(folder: JobFolder, publisher: Publisher, device: Device, warnings: tuple
     for target in job.targets if isinstance(job, DesignJob) else ():
         check_picture(folder.input_file(target.picture.file), target.picture.name)
     digest, chosen = folder.digest(), backend.choose(device)
-    warnings += chosen.warnings
+    warnings += chosen.warnings + (job.warnings if isinstance(job, DesignJob) else ())
     print(*warnings, f"Back end: {chosen.detail}", sep="\n", flush=True)
     publisher.begin(chosen.gpu, warnings)
     backend.load(chosen.name, chosen.library)

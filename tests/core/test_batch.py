@@ -136,7 +136,7 @@ def test_every_job_ends_once_although_a_worker_is_killed(dask_cluster, tmp_path,
 
     fractions = []
     monkeypatch.setattr(
-        cli, "progress_bar", lambda: nullcontext(lambda p: fractions.append(p.fraction))
+        cli, "displayed", lambda: nullcontext(lambda p: fractions.append(p.fraction))
     )
 
     def kill_at_work():

@@ -1,6 +1,5 @@
 """Each format, read back by a library that shares nothing with ours."""
 
-import io
 
 import numpy as np
 import pytest
@@ -21,13 +20,11 @@ from trimesh.transformations import euler_matrix
 from examples.gallery import meshes
 from reslrb_core import ReslrbError
 from reslrb_core.fabrication.exports import export_shapes
-from reslrb_core.fabrication.reading import read_solid
 from reslrb_core.geometry.measures import Measures
 from reslrb_core.geometry.mesh import Mesh
 from reslrb_core.geometry.relief import Relief
 from reslrb_core.job.description import FreeShape
 from reslrb_core.scene.blank import blank_of
-from reslrb_core.setups.mesh_import import place
 
 
 def height_at(x, y):
@@ -147,39 +144,3 @@ def test_the_tightest_hollow_of_a_trough_in_any_direction(radius, angle):
     hollow = Measures.of(Relief((100, 70), trough, np.eye(4))).tightest_hollow
     assert radius <= hollow < 1.02 * radius
     assert Measures.of(Relief((100, 70), 2e3 - trough, np.eye(4))).tightest_hollow > 1e4
-
-
-@given(st.sampled_from(["stl", "stl_ascii", "obj"]), st.booleans(), st.integers(0, 99))
-def test_another_tools_mesh_is_read_right_side_out(kind, is_inverted, seed):
-    sides = np.random.default_rng(seed).uniform(1, 100, 3)
-    box = trimesh.creation.box(sides)
-    if is_inverted:
-        box.invert()
-    content = box.export(file_type=kind)
-    solid = read_solid(content if kind == "stl" else content.encode(), "box")
-    assert len(solid.vertices) == 8
-    assert solid.volumes().sum() == pytest.approx(sides.prod(), rel=1e-5)
-
-
-@given(st.sampled_from(["stl", "stl_ascii", "obj"]), st.floats(0, 0.9), st.binary(max_size=8))
-def test_a_damaged_mesh_is_named(kind, share, junk):
-    content = trimesh.creation.box((9, 9, 9)).export(file_type=kind)
-    content = content if kind == "stl" else content.encode()
-    with pytest.raises(ReslrbError, match='"box"'):
-        read_solid(content[: int(share * len(content))] + junk, "box")
-
-
-def test_an_obj_may_have_quads_and_count_backwards():
-    text = io.StringIO()
-    for corner in ("0 0 0", "1 0 0", "1 1 0", "0 1 0", "0 0 3 # the tip"):
-        print("v", corner, file=text, end="\r\n")
-    text.write("vn 0 0 1\nf 4//1 3//1 2//1 1//1\nf 1 2 -1\nf 2 3 -1\nf 3 4 -1\nf 4 1 -1")
-    assert read_solid(text.getvalue().encode(), "").volumes().sum() == pytest.approx(1)
-
-
-def test_a_mesh_in_metres_is_named_until_it_has_a_scale(tmp_path):
-    trimesh.creation.box((0.1, 0.1, 0.01)).export(tmp_path / "small.stl")
-    with pytest.raises(ReslrbError, match=r"small\.stl.*hardly millimetres"):
-        place(tmp_path / "small.stl", None)
-    placed = place(tmp_path / "small.stl", 1000)
-    assert (placed.size, placed.thickness) == pytest.approx((100, 10))

@@ -10,7 +10,7 @@ from examples.gallery import meshes, room
 from examples.gallery.jobs import MATTE, Job, frame, sun
 from examples.gallery.rows import COLOR, ROWS
 from pictures import binned, cast_through_facets, correlation, letter_f, tricolor_f
-from reslrb_core import ReslrbError, setups
+from reslrb_core import ReslrbError
 from reslrb_core.design.caustic import design
 from reslrb_core.design.objective import Objective
 from reslrb_core.design.problem import Parameters, Problem
@@ -19,6 +19,8 @@ from reslrb_core.image.color import to_linear
 from reslrb_core.image.files import resized
 from reslrb_core.scene.rig import AimedRig
 from reslrb_core.scene.workpieces import AS_GIVEN, Values
+from reslrb_core.setups.options import DesignOptions
+from reslrb_core.setups.pictures import of_file
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.tracer.light_tracer import LightTracer
 from scenes import adjoint_image, relative_error, uneven
@@ -294,7 +296,7 @@ def test_a_target_that_no_light_can_reach_is_named(posed, job, message):
 )
 def test_each_setup_lights_its_frame(tmp_path, name, centre, right):
     picture = room.PICTURES / "text.png"
-    job, inputs = setups.design_job(picture, name, setups.setup_named(name), "draft", 0)
+    job, inputs = DesignOptions.of(name, None, "draft", 0, 1, False).job_for(of_file(picture))
     placement, folder = job.targets[0].view.placement, JobFolder(tmp_path)
     assert (placement.centre, placement.right) == (centre, right)
     folder.create(job, inputs)

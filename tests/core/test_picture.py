@@ -66,8 +66,8 @@ def test_a_file_cut_short_is_refused(tmp_path_factory, kind, share):
 
 
 def test_a_fault_after_the_decoding_is_not_blamed_on_the_file(tmp_path):
-    with pytest.raises(TypeError):
-        read_picture(save(tmp_path / "f.png", letter_f()), "mine", longest=None)
+    with pytest.raises(ValueError, match="NaN"):
+        read_picture(save(tmp_path / "f.png", letter_f()), "mine", longest=np.nan)
 
 
 def test_resizing_averages_light():

@@ -8,6 +8,7 @@ import reslrb_core
 from reslrb_core.batch.entries import entries_of
 from reslrb_core.cli import main
 from reslrb_core.setups.options import DesignOptions
+from reslrb_core.setups.pictures import of_file
 from reslrb_core.storage.folder import JobFolder
 
 STORED = Path(__file__).parents[1] / "stored/job-format-1"
@@ -23,7 +24,7 @@ def options(preset=None, polish=None):
     [(None, None, 0.2), ("printed-resin", None, 0.5), ("printed-resin", 0, 0), (None, 1, 1)],
 )
 def test_a_new_job_stores_its_polish(tmp_path, preset, given, expected):
-    JobFolder(tmp_path).create(*options(preset, given).job_for(PICTURE))
+    JobFolder(tmp_path).create(*options(preset, given).job_for(of_file(PICTURE)))
     assert JobFolder(tmp_path).read_job().polish == expected
 
 
@@ -31,7 +32,7 @@ def test_a_job_from_before_the_setting_has_none():
     assert JobFolder(STORED).read_job().polish is None
 
 
-@pytest.mark.parametrize("polish", [-0.1, math.nan, math.inf, "0.2", True])
+@pytest.mark.parametrize("polish", [-0.1, math.nan, math.inf, "thin", True])
 def test_a_polish_that_is_no_length_is_refused(tmp_path, polish):
     with pytest.raises(reslrb_core.ReslrbError, match="The polish is"):
         reslrb_core.design_caustic(PICTURE, tmp_path / "out", polish=polish)
@@ -46,7 +47,7 @@ def test_the_command_refuses_it_in_one_line(tmp_path, capsys, command):
 
 
 def test_a_batch_from_before_the_setting_goes_on_unless_a_polish_is_asked_for(tmp_path):
-    job, inputs = options().job_for(PICTURE)
+    job, inputs = options().job_for(of_file(PICTURE))
     JobFolder(tmp_path / "picture").create(replace(job, polish=None), inputs)
     for polish, name in ((None, "picture"), (0.2, "picture-2")):
         (entry,) = entries_of([PICTURE], tmp_path, options(polish=polish))

@@ -28,7 +28,7 @@ def contents(folder):
 
 def test_the_public_names_are_all_still_there():
     released = set((STORED / "public-core-0.1.0.txt").read_text().splitlines())
-    assert released - set(public_surface.facts()) == set()
+    assert public_surface.broken(released, public_surface.facts()) == set()
 
 
 def test_a_finished_job_stays_finished_and_gives_its_report(finished):

@@ -3,8 +3,11 @@
 `python tests/support/public_surface.py` prints them, for the list of a new release.
 """
 
+import argparse
+import ast
 import dataclasses
 import inspect
+from contextlib import suppress
 from pathlib import Path
 
 import reslrb_core
@@ -25,14 +28,39 @@ def facts():
 def commands():
     (chooser,) = (action for action in parser()._actions if action.dest == "command")
     for name, command in chooser.choices.items():
-        positional = [each.metavar for each in command._actions if not each.option_strings]
-        required = [flag for a in command._actions if a.required for flag in a.option_strings]
-        yield f"reslrb {name}: needs {positional + required}"
+        required = [(a.option_strings or [a.metavar])[0] for a in command._actions if a.required]
+        yield f"reslrb {name}: needs {required}"
         for action in command._actions:
             for flag in action.option_strings or [action.metavar]:
-                number = f" {action.type.__name__}" if action.type in (int, float) else ""
-                yield f"reslrb {name} {flag}:{number} nargs={action.nargs} default={action.default}"
+                # A value that may be left out is still given in the same way.
+                number, nargs = (
+                    _kind_of_number(action),
+                    None if action.nargs == "?" else action.nargs,
+                )
+                yield f"reslrb {name} {flag}:{number} nargs={nargs} default={action.default}"
                 yield from (f"reslrb {name} {flag} {choice}" for choice in action.choices or ())
+
+
+def _kind_of_number(action):
+    if action.type is int:
+        return " int"
+    with suppress(TypeError, argparse.ArgumentTypeError):
+        return " float" * (action.type("2.5e1") in (25, (25, 25), (25, None)))
+    return ""
+
+
+def broken(released, present):
+    """The released facts that no longer hold. A command or a function may come to need less."""
+
+    def needs(facts):
+        parts = (fact.partition(": needs ") for fact in facts)
+        return {name: set(ast.literal_eval(listed)) for name, found, listed in parts if found}
+
+    now = needs(present)
+    kept = {name for name, then in needs(released).items() if name in now and now[name] <= then}
+    # An argument that was needed may now have a default.
+    present = {*present, *(fact.partition("=")[0] for fact in present)}
+    return {f for f in set(released) - present if f.partition(": needs ")[0] not in kept}
 
 
 def library():

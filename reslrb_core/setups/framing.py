@@ -1,0 +1,50 @@
+"""The sizes of the piece and of the picture, where they follow from the picture's aspect."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from . import lengths
+from .lengths import Size
+from .pictures import Aspect
+from .setup import Setup, check_length
+
+FRAMING = ("size", "picture_size", "picture_offset")
+
+
+@dataclass(frozen=True)
+class Framing:
+    size: Size | None
+    picture_size: Size | None
+    picture_offset: tuple[float, float] | None
+
+    @classmethod
+    def taken_from(cls, settings: dict[str, Any]) -> "Framing":
+        size, picture_size, offset = (settings.pop(name, None) for name in FRAMING)
+        framing = cls(
+            lengths.read(lengths.size, "size", size),
+            lengths.read(lengths.width_or_size, "picture size", picture_size),
+            lengths.read(lengths.offset, "picture offset", offset),
+        )
+        for name in ("size", "picture_size"):
+            for side in getattr(framing, name) or ():
+                check_length(name, side)
+        return framing
+
+    def applied(self, setup: Setup, aspect: Aspect) -> Setup:
+        return replace(
+            setup,
+            size=completed(self.size, aspect) if self.size else setup.size,
+            picture_width=self.picture_size and fitted(self.picture_size, aspect)[0],
+            picture_offset=self.picture_offset or (0, 0),
+        )
+
+
+def completed(size: Size, aspect: Aspect) -> tuple[float, float]:
+    width, height = size
+    return width or (height or 0) * aspect(), height or (width or 0) / aspect()
+
+
+def fitted(size: Size, aspect: Aspect) -> tuple[float, float]:
+    """The largest of this aspect that lies within the size."""
+    width, height = completed(size, aspect)
+    return min(width, height * aspect()), min(height, width / aspect())

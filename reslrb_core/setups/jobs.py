@@ -1,0 +1,62 @@
+"""A piece in a ready-made scene, as a job."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+from ..geometry.mesh import Mesh
+from ..job.description import AsItIs, DesignJob, FreeShape, OnReceiver, SceneObject, Target
+from ..job.materials import Diffuse, Glass, Metal
+from ..job.results import Progress, Report
+from ..launch.process import Device, JobRefused, Worker, check_device
+from ..storage.folder import JobFolder
+from ..storage.meshes import InstancedMesh
+from .pictures import GivenPicture
+from .setup import Setup
+
+PIECE_FILE = "slab.npz"
+
+
+def job_of(
+    solid: Mesh,
+    free: FreeShape | AsItIs,
+    given: GivenPicture,
+    invert: bool,
+    light: str,
+    setup: Setup,
+) -> tuple[DesignJob, dict[str, bytes]]:
+    """The job, and its files."""
+    picture = replace(given.picture, invert=invert)
+    material = Metal() if setup.ior is None else Glass(setup.ior)
+    job = DesignJob(
+        objects=(
+            SceneObject(free.object, PIECE_FILE, (material,)),
+            SceneObject("wall", "wall.npz", (Diffuse(),)),
+        ),
+        lights=(setup.light(light),),
+        free=(free,),
+        targets=(Target(picture, OnReceiver("wall", setup.placement()), (light,)),),
+    )
+    piece = InstancedMesh(solid.vertices, solid.faces).pack()
+    return job, {PIECE_FILE: piece, "wall.npz": setup.wall().pack(), picture.file: given.content}
+
+
+def run_new(
+    job: DesignJob,
+    inputs: dict[str, bytes],
+    out: Path,
+    device: Device,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Report:
+    """A job that is refused leaves `out` free for another try."""
+    check_device(device)
+    folder = JobFolder(out)
+    folder.create(job, inputs)
+    try:
+        if on_progress:
+            on_progress(Progress("Starting", 0.0, warnings=job.warnings))
+        return cast(Report, Worker(folder, device).wait(on_progress))
+    except JobRefused:
+        folder.withdraw(inputs)
+        raise
