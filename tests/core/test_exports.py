@@ -1,6 +1,5 @@
 """Each format, read back by a library that shares nothing with ours."""
 
-
 import numpy as np
 import pytest
 import trimesh
