@@ -1,5 +1,7 @@
-"""Blender's collections as NumPy arrays."""
+"""Reading Blender's meshes, and its collections as NumPy arrays."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,11 +19,11 @@ def read_values(collection: Any, name: str, width: int, dtype: type = np.float32
     return values
 
 
-def read_attribute(attribute: Any) -> np.ndarray:
-    """By element and component. One that holds text is empty."""
-    if not attribute.data or attribute.data_type == "STRING":
-        return np.empty((0, 1))
-    fields = attribute.data[0].bl_rna.properties
-    field = next(fields[name] for name in ("vector", "color", "value") if name in fields)
-    dtype = {"FLOAT": np.float32, "INT": np.int32, "BOOLEAN": bool}[field.type]
-    return read_values(attribute.data, field.identifier, max(field.array_length, 1), dtype)
+@contextmanager
+def evaluated_mesh(each: Any, depsgraph: Any) -> Iterator[Any]:
+    """That of a mesh, a curve or a text, after its modifiers. None if it has none."""
+    evaluated = each.evaluated_get(depsgraph)
+    try:
+        yield evaluated.to_mesh()
+    finally:
+        evaluated.to_mesh_clear()

@@ -8,20 +8,24 @@ import numpy as np
 from ...reslrb_core.job.materials import Glass
 from ...reslrb_core.storage.fitted import Coloring
 from ..stored import results
+from ..to_job.blank import read_blank
 from ..to_job.context import ExportContext
 from ..to_job.material import export_material
 from ..to_job.mesh import read_corners
+from .geometry_nodes import inverse, matrix_of, moved_point
+from .meshes import Holders
 from .node_builder import NodeBuilder, editable_copy
+from .placement import placement
 from .shape import match_material
 
 
 def apply_color(owner: Any, coloring: Coloring, to_job: np.ndarray) -> None:
     """It replaces any earlier one."""
     remove_color(owner)
-    to_uv, mesh = coloring.to_uv @ to_job, owner.data
+    to_uv, mesh, blank = coloring.to_uv @ to_job, owner.data, read_blank(owner, results.COLOR)
     parts: dict[str, Any] = {
         "added_slot": not owner.material_slots,
-        "added_uvs": not mesh.uv_layers,
+        "added_uvs": owner.type == "MESH" and not mesh.uv_layers,
     }
     if parts["added_slot"]:
         mesh.materials.append(None)
@@ -40,14 +44,19 @@ def apply_color(owner: Any, coloring: Coloring, to_job: np.ndarray) -> None:
 
     # By a modifier, so that the UVs are right after any other, the shape's too.
     builder = NodeBuilder(results.add(owner, results.COLOR, "ResLRB color", parts))
-    position = builder.node("GeometryNodeInputPosition").outputs[0]
+    given, holders = builder.value("NodeGroupInput"), Holders(owner.name)
+    unmoved = matrix_of(builder, np.eye(4))
+    since = placement(builder, given, blank.versions(), to_job, holders, unmoved).matrix
+    builder.tree[results.COLOR].update(holders.parts)
+    position = builder.value("GeometryNodeInputPosition")
+    position = moved_point(builder, position, inverse(builder, since))
     u, v = (
         builder.math("ADD", builder.vector_math("DOT_PRODUCT", position, row[:3]), row[3])
         for row in to_uv.tolist()
     )
     uv = builder.node("ShaderNodeCombineXYZ", {0: u, 1: v}).outputs[0]
     inputs = {
-        "Geometry": builder.node("NodeGroupInput").outputs[0],
+        "Geometry": given,
         "Name": results.UV_MAP,
         "Value": uv,
     }

@@ -22,8 +22,20 @@ def to_blender(solid: Mesh, name: str) -> Any:
     return mesh
 
 
-def holder_of(mesh: Any) -> Any:
-    """Hidden, since appending the piece to another file puts such objects in its scene."""
-    holder: Any = bpy.data.objects.new(mesh.name, mesh)
-    holder.hide_render = holder.hide_viewport = True
-    return holder
+class Holders:
+    """Objects through which nodes read the meshes of a result."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.parts: dict[str, Any] = {}
+
+    def of(self, solid: Mesh, role: str) -> Any:
+        mesh = to_blender(solid, f"{self._name} {role}")
+        holder: Any = bpy.data.objects.new(mesh.name, mesh)
+        # Appending the piece to another file puts such objects in its scene.
+        holder.hide_render = holder.hide_viewport = True
+        self.parts |= {f"holder {len(self.parts)}": holder, f"mesh {len(self.parts)}": mesh}
+        return holder
+
+    def of_points(self, points: np.ndarray, role: str) -> Any:
+        return self.of(Mesh(points, np.empty((0, 3), int)), role)

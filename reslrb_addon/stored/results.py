@@ -22,8 +22,9 @@ def find(each: Any, kind: str) -> list[Any]:
     return [m for m in modifiers if m.type == "NODES" and kind in (m.node_group or ())]
 
 
-def of_any_kind(each: Any) -> list[Any]:
-    return [modifier for kind in _ORDER for modifier in find(each, kind)]
+def from_on(kind: str) -> tuple[str, ...]:
+    """This kind, and those that follow it in a stack."""
+    return _ORDER[_ORDER.index(kind) :]
 
 
 def add(each: Any, kind: str, name: str, parts: dict[str, Any]) -> Any:
@@ -34,7 +35,7 @@ def add(each: Any, kind: str, name: str, parts: dict[str, Any]) -> Any:
     for direction in ("INPUT", "OUTPUT"):
         group.interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
     each.modifiers.new(name, "NODES").node_group = group
-    for later in _ORDER[_ORDER.index(kind) + 1 :]:
+    for later in from_on(kind)[1:]:
         for modifier in find(each, later):
             each.modifiers.move(each.modifiers.find(modifier.name), len(each.modifiers) - 1)
     return group
@@ -63,13 +64,14 @@ def remove_unused(parts: Iterable[Any]) -> None:
 
 
 @contextmanager
-def hidden(objects: Iterable[Any], *kinds: str) -> Iterator[None]:
-    """From renders, and so from exports."""
-    shown = [m for each in objects for kind in kinds for m in find(each, kind) if m.show_render]
+def hidden(objects: Iterable[Any], *kinds: str, switch: str = "show_render") -> Iterator[None]:
+    """From renders, and so from exports, unless `switch` names another."""
+    ours = [modifier for each in objects for kind in kinds for modifier in find(each, kind)]
+    shown = [modifier for modifier in ours if getattr(modifier, switch)]
     for modifier in shown:
-        modifier.show_render = False
+        setattr(modifier, switch, False)
     try:
         yield
     finally:
         for modifier in shown:
-            modifier.show_render = True
+            setattr(modifier, switch, True)

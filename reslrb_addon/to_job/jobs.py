@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...reslrb_core.errors import ReslrbError
@@ -21,7 +22,7 @@ from ...reslrb_core.job.description import (
 from ...reslrb_core.job.materials import Glass, Metal
 from ...reslrb_core.storage import files
 from ..stored import results
-from ..stored.shape import present_shape
+from ..stored.shape import StoredShape, present_shape
 from .context import ExportContext
 from .picture import export_picture
 from .receivers import Receivers
@@ -116,6 +117,12 @@ def _free_shape(
 ) -> FreeShape:
     name, start, group = entry.shaper.name_full, None, None
     if refine:
+        stored, depsgraph = StoredShape.of(entry.shaper), bpy.context.evaluated_depsgraph_get()
+        if stored and (stored.is_applied or stored.is_out_of_date(depsgraph)):
+            raise ReslrbError(
+                f'The mesh of "{name}" has changed since its fit, so that cannot be refined. '
+                "Press Optimize caustic."
+            )
         shape, to_object = present_shape(entry.shaper, "refine")
         to_job = scene.poses[name] @ to_object
         faces = (moved(each.points(), to_job @ each.to_world) for each in shape.reliefs)

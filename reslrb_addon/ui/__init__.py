@@ -4,6 +4,7 @@ import bpy
 
 from . import (
     bake,
+    made_for,
     material_operators,
     preferences,
     run_operators,
@@ -35,7 +36,7 @@ _CLASSES = (
     material_operators.RESLRB_OT_load_material,
     material_operators.RESLRB_OT_forget_material,
     workshop_operators.RESLRB_OT_export,
-    workshop_operators.RESLRB_OT_use_preset,
+    made_for.RESLRB_OT_use_preset,
     preferences.RESLRB_OT_check_device,
     preferences.RESLRB_OT_test_machine,
     preferences.RESLRB_OT_copy_report,

@@ -9,9 +9,9 @@ from ..stored import results
 from ..stored.learnt import is_learnt
 from ..to_job.learnt import has_changed
 from .bake import draw_bake
+from .made_for import made_for
 from .notes import note, usable_width
 from .state import state
-from .workshop_operators import made_for
 
 _ICON_UNIT = 20
 

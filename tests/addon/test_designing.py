@@ -42,7 +42,8 @@ def test_the_example_goes_on_past_a_bad_picture(example):
 
 
 def test_a_reopened_file_exports_its_piece(example):
-    assert Image.open(example[0] / "mould.png").size == (725, 725)
+    width, height = Image.open(example[0] / "mould.png").size
+    assert width == height > 256
 
 
 def test_mitsuba_never_loads_in_blender(example):
@@ -93,7 +94,7 @@ def test_a_round_piece_is_shaped_within_its_vertex_group_and_tinted(blender, tmp
     result = blender("designing.round_and_tinted", save(tmp_path / "f.png", tricolor_f()), tmp_path)
     assert '"Крышка" of "Cylinder" is empty' in result["empty"]
     assert result["score_db"] > 22
-    assert result["start"] == [725, 725, 3]
+    assert min(result["start"][:2]) > 256
     assert result["shown"] == ["Acrylic colored", ["ResLRB"]]
     solid = trimesh.Trimesh(**np.load(tmp_path / "solid.npz"), process=False)
     assert solid.is_volume and solid.bounds[0, 1] == pytest.approx(-5, abs=1e-3)

@@ -61,6 +61,7 @@ def cancel_and_refine(picture, out):
     frame.scale, frame.rotation_euler.y = (0.8, 0.8, 0.8), math.pi / 2
     pose = Matrix.LocRotScale((30, -40, 2), Euler((0.5, 0.3, 2)), (0.1, 0.1, 0.1))
     move_all(pose)
+    settings.polish = 0.02
 
     before = studio.census()
     bpy.ops.reslrb.optimize(wait=False)
@@ -75,7 +76,7 @@ def cancel_and_refine(picture, out):
     answer["kept_vertices"] = len(studio.solid_of(settings.shaper)["vertices"])
 
     bpy.ops.reslrb.refine()
-    answer["refined_db"] = float(studio.state().outcome.text.split()[0])
+    answer["refined_db"] = studio.report()["score_db"]
     answer["modifiers"] = len(settings.shaper.modifiers)
     settings.shaper.matrix_basis = Matrix()
     bpy.context.view_layer.update()
@@ -128,7 +129,7 @@ def round_and_tinted(picture, out):
         answer = {"empty": str(error)}
     group.add([each.index for each in lens.data.vertices if each.co.z < 0], 1, "REPLACE")
     bpy.ops.reslrb.optimize()
-    answer["score_db"] = float(studio.state().outcome.text.split()[0])
+    answer["score_db"] = studio.report()["score_db"]
     np.savez(f"{out}/solid.npz", **studio.solid_of(lens))
     export = studio.exported_design(refine=True)
     answer["start"] = studio.exported_arrays(export, export.job.free[0].start)["points"].shape

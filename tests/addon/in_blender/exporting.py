@@ -142,7 +142,7 @@ def made_for():
 
     def now():
         job, scene = studio.exported_design().job, bpy.context.scene
-        shown = studio.module("reslrb_addon.ui.workshop_operators").made_for(scene)
+        shown = studio.module("reslrb_addon.ui.made_for").made_for(scene)
         ior = job.object_named("Slab").materials[0].ior
         return [shown, job.polish, job.limits.cutter_radius, job.limits.max_relief, round(ior, 4)]
 

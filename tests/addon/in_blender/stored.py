@@ -3,7 +3,7 @@
 import bpy
 from mathutils import Euler, Matrix
 
-from studio import UPRIGHT, exported_design, module, photograph, solid_of, state
+from studio import UPRIGHT, exported_design, module, photograph, report, solid_of
 
 
 def opened(path):
@@ -31,7 +31,7 @@ def results(path, out):
     bpy.ops.reslrb.restore(what={"COLOR"})
     settings.free = {"SHAPE"}
     bpy.ops.reslrb.refine()
-    answer["refined_db"] = float(state().outcome.text.split()[0])
+    answer["refined_db"] = report()["score_db"]
 
     bpy.ops.reslrb.restore()
     bpy.ops.reslrb.forget_material(material="Red paint")

@@ -1,5 +1,6 @@
 """Building scenes, and looking at them with Cycles."""
 
+import json
 import math
 import tempfile
 import time
@@ -22,6 +23,11 @@ def module(name):
 
 def state():
     return module("reslrb_addon.ui.state").state
+
+
+def report():
+    """Of the design that has just ended."""
+    return json.loads((state().outcome.folder / "report.json").read_text())
 
 
 def wait_for(condition, seconds=600):
@@ -135,7 +141,7 @@ def photograph(pose, width, pixels, samples):
 
 def solid_of(each):
     """The evaluated mesh, in the world's millimetres."""
-    mesh = each.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    mesh = each.evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh()
     points = np.empty((len(mesh.vertices), 3), np.float32)
     faces = np.empty((len(mesh.loop_triangles), 3), np.int32)
     mesh.vertices.foreach_get("co", points.ravel())
