@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import cast
 
 from . import backend
@@ -12,6 +13,9 @@ from .errors import ReslrbError
 from .launch.children import leave_with_parent
 from .launch.probe import REFUSED
 from .launch.process import Device
+from .storage import files
+
+_SHOWN_PIXELS = 512
 
 
 def _llvm(library: str) -> None:
@@ -31,7 +35,22 @@ def _doctor(device: str, depth: str) -> None:
     examine(cast(Device, device), cast(Depth, depth), print)
 
 
-_ANSWERS: dict[str, Callable[..., None]] = {"llvm": _llvm, "gradient": _gradient, "doctor": _doctor}
+def _picture(source: str, name: str, invert: str, out: str) -> None:
+    """Writes it as it will be painted, and prints any hint."""
+    from .image.color import luminance, to_bytes
+    from .image.reading import read_picture
+
+    light = read_picture(Path(source), name, _SHOWN_PIXELS, bool(invert), print)
+    shown = {"color": to_bytes(light), "grey": to_bytes(luminance(light))}
+    files.write(Path(out), files.pack_arrays(shown))
+
+
+_ANSWERS: dict[str, Callable[..., None]] = {
+    "llvm": _llvm,
+    "gradient": _gradient,
+    "doctor": _doctor,
+    "picture": _picture,
+}
 
 if __name__ == "__main__":
     leave_with_parent()

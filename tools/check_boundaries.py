@@ -42,7 +42,7 @@ CORE = {
         *_STORED,
         *("backend", "goniometry", "image", "launch", "scene", "tracer", *_MITSUBA),
     },
-    "probe": {"backend", "doctor", "errors", "launch"},
+    "probe": {"backend", "doctor", "errors", "image", "launch", "storage"},
     "worker": {
         *_STORED,
         *("backend", "design", "fabrication", "image", "launch", "lightmap", "neural", "sheet"),

@@ -3,11 +3,16 @@
 from typing import Any
 
 import bpy
+import numpy as np
 from mathutils import Matrix, Vector
 
 from ...reslrb_core.errors import ReslrbError
+from ..stored import results
+from ..to_job.painted import painted
+from ..to_job.picture import picture_of
 from ..to_job.settings import required
 
+_MADE_TO_SHOW = "reslrb_painted"
 _LEVEL = 0.9998
 # In sizes of the frame. Enough that the receiver does not hide it.
 _LIFT = 0.002
@@ -38,7 +43,27 @@ def add_frame(context: Any, entry: Any) -> Any:
 def show_target(settings: Any, _: object = None) -> None:
     frame = settings.frame
     if frame and frame.type == "EMPTY" and not frame.library:
-        frame.empty_display_type, frame.data = "IMAGE", settings.target
+        earlier = frame.data
+        frame.empty_display_type, frame.data = "IMAGE", _image_to_show(settings)
+        if earlier and _MADE_TO_SHOW in earlier:
+            results.remove_unused([earlier])
+
+
+def _image_to_show(entry: Any) -> Any:
+    """The artist's own, unless Blender would show it otherwise than it will be painted."""
+    try:
+        shown = painted(*picture_of(entry))
+    except ReslrbError:  # The panel says what is wrong with it.
+        return entry.target
+    size = np.array(entry.target.size if entry.target else (0, 0))
+    if size.any() and not entry.invert and np.allclose(size / size.max(), shown.sides(), atol=0.01):
+        return entry.target
+    image: Any = bpy.data.images.new("Painted picture", *shown.color.shape[1::-1])
+    rgba = np.pad(shown.color[::-1] / 255, ((0, 0), (0, 0), (0, 1)), constant_values=1)
+    image.pixels.foreach_set(rgba.astype(np.float32).ravel())
+    image.pack()
+    image[_MADE_TO_SHOW] = True
+    return image
 
 
 def _landing(context: Any, centre: Any, receiver: Any) -> tuple[Any, Any]:

@@ -49,7 +49,7 @@ class DesignRun:
     @classmethod
     def resume(cls, context: Any) -> "DesignRun":
         if not (found := unfinished(context.scene)):
-            raise ReslrbError("No stopped run fits this shaper and target. Press Optimize caustic.")
+            raise ReslrbError("No stopped run fits this piece and picture. Press Optimize caustic.")
         return cls(context, *found)
 
     def progress(self) -> Progress:

@@ -17,6 +17,7 @@ from ...reslrb_core.storage import files
 from ...reslrb_core.storage.folder import JobFolder
 from ..arrays import read_points
 from ..stored import results
+from ..to_job.picture import has_picture
 from ..to_job.settings import SURFACES, shaper_entries, target_entries
 from .run import user_folder
 
@@ -51,7 +52,7 @@ class ResumeRecord:
                 for each in shapers
                 if each and each.type in SURFACES
             },
-            [entry.target.name for entry in target_entries(scene) if entry.target],
+            [e.text or e.target.name for e in target_entries(scene) if has_picture(e)],
             {name: pose.tolist() for name, pose in poses.items()},
             warnings,
         )

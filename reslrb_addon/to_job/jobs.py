@@ -22,9 +22,10 @@ from ...reslrb_core.job.description import (
 from ...reslrb_core.job.materials import Glass, Metal
 from ...reslrb_core.storage import files
 from ..stored import results
+from ..stored.reveal import design_frame
 from ..stored.shape import StoredShape, present_shape
 from .context import ExportContext
-from .picture import export_picture
+from .picture import picture_of
 from .receivers import Receivers
 from .scene import SceneExport
 from .settings import (
@@ -32,7 +33,6 @@ from .settings import (
     limits_of,
     optional,
     polish_of,
-    required,
     shaper_entries,
     target_entries,
 )
@@ -58,14 +58,10 @@ def design_job(context: Any, refine: bool) -> Export:
     pieces, targets = shaper_entries(context.scene), target_entries(context.scene)
     shapers = [changeable(entry, "shaper") for entry in pieces]
     receivers = Receivers.of(targets)
-    pictures = [
-        replace(
-            export_picture(required(entry, "target"), number, export_context), invert=entry.invert
-        )
-        for number, entry in enumerate(targets)
-    ]
+    pictures = dict(picture_of(entry, number) for number, entry in enumerate(targets))
+    export_context.inputs |= {picture.file: content for picture, content in pictures.items()}
     if not settings.free:
-        raise ReslrbError("Nothing is to be fitted. Choose Shape, Color or both beside Fit.")
+        raise ReslrbError("Nothing may change. Choose Shape, Color or both beside Change.")
     shaped = pieces if "SHAPE" in settings.free else []
     for entry in shaped:
         _check_shaper(entry, export_context)
@@ -76,7 +72,7 @@ def design_job(context: Any, refine: bool) -> Export:
         results.hidden(context.scene.objects, results.BAKE),
         results.hidden([entry.shaper for entry in shaped], results.SHAPE),
     ):
-        frame = context.scene.frame_current
+        frame = design_frame(context.scene)
         scene = SceneExport(
             context, frame, named, shapers, export_context, groups, receivers.joined
         )
@@ -100,7 +96,7 @@ def design_job(context: Any, refine: bool) -> Export:
         targets=tuple(
             Target(
                 picture,
-                export_view(entry, receiver, scene.to_job, export_context),
+                export_view(entry, picture, receiver, scene.to_job, export_context),
                 _lights(entry, scene),
                 exposure=1.0 if entry.match_exposure else None,
             )

@@ -1,4 +1,4 @@
-"""An image as a file in the job: its own bytes where it has them, so that the worker decodes it."""
+"""A picture or a text as a file of the job: its own bytes if it has any, for the worker to read."""
 
 from pathlib import Path
 from typing import Any
@@ -10,25 +10,45 @@ from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.description import Picture
 from ...reslrb_core.storage import files
 from ...reslrb_core.storage.folder import picture_file_name
+from ...reslrb_core.storage.lettering import MOST_FONT_BYTES, Lettering
 from ...reslrb_core.storage.sizes import MOST_PICTURE_BYTES
-from .context import ExportContext
+from .settings import required
 
 # Formats that only Blender decodes.
-_BLENDER_ENDINGS = (".dpx", ".cin", ".jp2", ".j2c", ".rgb", ".sgi", ".avif", ".psd", ".dds")
+_BLENDER_ENDINGS = (".dpx", ".cin", ".jp2", ".j2c", ".rgb", ".sgi", ".psd", ".dds")
 
 
-def export_picture(image: bpy.types.Image, number: int, export_context: ExportContext) -> Picture:
-    path = Path(bpy.path.abspath(image.filepath, library=image.library))
+def has_picture(entry: Any) -> bool:
+    return bool(entry.text or entry.target)
+
+
+def picture_of(entry: Any, number: int = 0) -> tuple[Picture, bytes]:
+    """That of a target's settings, and the content of its file."""
+    in_arrays = picture_file_name(Path("picture.npz"), number)
+    if entry.text:
+        is_chosen = entry.font and entry.font.filepath != "<builtin>"
+        lettering = Lettering(
+            entry.text, _content(entry.font, MOST_FONT_BYTES) if is_chosen else b""
+        )
+        return Picture(in_arrays, entry.text, entry.invert, is_text=True), lettering.pack()
+    image = required(entry, "target")
+    path = file_of(image)
     if image.source != "FILE" or image.is_dirty or path.suffix.lower() in _BLENDER_ENDINGS:
-        return Picture(export_context.store("picture", _pack_pixels(image)), image.name)
-    packed: Any = image.packed_file
-    if not packed and not path.is_file():
-        raise ReslrbError(f'The file of "{image.name}" is missing: "{path}". Open it again.')
-    file = picture_file_name(path, number)
-    export_context.inputs[file] = (
-        bytes(packed.data) if packed else files.read(path, MOST_PICTURE_BYTES)
-    )
-    return Picture(file, image.name)
+        return Picture(in_arrays, image.name, entry.invert), _pack_pixels(image)
+    picture = Picture(picture_file_name(path, number), image.name, entry.invert)
+    return picture, _content(image, MOST_PICTURE_BYTES)
+
+
+def file_of(image_or_font: Any) -> Path:
+    return Path(bpy.path.abspath(image_or_font.filepath, library=image_or_font.library))
+
+
+def _content(each: Any, most_bytes: int) -> bytes:
+    if each.packed_file:
+        return bytes(each.packed_file.data)
+    if not (path := file_of(each)).is_file():
+        raise ReslrbError(f'The file of "{each.name}" is missing: "{path}". Open it again.')
+    return files.read(path, most_bytes)
 
 
 def read_pixels(image: Any) -> np.ndarray | None:

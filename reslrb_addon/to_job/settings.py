@@ -12,10 +12,10 @@ SURFACES = ("MESH", "CURVE", "FONT")
 _WANTED = {
     "shaper": ("piece", "the glass or the mirror", SURFACES, "a mesh, a curve or a text"),
     "receiver": ("receiver", "the wall or the table", SURFACES, "a mesh, a curve or a text"),
-    "frame": ("placement", "an Empty", ("EMPTY",), "an Empty"),
+    "frame": ("picture frame", "an Empty", ("EMPTY",), "an Empty"),
     "camera": ("camera", "a camera", ("CAMERA",), "a camera"),
     "light": ("light", "a light", ("LIGHT",), "a light"),
-    "target": ("picture", "an image", (), ""),
+    "target": ("picture", "an image, or type a text,", (), ""),
 }
 
 

@@ -5,21 +5,28 @@ from typing import Any
 import numpy as np
 
 from ...reslrb_core.errors import ReslrbError
-from ...reslrb_core.job.description import InCamera, OnReceiver, Placement
+from ...reslrb_core.job.description import InCamera, OnReceiver, Picture, Placement
 from .context import ExportContext
+from .painted import painted
 from .settings import frame_of, optional
 
 
 def export_view(
-    entry: Any, receiver: str | None, to_job: np.ndarray, export_context: ExportContext
+    entry: Any,
+    picture: Picture,
+    receiver: str | None,
+    to_job: np.ndarray,
+    export_context: ExportContext,
 ) -> OnReceiver | InCamera:
-    width, height = entry.target.size
-    sides = np.array([width, height]) / max(width, height) if width and height else np.ones(2)
-    if camera := optional(entry, "camera"):
+    camera, frame = optional(entry, "camera"), frame_of(entry)
+    if not (camera or frame):
+        assert receiver
+        return OnReceiver(receiver)
+    sides = painted(picture, export_context.inputs[picture.file]).sides()
+    if camera:
         return _in_camera(camera, entry.id_data, sides, to_job, receiver)
     assert receiver
-    frame = frame_of(entry)
-    return OnReceiver(receiver, frame and _in_frame(frame, sides, to_job, export_context))
+    return OnReceiver(receiver, _in_frame(frame, sides, to_job, export_context))
 
 
 def _in_camera(

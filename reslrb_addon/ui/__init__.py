@@ -6,6 +6,7 @@ from . import (
     bake,
     made_for,
     material_operators,
+    picture,
     preferences,
     run_operators,
     scene_operators,
@@ -28,6 +29,8 @@ _CLASSES = (
     run_operators.RESLRB_OT_keep_best,
     scene_operators.RESLRB_OT_add_setup,
     scene_operators.RESLRB_OT_add_frame,
+    scene_operators.RESLRB_OT_add_reveal,
+    picture.RESLRB_OT_open_picture,
     scene_operators.RESLRB_OT_restore,
     scene_operators.RESLRB_OT_add_entry,
     scene_operators.RESLRB_OT_remove_entry,
@@ -72,8 +75,11 @@ def register() -> None:
 def unregister() -> None:
     state.reset()
     preferences.device.forget()
-    if bpy.app.timers.is_registered(preferences.poll_device):
-        bpy.app.timers.unregister(preferences.poll_device)
+    picture.thumbnail.forget()
+    for timer in filter(
+        bpy.app.timers.is_registered, (preferences.poll_device, picture.poll_thumbnail)
+    ):
+        bpy.app.timers.unregister(timer)
     bpy.app.handlers.load_pre.remove(_leave_file)
     bpy.app.handlers.load_post.remove(_enter_file)
     del bpy.types.Scene.reslrb  # type: ignore[attr-defined]

@@ -37,7 +37,9 @@ class RESLRB_OT_measure_material(_OfMaterial, Starting):
     bl_description = 'Write a job for "reslrb learn"'
     bl_options = {"INTERNAL"}  # noqa: RUF012
 
-    directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE"})
+    directory: StringProperty(
+        description="The folder for the job", subtype="DIR_PATH", options={"SKIP_SAVE"}
+    )
 
     def new_run(self, context: Any) -> Run:
         if not self.directory:
@@ -51,7 +53,9 @@ class RESLRB_OT_load_material(_OfMaterial, bpy.types.Operator):
     bl_description = 'Take the material.npz that "reslrb learn" wrote'
     bl_options = {"UNDO"}  # noqa: RUF012
 
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filepath: StringProperty(
+        description="The learnt material", subtype="FILE_PATH", options={"SKIP_SAVE"}
+    )
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         context.window_manager.fileselect_add(self)

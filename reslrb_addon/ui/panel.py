@@ -1,19 +1,25 @@
 """The sidebar panel."""
 
+from dataclasses import replace
 from typing import Any
 
 import bpy
 
 from ...reslrb_core.job.limits import NAMES
+from ..create.reveal import has_reveal
 from ..stored import results
 from ..stored.learnt import is_learnt
+from ..stored.shape import StoredShape
 from ..to_job.learnt import has_changed
 from .bake import draw_bake
 from .made_for import made_for
 from .notes import note, usable_width
+from .notices import shape_notices
+from .picture import draw_picture, draw_thumbnail
+from .preview import ICON_UNIT
 from .state import state
 
-_ICON_UNIT = 20
+_CAPTIONS = {"target": "Picture", "caustic": "Light"}
 
 
 class _InSidebar(bpy.types.Panel):
@@ -27,9 +33,9 @@ class RESLRB_PT_optimize(_InSidebar):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        _settings(layout.column(), context.scene.reslrb)
+        _settings(_form(layout), context)
         if not state.run:
-            _actions(layout, context.scene.reslrb)
+            _actions(layout, context)
             draw_bake(layout, context)
         if not state.is_of_material:
             _status(layout, context)
@@ -40,25 +46,23 @@ class RESLRB_PT_more(_InSidebar):
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        settings, form = context.scene.reslrb, layout.column()
-        form.enabled = state.run is None
+        settings, form = context.scene.reslrb, _form(self.layout)
         _what_moves(form, settings, settings.free)
         _how_it_is_seen(form, settings, settings.free)
         if "SHAPE" in settings.free:
             form.prop(settings, "instances")
         for index, entry in enumerate(settings.more_shapers):
-            box = _removable(form, "more_shapers", f"Shaper {index + 2}", index)
+            box = _removable(form, "more_shapers", f"Piece {index + 2}", index)
             box.prop(entry, "shaper")
             _what_moves(box, entry, settings.free)
         for index, entry in enumerate(settings.more_targets):
-            box = _removable(form, "more_targets", f"Target {index + 2}", index)
+            box = _removable(form, "more_targets", f"Picture {index + 2}", index)
             _target(box, entry, index + 1)
             _how_it_is_seen(box, entry, settings.free)
         form.separator()
         row = form.row()
-        row.operator("reslrb.add_entry", text="Shaper", icon="ADD").collection = "more_shapers"
-        row.operator("reslrb.add_entry", text="Target", icon="ADD").collection = "more_targets"
+        row.operator("reslrb.add_entry", text="Piece", icon="ADD").collection = "more_shapers"
+        row.operator("reslrb.add_entry", text="Picture", icon="ADD").collection = "more_targets"
 
 
 class RESLRB_PT_material(_InSidebar):
@@ -97,23 +101,36 @@ class RESLRB_PT_workshop(_InSidebar):
         for name in NAMES:
             limits.prop(context.scene.reslrb, name)
         row = layout.row()
-        row.enabled = bool(results.find(context.scene.reslrb.shaper, results.SHAPE))
+        row.enabled = StoredShape.of(context.scene.reslrb.shaper) is not None
         row.operator("reslrb.export", icon="EXPORT")
 
 
-def _settings(form: Any, settings: Any) -> None:
-    form.enabled = state.run is None
-    row = form.split(factor=0.32)
-    row.label(text="Made for:")
-    row.operator_menu_enum("reslrb.use_preset", "preset", text=made_for(settings.id_data))
-    form.operator("reslrb.add_setup", icon="ADD")
+def _form(layout: Any) -> Any:
+    form = layout.column()
+    form.enabled, form.use_property_split, form.use_property_decorate = not state.run, True, False
+    return form
+
+
+def _labelled(form: Any, label: str) -> Any:
+    """A row that lines up with the settings."""
+    row = form.split(factor=0.4)
+    row.use_property_split, row.alignment = False, "RIGHT"
+    row.label(text=label)
+    return row.row(align=True)
+
+
+def _settings(form: Any, context: Any) -> None:
+    settings = context.scene.reslrb
+    chosen = made_for(context.scene)
+    _labelled(form, "Made for").operator_menu_enum("reslrb.use_preset", "preset", text=chosen)
+    form.operator_menu_enum("reslrb.add_setup", "setup", icon="ADD")
     form.separator()
     form.prop(settings, "shaper")
     _target(form, settings, 0)
+    if not state.preview.icon_ids():
+        draw_thumbnail(form, context)
     form.prop(settings, "quality")
-    row = form.split(factor=0.24)
-    row.label(text="Fit:")
-    row.row().prop(settings, "free")
+    _labelled(form, "Change").prop(settings, "free")
 
 
 def _target(form: Any, entry: Any, index: int) -> None:
@@ -122,11 +139,9 @@ def _target(form: Any, entry: Any, index: int) -> None:
     row = form.row(align=True)
     row.active = not entry.camera
     row.prop(entry, "frame")
-    if not entry.frame:
+    if entry.frame not in entry.id_data.objects[:]:
         row.operator("reslrb.add_frame", text="", icon="ADD").index = index
-    form.label(text="Target:")
-    form.template_ID(entry, "target", open="image.open")
-    form.prop(entry, "invert")
+    draw_picture(form, entry, index)
 
 
 def _what_moves(form: Any, entry: Any, free: set[str]) -> None:
@@ -152,17 +167,23 @@ def _removable(form: Any, collection: str, title: str, index: int) -> Any:
     return box
 
 
-def _actions(layout: Any, settings: Any) -> None:
+def _actions(layout: Any, context: Any) -> None:
+    settings = context.scene.reslrb
     _large(layout).operator("reslrb.optimize", icon="LIGHT_SUN")
     if state.can_resume:
         layout.operator("reslrb.resume", icon="PLAY")
     if state.offer:
-        text = f"Keep best so far ({state.offer.score_db:.1f} dB)"
-        layout.operator("reslrb.keep_best", text=text, icon="CHECKMARK")
+        layout.operator("reslrb.keep_best", icon="CHECKMARK")
     if results.find(settings.shaper, results.SHAPE):
         row = layout.row(align=True)
         row.operator("reslrb.refine", icon="MOD_SMOOTH")
         row.operator("reslrb.restore", text="", icon="X").what = {"SHAPE"}
+        row = layout.row(align=True)
+        row.operator("reslrb.add_reveal", icon="ANIM")
+        if has_reveal(context.scene):
+            row.operator("reslrb.restore", text="", icon="X").what = {"REVEAL"}
+    for notice in shape_notices(context):
+        note(layout, context, notice, "INFO")
     if results.find(settings.shaper, results.COLOR):
         layout.operator("reslrb.restore", text="Restore color", icon="X").what = {"COLOR"}
 
@@ -170,7 +191,9 @@ def _actions(layout: Any, settings: Any) -> None:
 def _status(layout: Any, context: Any) -> None:
     if state.run:
         progress = state.run.progress()
-        _large(layout).progress(factor=progress.fraction, text=str(progress))
+        _large(layout).progress(
+            factor=progress.fraction, text=str(replace(progress, score_db=None))
+        )
         if memory := progress.expected_memory_mb:
             layout.label(text=f"Needs about {memory:,.0f} MB")
         layout.operator("reslrb.cancel", icon="CANCEL")
@@ -182,8 +205,8 @@ def _preview(layout: Any, context: Any) -> None:
     row = layout.row(align=True)
     for name, icon_id in state.preview.icon_ids().items():
         column = row.column(align=True)
-        column.label(text=name.capitalize())
-        column.template_icon(icon_id, scale=(usable_width(context) + 30) / 2 / _ICON_UNIT)
+        column.label(text=_CAPTIONS.get(name, name.capitalize()))
+        column.template_icon(icon_id, scale=(usable_width(context) + 30) / 2 / ICON_UNIT)
 
 
 def _messages(layout: Any, context: Any) -> None:

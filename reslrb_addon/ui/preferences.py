@@ -117,6 +117,7 @@ class ReslrbPreferences(bpy.types.AddonPreferences):
 
     device: EnumProperty(
         name="Device",
+        description="What works out the light",
         items=[
             ("AUTO", "Automatic", "A GPU where one works, and else the CPU", 0),
             ("GPU", "GPU", "Refuse to start where no GPU works", 1),

@@ -10,6 +10,9 @@ import numpy as np
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.storage import files
 
+ICON_UNIT = 20
+"""The pixels across an icon of scale 1."""
+
 
 class Preview:
     def __init__(self) -> None:
@@ -24,8 +27,11 @@ class Preview:
             written_at = path.stat().st_mtime_ns
             if written_at != self._loaded_at:
                 pictures, self._loaded_at = files.read_arrays(path), written_at
-                for name, pixels in pictures.items():
-                    self._show(name, pixels)
+                self.show(**pictures)
+
+    def show(self, **pictures: np.ndarray) -> None:
+        for name, pixels in pictures.items():
+            self._show(name, pixels)
 
     def clear(self) -> None:
         if self._icons is not None:

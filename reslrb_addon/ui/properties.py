@@ -38,52 +38,82 @@ def _limit(name: str, description: str, most: float = 1e5) -> Any:
     return FloatProperty(name=name, description=f"{description}. Zero is no limit", min=0, max=most)
 
 
+def _choose_image(entry: Any, _: object) -> None:
+    if entry.target and entry.text:
+        entry.text = ""
+    show_target(entry)
+
+
+def _choose_text(entry: Any, _: object) -> None:
+    if entry.text and entry.target:
+        entry.target = None
+    show_target(entry)
+
+
 class _Shaper:
     shaper: _object(
-        SURFACES, "Shaper", "The piece of glass or metal to shape, or the one to colour"
+        SURFACES, "Piece", "The glass, metal or water whose light is to paint the picture"
     )
     side: EnumProperty(
         name="Side",
+        description="Which side of the piece is shaped",
         items=(
-            ("AUTO", "Automatic", "Where light leaves glass, or falls on a mirror", 0),
-            ("ENTRY", "Entry", "Where light enters the glass", 1),
-            ("BOTH", "Both", "Where light enters the glass, and where it leaves", 2),
+            ("AUTO", "Automatic", "The side that steers the light best", 0),
+            ("ENTRY", "Facing the light", "The side where light enters the glass", 1),
+            ("BOTH", "Both sides", "The side where light enters, and that where it leaves", 2),
         ),
     )
     vertex_group: StringProperty(
-        name="Group", description="The vertex group that may move. Without one, all may"
+        name="Vertex group", description="The part that may be shaped. Without one, any part may"
     )
 
 
 class _Target:
-    receiver: _object(SURFACES, "Receiver", "The wall that the picture falls on")
+    receiver: _object(SURFACES, "Receiver", "The wall, floor or table that the picture falls on")
     receiver_collection: PointerProperty(
         name="Collection",
         description="Several objects that the picture falls on, such as a floor and its walls",
         type=bpy.types.Collection,
     )
     target: PointerProperty(
-        name="Target",
+        name="Picture",
         description="The picture to paint with light",
         type=bpy.types.Image,
+        update=_choose_image,
+    )
+    text: StringProperty(
+        name="Or text", description="Words to paint, in place of a picture", update=_choose_text
+    )
+    font: PointerProperty(
+        name="Font",
+        description="The text's font. Without one, it is a bold sans serif",
+        type=bpy.types.VectorFont,
         update=show_target,
     )
     invert: BoolProperty(
-        name="Invert", description="Paint what is dark, as for a logo on white or on transparency"
+        name="Invert",
+        description="Paint what is dark, as for a logo on white or on transparency",
+        update=show_target,
     )
     frame: _object(
         ("EMPTY",),
-        "Frame",
-        "An Empty that places the picture. Without one, it fills the shaper's light",
+        "Picture frame",
+        "An Empty that places and sizes the picture. Without one, the best place is found",
         update=show_target,
     )
-    camera: _object(("CAMERA",), "Camera", "The picture fills this camera's view, and not a frame")
+    camera: _object(
+        ("CAMERA",),
+        "Camera",
+        "Make the picture fill the view of this camera, wherever the light falls",
+    )
     light: _object(
-        ("LIGHT",), "Light", "The one light that paints this picture. Without it, all do"
+        ("LIGHT",),
+        "Light",
+        "The one light that paints this picture. Without one, the brightest does",
     )
     match_exposure: BoolProperty(
         name="Match exposure",
-        description="Fit colours to the picture's own brightness, not to the brightest possible",
+        description="Keep the picture's own brightness, and not make it as bright as can be",
     )
 
 
@@ -99,41 +129,59 @@ class ReslrbSettings(_Shaper, _Target, bpy.types.PropertyGroup):
     """It is itself the first shaper and the first target."""
 
     free: EnumProperty(
-        name="Fit",
+        name="Change",
+        description="What may change about the piece. Shift-click to choose both",
         items=(
-            ("SHAPE", "Shape", "Fit the surface, which moves light", 1),
-            ("COLOR", "Color", "Fit a texture, which tints light", 2),
+            ("SHAPE", "Shape", "Shape its surface, which steers the light", 1),
+            ("COLOR", "Color", "Give it a texture, which tints the light", 2),
         ),
         default={"SHAPE"},
         options={"ENUM_FLAG"},
     )
     polish: FloatProperty(
         name="Polish (mm)",
-        description="How far finishing will round the face, as the sigma of a Gaussian. "
+        description="Over what distance polishing will smooth the real piece. "
         "Zero is for a piece that is only rendered",
         default=DEFAULT_POLISH,
         min=0,
         soft_max=2,
         step=5,
     )
-    cutter_radius: _limit("Cutter radius (mm)", "No hollow is tighter than this")
-    max_relief: _limit("Greatest relief (mm)", "From the lowest to the highest point of the face")
+    cutter_radius: _limit(
+        "Cutter radius (mm)", "The tip of the tool, which must fit into every dip"
+    )
+    max_relief: FloatProperty(
+        name="Greatest relief (mm)",
+        description="How deep the waves on a slab may be, or how far another piece's surface may "
+        "move. Zero is no limit for a slab, and a few percent of its size for another piece",
+        min=0,
+        max=1e5,
+    )
     min_thickness: _limit("Least thickness (mm)", "The piece is nowhere thinner")
-    max_thickness: _limit("Greatest thickness (mm)", "That of the stock")
-    max_slope: _limit("Steepest slope (degrees)", "No facet is steeper", most=89)
+    max_thickness: _limit("Greatest thickness (mm)", "The piece must fit in a block this thick")
+    max_slope: _limit("Steepest slope (degrees)", "The shaped surface is nowhere steeper", most=89)
     instances: IntProperty(
-        name="Instances",
-        description="Starts that share the first stages' paths. The best one goes on",
+        name="Attempts",
+        description="Begin in several different ways, and finish the one that looks best",
         default=1,
         min=1,
         max=MOST_INSTANCES,
     )
-    more_shapers: CollectionProperty(type=ReslrbShaper)
-    more_targets: CollectionProperty(type=ReslrbTarget)
+    more_shapers: CollectionProperty(
+        name="More pieces",
+        description="Pieces that are shaped together with the first",
+        type=ReslrbShaper,
+    )
+    more_targets: CollectionProperty(
+        name="More pictures",
+        description="Pictures that the same pieces paint too",
+        type=ReslrbTarget,
+    )
     quality: EnumProperty(
         name="Quality",
+        description="How long the picture is worked on",
         items=(
-            ("DRAFT", "Draft", "A quick look, with some grain", 0),
+            ("DRAFT", "Draft", "A quick look, a little soft", 0),
             ("STANDARD", "Standard", "A clean picture, in a few minutes on a laptop", 1),
             ("FINAL", "Final", "The finest picture, in about four times as long", 2),
         ),

@@ -11,6 +11,7 @@ from bpy.props import BoolProperty
 from ...reslrb_core.errors import ReslrbError
 from ..runs.design import DesignRun
 from ..runs.run import Outcome, Run
+from ..units import in_scene_units
 from .state import state
 
 _POLL_SECONDS = 0.2
@@ -43,8 +44,8 @@ class _Awaiting(bpy.types.Operator):
         state.run, state.outcome = None, outcome
         state.look_for_stopped_run()
         for warning in state.warnings:
-            self.report({"WARNING"}, warning)
-        self.report({"INFO"}, outcome.text)
+            self.report({"WARNING"}, in_scene_units(warning, context.scene))
+        self.report({"INFO"}, in_scene_units(outcome.text, context.scene))
         return {"FINISHED"}
 
 
@@ -123,7 +124,7 @@ class Starting(_Awaiting):
 class RESLRB_OT_optimize(Starting):
     bl_idname = "reslrb.optimize"
     bl_label = "Optimize caustic"
-    bl_description = "Shape the glass so that its light paints the target on the receiver"
+    bl_description = "Shape the piece so that its light paints the picture"
 
     def new_run(self, context: Any) -> Run:
         return DesignRun.start(context, refine=False)
@@ -178,7 +179,7 @@ class RESLRB_OT_cancel(bpy.types.Operator):
 class RESLRB_OT_keep_best(bpy.types.Operator):
     bl_idname = "reslrb.keep_best"
     bl_label = "Keep best so far"
-    bl_description = "Give the shaper the best shape that the stopped run had found"
+    bl_description = "Give the piece the best shape that the stopped run had found"
     bl_options = {"UNDO"}  # noqa: RUF012
 
     @classmethod
@@ -192,13 +193,13 @@ class RESLRB_OT_keep_best(bpy.types.Operator):
         except ReslrbError as error:
             return fail(self, error)
         state.offer.run.discard()
-        state.outcome = Outcome(f"Kept a shape of about {state.offer.score_db:.1f} dB")
+        state.outcome = Outcome("Kept the best shape so far. Refine goes on from it.")
         state.offer, state.error = None, ""
         return {"FINISHED"}
 
 
 def fail(operator: bpy.types.Operator, error: ReslrbError) -> set[Any]:
-    state.error = str(error)
+    state.error = in_scene_units(str(error), bpy.context.scene)
     operator.report({"ERROR"}, state.error)
     return {"CANCELLED"}
 

@@ -5,12 +5,14 @@
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty, FloatProperty, IntProperty
 
 from ...reslrb_core.errors import ReslrbError
 from ..apply.color import remove_color
 from ..create.frame import add_frame
+from ..create.reveal import add_reveal, remove_reveal
 from ..create.setup import add_setup
+from ..create.shots import SHOTS, add_shot
 from ..stored import results
 from ..to_job.settings import shaper_entries, target_entries
 from .run_operators import fail
@@ -28,18 +30,75 @@ class _Editing(bpy.types.Operator):
 class RESLRB_OT_add_setup(_Editing):
     bl_idname = "reslrb.add_setup"
     bl_label = "Add caustic setup"
-    bl_description = "Add a sun, a 100 mm acrylic slab, a wall 300 mm behind it, and a camera"
+    bl_description = "Add a light, a piece, a surface for the picture and a camera"
+
+    setup: EnumProperty(
+        name="Setup",
+        description="The scene to start from",
+        items=[
+            *((key, each.label, each.tip, n) for n, (key, each) in enumerate(SHOTS.items(), 1)),
+            ("PLAIN", "Plain slab", "A sun, a 100 mm acrylic slab and a wall, in this scene", 0),
+        ],
+        default="PLAIN",
+        options={"SKIP_SAVE"},
+    )
 
     def execute(self, context: Any) -> set[Any]:
         state.reset()
+        view = context.area and context.area.type == "VIEW_3D" and context.space_data.region_3d
+        if self.setup in SHOTS:
+            scene = add_shot(context, SHOTS[self.setup])
+            self.report({"INFO"}, f'The setup is in the scene "{scene.name}"')
+            if view:
+                view.view_perspective = "CAMERA"
+            return {"FINISHED"}
         *parts, _ = add_setup(context)
-        _select(context, parts)
-        if context.area and context.area.type == "VIEW_3D":
+        select(context, parts)
+        if view:
             # The setup is tiny beside Blender's usual view.
             slab, wall = context.scene.reslrb.shaper, context.scene.reslrb.receiver
-            view = context.area.spaces.active.region_3d
             view.view_location = slab.location.lerp(wall.location, 0.7)
             view.view_distance = 3 * (wall.location - slab.location).length
+        return {"FINISHED"}
+
+
+class RESLRB_OT_add_reveal(_Editing):
+    bl_idname = "reslrb.add_reveal"
+    bl_label = "Add reveal"
+    bl_description = "Key a shot in which the light resolves into the picture. Then bake it"
+    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+
+    motion: EnumProperty(
+        name="Motion",
+        description="What brings the picture about",
+        items=(
+            ("AUTO", "Automatic", "Raise the waves of water, and turn any other piece", 0),
+            ("TURN", "Turn the piece", "It starts turned away from the light", 1),
+            ("MOVE", "Move the piece", "It starts nearer to the light, and comes into focus", 2),
+            ("LIGHT", "Move the light", "It starts to one side, and swings round the piece", 3),
+            ("RELIEF", "Raise the relief", "The surface starts as you modelled it", 4),
+        ),
+    )
+    frames: IntProperty(
+        name="Frames",
+        description="Its length, from the scene's first frame",
+        default=48,
+        min=2,
+        max=10**5,
+    )
+    amount: FloatProperty(
+        name="Amount",
+        description="How far from the picture it starts. Below zero, it comes from the other side",
+        default=1,
+        min=-10,
+        max=10,
+    )
+
+    def execute(self, context: Any) -> set[Any]:
+        try:
+            add_reveal(context, self.motion, self.frames, self.amount)
+        except ReslrbError as error:
+            return fail(self, error)
         return {"FINISHED"}
 
 
@@ -52,7 +111,7 @@ class RESLRB_OT_add_frame(_Editing):
 
     def execute(self, context: Any) -> set[Any]:
         try:
-            _select(
+            select(
                 context, [add_frame(context, target_entries(context.scene)[: self.index + 1][-1])]
             )
         except ReslrbError as error:
@@ -66,10 +125,12 @@ class RESLRB_OT_restore(_Editing):
     bl_description = "Remove the result, which leaves your own mesh or materials"
 
     what: EnumProperty(
+        description="The results to remove",
         items=(
-            ("SHAPE", "Shape", "The shaper's mesh", 1),
+            ("SHAPE", "Shape", "The piece's mesh", 1),
             ("BAKE", "Bake", "The receiver's materials", 2),
-            ("COLOR", "Color", "The shaper's materials", 4),
+            ("COLOR", "Color", "The piece's materials", 4),
+            ("REVEAL", "Reveal", "The keys that Add reveal made", 8),
         ),
         default={"SHAPE", "BAKE", "COLOR"},
         options={"ENUM_FLAG", "SKIP_SAVE"},
@@ -77,6 +138,8 @@ class RESLRB_OT_restore(_Editing):
 
     def execute(self, context: Any) -> set[Any]:
         settings = context.scene.reslrb
+        if "REVEAL" in self.what:
+            remove_reveal(context)
         for entry in shaper_entries(context.scene):
             if "SHAPE" in self.what:
                 results.remove(entry.shaper, results.SHAPE)
@@ -92,14 +155,18 @@ class _Listing(_Editing):
     bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
 
     collection: EnumProperty(
-        items=(("more_shapers", "Shapers", ""), ("more_targets", "Targets", ""))
+        description="The list to change",
+        items=(
+            ("more_shapers", "Pieces", "The further pieces"),
+            ("more_targets", "Pictures", "The further pictures"),
+        ),
     )
 
 
 class RESLRB_OT_add_entry(_Listing):
     bl_idname = "reslrb.add_entry"
     bl_label = "Add"
-    bl_description = "Fit one more piece, or one more picture, in the same run"
+    bl_description = "Shape one more piece, or paint one more picture, at the same time"
 
     def execute(self, context: Any) -> set[Any]:
         getattr(context.scene.reslrb, self.collection).add()
@@ -109,16 +176,16 @@ class RESLRB_OT_add_entry(_Listing):
 class RESLRB_OT_remove_entry(_Listing):
     bl_idname = "reslrb.remove_entry"
     bl_label = "Remove"
-    bl_description = "Leave this out of the fit"
+    bl_description = "Leave this out of the design"
 
-    index: IntProperty(min=0)
+    index: IntProperty(description="Its place in the list", min=0)
 
     def execute(self, context: Any) -> set[Any]:
         getattr(context.scene.reslrb, self.collection).remove(self.index)
         return {"FINISHED"}
 
 
-def _select(context: Any, objects: list[Any]) -> None:
+def select(context: Any, objects: list[Any]) -> None:
     if context.mode == "OBJECT":
         context.view_layer.update()
         for each in context.view_layer.objects:

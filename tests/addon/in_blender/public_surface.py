@@ -28,3 +28,16 @@ def properties_of(struct, path):
             yield from (f"{name}: {item.identifier} is {item.value}" for item in each.enum_items)
         else:
             yield f"{name}: {each.type} {each.default!r}"
+
+
+def without_tooltips():
+    """The buttons, settings and choices that have none."""
+    operators = (getattr(bpy.ops.reslrb, name).get_rna_type() for name in dir(bpy.ops.reslrb))
+    addon = bpy.context.preferences.addons["bl_ext.user_default.reslrb"]
+    found = []
+    for struct in [bpy.context.scene.reslrb.bl_rna, addon.preferences.bl_rna, *operators]:
+        settings = [each for each in struct.properties if each.is_runtime and not each.is_hidden]
+        choices = [item for each in settings if each.type == "ENUM" for item in each.enum_items]
+        buttons = [struct] * struct.identifier.startswith("RESLRB_OT")
+        found += [each.identifier for each in buttons + settings + choices if not each.description]
+    return found
