@@ -47,8 +47,8 @@ class Props:
         here = np.arange(len(points)).reshape(-1, _SEGMENTS)
         onward = np.roll(here, -1, axis=1)
         faces = np.dstack([here[:-1], onward[:-1], onward[1:], here[1:]]).reshape(-1, 4).tolist()
-        faces += [(len(points), b, a) for a, b in zip(here[0], onward[0], strict=True)]
-        faces += [(len(points) + 1, a, b) for a, b in zip(here[-1], onward[-1], strict=True)]
+        faces += [[len(points), b, a] for a, b in zip(here[0], onward[0], strict=True)]
+        faces += [[len(points) + 1, a, b] for a, b in zip(here[-1], onward[-1], strict=True)]
         points += [(0, 0, profile[0][1]), (0, 0, profile[-1][1])]
         made = self.mesh(name, points, faces, at, material)
         made.data.shade_smooth()

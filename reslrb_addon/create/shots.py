@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ..to_job.picture import has_picture
@@ -115,9 +114,9 @@ def add_shot(context: Any, shot: Shot) -> Any:
     """Other lights would spoil it, so a scene that is not empty is left for a new one."""
     scene = context.scene
     if scene.objects:
-        earlier, scene = scene.reslrb, bpy.data.scenes.new(shot.label)
+        scene = context.blend_data.scenes.new(shot.label)
         for name in _CARRIED:
-            setattr(scene.reslrb, name, getattr(earlier, name))
+            setattr(scene.reslrb, name, getattr(context.scene.reslrb, name))
         (context.window or context.window_manager.windows[0]).scene = scene
     settings = scene.reslrb
     choose_only(settings, *shot.build(Props(scene)))

@@ -95,7 +95,7 @@ def test_a_round_piece_is_shaped_within_its_vertex_group_and_tinted(blender, tmp
     assert '"Крышка" of "Cylinder" is empty' in result["empty"]
     assert result["score_db"] > 22
     assert min(result["start"][:2]) > 256
-    assert result["shown"] == ["Acrylic colored", ["ResLRB"]]
+    assert result["shown"] == ["Acrylic colored", ["UVMap", "ResLRB"]]
     solid = trimesh.Trimesh(**np.load(tmp_path / "solid.npz"), process=False)
     assert solid.is_volume and solid.bounds[0, 1] == pytest.approx(-5, abs=1e-3)
     assert np.hypot(*solid.vertices[:, ::2].T).max() == pytest.approx(50, abs=0.02)

@@ -1,5 +1,6 @@
 """From a logo or a text to a reveal, with no fit."""
 
+import time
 from dataclasses import asdict
 from pathlib import Path
 
@@ -102,6 +103,7 @@ def pictures(folder, font):
     def now():
         thumbnail.advance(settings)
         while thumbnail.painting:
+            time.sleep(0.05)
             thumbnail.advance(settings)
         if thumbnail.error:
             return thumbnail.error
