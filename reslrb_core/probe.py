@@ -15,7 +15,7 @@ from .launch.probe import REFUSED
 from .launch.process import Device
 from .storage import files
 
-_SHOWN_PIXELS = 512
+_SHOWN_PIXELS = 256
 
 
 def _llvm(library: str) -> None:
