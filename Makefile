@@ -11,7 +11,7 @@ BLENDER_ENV := .venv-blender/.installed
 WINE := build/wine/.installed
 DEMO := out/demo
 
-.PHONY: demo test test-core test-blender test-windows lint ruff mypy boundaries extension extensions gpu-kit bench bench-gallery bench-materials bench-ensemble lock llvm clean
+.PHONY: demo test test-core test-blender test-windows lint ruff mypy boundaries extension extensions gpu-kit bench bench-designs bench-gallery bench-materials bench-ensemble lock llvm clean
 
 demo: llvm
 	rm -rf $(DEMO)
@@ -53,6 +53,9 @@ gpu-kit: $(ENV)
 
 bench: llvm $(BLENDER_ENV)
 	$(BIN)/python -m benchmarks
+
+bench-designs: llvm
+	$(BIN)/python -m benchmarks.designs $(CASES)
 
 bench-gallery: llvm
 	$(BIN)/python -m benchmarks.gallery $(ROWS)

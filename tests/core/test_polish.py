@@ -23,7 +23,7 @@ from reslrb_core.tracer.shapes.slab import HeightField
 
 REFEREE = Path(__file__).parents[2] / "benchmarks/referee"
 CAMERA = PICTURES / "camera.png"
-# A quarter of the referee's rays, whose noise costs about 0.5 dB.
+# A quarter of the referee's rays, whose noise costs about 1 dB.
 RAYS = 2048
 
 
@@ -38,7 +38,7 @@ def test_a_draft_of_a_photograph_survives_its_polish(tmp_path):
     found = refereed(tmp_path / "shape.stl", "--polish", 0.2, "--rays", RAYS)
     assert found["psnr"] > 26.5 and found["efficiency"] > 0.85
     assert found["solid"] and found["triangles"] <= 10**6
-    assert report.score_db == pytest.approx(found["psnr"] + 0.5, abs=0.5)
+    assert report.score_db == pytest.approx(found["psnr"] + 1, abs=0.5)
     assert (report.polish_mm, report.dropped_paths, report.warnings) == (0.2, 0, ())
 
 

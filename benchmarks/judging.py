@@ -1,0 +1,26 @@
+"""Asking the referee, which is a program of its own."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+REFEREE = Path(__file__).with_name("referee")
+
+
+def refereed(mesh, rig, picture, polish, *flags):
+    """A polish of 0 is a piece that is rendered with smooth shading."""
+    finish = ["--polish", polish] if polish else ["--smooth"]
+    command = [sys.executable, REFEREE / "referee.py", mesh, rig, picture, *finish, *flags]
+    return json.loads(subprocess.check_output(list(map(str, command))))
+
+
+def rig_text(tables):
+    return "\n".join(
+        line
+        for name, table in tables.items()
+        for line in (
+            f"[{name}]",
+            *(f"{key} = {json.dumps(value, default=list)}" for key, value in table.items()),
+        )
+    )
