@@ -15,6 +15,7 @@ from ..scene.opaque import number
 from ..tracer.beams import Beams
 from .cosines import inverse_norms
 from .frame import PIXELS
+from .parameters.displacement import DisplacedSurface
 from .parameters.surface import CosineSurface
 
 # The penalties start at this share of each limit, which leaves the fit room to press against them.
@@ -68,11 +69,19 @@ class LimitPenalty:
         self._interior = mi.Int32(np.flatnonzero(np.pad(floor[1:-1, 1:-1] > 0, 1)))
         self._depth, self._slope, self._curvature = (
             None if bound == math.inf else number(bound * _MARGIN)
-            for bound in _bounds(limits, floor)
+            for bound in _bounds(surface, limits, floor)
         )
+        self._room = None
+        if isinstance(surface, DisplacedSurface):
+            lowest, highest = (_MARGIN * each for each in surface.room())
+            self._room = [mi.Float(each.ravel()) for each in (surface.fade(), lowest, highest)]
 
     def __call__(self, amplitudes: mi.TensorXf) -> mi.Float:
         heights, shares = dr.matmul(self._y @ amplitudes, self._x, Bt=True).array, []
+        if self._room is not None:
+            fade, lowest, highest = self._room
+            heights = heights * fade
+            shares.append(1 + dr.maximum(lowest - heights, heights - highest) / self._depth)
         if self._depth is not None:
             high, low = (dr.max(dr.select(self._is_inside, z, -1e9)) for z in (heights, -heights))
             from_middle = dr.select(self._is_inside, heights - (high - low) / 2, 0)
@@ -94,29 +103,30 @@ class LimitPenalty:
         return _FIRMNESS * sum(dr.mean(dr.square(dr.maximum(each - 1, 0))) for each in shares)
 
 
-def is_limited(limits: Limits) -> bool:
+def is_limited(surface: CosineSurface, limits: Limits) -> bool:
     """Whether there is a limit that lifting the face cannot meet."""
-    return any((limits.cutter_radius, limits.max_relief, limits.max_thickness, limits.max_slope))
+    most_relief = limits.max_relief or surface.piece.most_relief
+    return any((limits.cutter_radius, most_relief, limits.max_thickness, limits.max_slope))
 
 
 def within(surface: CosineSurface, limits: Limits) -> CosineSurface:
     """Whatever excess the penalty has left goes with a slightly shallower relief."""
-    if not is_limited(limits):
+    if not is_limited(surface, limits):
         return surface
-    heights = surface.heights()
+    heights = surface.cut_heights()
     floor, cell = surface.floor(heights.shape), (surface.size / np.subtract(heights.shape, 1))[::-1]
     face = np.where(floor > 0, heights.astype(float), np.nan)
     depth = np.nanmax(face) - np.nanmin(face)
     found = depth, greatest_slope(face, cell), greatest_curvature(face, cell)
-    excess = _ROUNDING * max(np.divide(found, _bounds(limits, floor)))
+    excess = _ROUNDING * max(np.divide(found, _bounds(surface, limits, floor)))
     return surface.at(surface.values / number(excess)) if excess > 1 else surface
 
 
-def _bounds(limits: Limits, floor: np.ndarray) -> tuple[float, float, float]:
+def _bounds(surface: CosineSurface, limits: Limits, floor: np.ndarray) -> tuple[float, float, float]:
     """On the depth of the relief, on its slope, and on the curvature of its hollows."""
     stock = (limits.max_thickness or math.inf) - float(floor.max())
     return (
-        min(limits.max_relief or math.inf, stock),
+        min(limits.max_relief or surface.piece.most_relief or math.inf, stock),
         math.tan(math.radians(limits.max_slope)) if limits.max_slope else math.inf,
         1 / limits.cutter_radius if limits.cutter_radius else math.inf,
     )

@@ -149,7 +149,7 @@ def _greatest_bend(rig: Rig) -> float:
     """In degrees. A face bends light most when it leaves along the surface."""
     total = 0.0
     for name, piece in rig.work.pieces.items():
-        material = rig.work.job.object_named(name).materials[0]
+        material = rig.work.material_of(name)
         each = np.degrees(np.arccos(1 / material.ior)) if isinstance(material, Glass) else np.inf
         total += each * len(piece.faces)
     return total

@@ -21,8 +21,7 @@ from . import constraints
 from .cosines import Filters
 from .losses import LOSSES
 from .optimizers.base import Vector
-from .parameters.polish import FinishedFace
-from .parameters.surface import CosineSurface
+from .parameters.surface import CosineSurface, Face
 from .problem import Parameters, Problem, by_piece
 from .recording import recorded
 from .schedule import Render, Stage
@@ -154,15 +153,16 @@ class _ShapeTerms:
 
     def _prepare(
         self, problem: Problem, render: Render
-    ) -> tuple[list[FinishedFace], list[_Lattices]]:
+    ) -> tuple[list[Face], list[_Lattices]]:
         polish = problem.work.polish * render.polish
-        faces = [FinishedFace(surface, polish, render.cells) for surface in self._surfaces]
+        faces = [surface.finished(polish, render.cells) for surface in self._surfaces]
         values = self._values(faces, [surface.values for surface in self._surfaces])
         spacing = min(surface.side for surface in self._surfaces) / render.cells
         return faces, [_Lattices(each, values, spacing, problem.seed) for each in problem.targets]
 
-    def _values(self, faces: Sequence[FinishedFace], point: Vector) -> Values:
-        return Values(by_piece(self._surfaces, map(FinishedFace.evaluate, faces, point)))
+    def _values(self, faces: Sequence[Face], point: Vector) -> Values:
+        fields = (face.evaluate(each) for face, each in zip(faces, point, strict=True))
+        return Values(by_piece(self._surfaces, fields))
 
     def _loss(
         self, index: int, tracers: list[BeamTracer], counts: list[int], progress: mi.Float
@@ -223,7 +223,7 @@ def _penalties(
         return []
     # A coarse film cannot see fine ripples, so they must not form there.
     roughness = constraints.Roughness(surface, stage.penalties.roughness * stage.pixel**3)
-    if not constraints.is_limited(limits):
+    if not constraints.is_limited(surface, limits):
         return [roughness]
     cells = min(round(_LIMIT_CELLS * stage.level), surface.export_cells)
     return [roughness, constraints.LimitPenalty(surface, limits, cells)]

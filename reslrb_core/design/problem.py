@@ -13,6 +13,7 @@ import numpy as np
 from ..errors import ReslrbError
 from ..image.reading import read_picture
 from ..job.description import FACE_ARRAYS, AsItIs, DesignJob, FreeShape
+from ..scene.displaced_piece import DisplacedPiece
 from ..scene.pieces import Piece
 from ..scene.response import leverage
 from ..scene.workpieces import Values
@@ -21,7 +22,7 @@ from ..storage.folder import JobFolder
 from . import constraints
 from .frame import PIXELS
 from .lighting import lit_rigs
-from .parameters.polish import FinishedFace
+from .parameters.displacement import DisplacedSurface
 from .parameters.start import start_heights
 from .parameters.surface import CosineSurface
 from .parameters.texture import TintTexture
@@ -61,7 +62,7 @@ class Problem:
         self.start = Parameters(
             tuple(self._surface(piece, index, len(faces)) for piece, index in faces),
             tuple(
-                TintTexture.of(name, tint, job.object_named(name).materials[0])
+                TintTexture.of(name, tint, self.work.material_of(name))
                 for name, tint in self.work.tints.items()
             ),
         )
@@ -69,7 +70,7 @@ class Problem:
     def values(self, parameters: Parameters, polish: float = 1) -> Values:
         """Of the exported pieces, after this multiple of the job's polish."""
         faces = (
-            FinishedFace(each, polish * self.work.polish, each.export_cells).evaluate(each.values)
+            each.finished(polish * self.work.polish, each.export_cells).evaluate(each.values)
             for each in parameters.surfaces
         )
         colors = {each.name: each.evaluate(each.values) for each in parameters.textures}
@@ -97,7 +98,8 @@ class Problem:
         # Faces in series each take a share of a step.
         pixels_per_slope = faces**0.5 * self._leverage(piece, index)
         unit_mm = float(np.sqrt(np.prod(face.size))) / pixels_per_slope
-        surface = CosineSurface(piece, index, unit_mm, thinnest, cells, mi.TensorXf())
+        kind = DisplacedSurface if isinstance(piece, DisplacedPiece) else CosineSurface
+        surface = kind(piece, index, unit_mm, thinnest, cells, mi.TensorXf())
         floor = surface.floor(surface.grid(cells))
         self.limits.check_fits(floor.max(), f'The thickness of "{piece.name}"')
         return surface.through(self.earlier.get((piece.name, index)))

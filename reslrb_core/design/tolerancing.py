@@ -27,7 +27,7 @@ _POLISHES = {"Half": 0.5, "Twice": 2}
 
 
 def part_of(work: Workpieces, name: str, shape: Shape | None) -> Part:
-    material = work.job.object_named(name).materials[0]
+    material = work.material_of(name)
     kinds = {Glass: "Polished glass or plastic", Metal: "Polished metal"}
     what = kinds.get(type(material), "Matte") + (", tinted" if name in work.tints else "")
     if isinstance(material, Glass):
@@ -76,7 +76,7 @@ def _faults(
         way = "further" if share > 0 else "nearer"
         name = f"Wall {abs(share) * np.linalg.norm(centre):.2g} mm {way}"
         yield name, values, Perturbation(receiver_shift=tuple(centre * share))
-    materials = (work.job.object_named(name).materials[0] for name in work.pieces)
+    materials = map(work.material_of, work.pieces)
     for error in _INDEX_ERRORS if any(isinstance(each, Glass) for each in materials) else ():
         yield f"Index {error:+}", values, Perturbation(ior_offset=error)
     for word, factor in _POLISHES.items() if work.polish else ():

@@ -1,6 +1,7 @@
 """Any closed mesh, with patches of it raised into reliefs."""
 
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class Carving:
     _cuts: dict[tuple[int, ...], Cut] = field(default_factory=dict, repr=False)
     """By relief and grid. Copies with other heights share it."""
 
+    inset_cells: ClassVar[float] = 0
+
     def with_heights(self, index: int, heights: np.ndarray) -> "Carving":
         reliefs = list(self.reliefs)
         reliefs[index] = replace(reliefs[index], heights=heights)
@@ -40,7 +43,7 @@ class Carving:
         if (index, *shape) not in self._cuts:
             patch = self.patch(index)
             in_cells = moved(patch.vertices, np.linalg.inv(self._from_cells(index, shape)))
-            self._cuts[index, *shape] = Cut(in_cells, open_edges(patch.faces), shape)
+            self._cuts[index, *shape] = Cut(in_cells, open_edges(patch.faces), shape, self.inset_cells)
         return self._cuts[index, *shape]
 
     def solid(self, with_facets: bool = True) -> Mesh:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .carving import Carving, Shape
+from .displacement import Displacement
 from .relief import Relief
 
 _ROUNDINGS = 4
@@ -25,15 +26,15 @@ class Measures:
     def of(cls, *shapes: Shape) -> "Measures":
         depth = curvature = slope = thickest = 0.0
         thinnest = np.inf
-        for relief, heights in (each for shape in shapes for each in faces_of(shape)):
-            low, high = float(np.nanmin(heights)), float(np.nanmax(heights))
-            depth, thinnest, thickest = (
-                max(depth, high - low),
-                min(thinnest, low),
-                max(thickest, high),
-            )
-            curvature = max(curvature, greatest_curvature(heights, relief.cell()))
-            slope = max(slope, greatest_slope(heights, relief.cell()))
+        for shape in shapes:
+            for index, (relief, heights) in enumerate(faces_of(shape)):
+                thinnest = min(thinnest, float(np.nanmin(heights)))
+                thickest = max(thickest, float(np.nanmax(heights)))
+                # The curves that a piece was modelled with are not ours to answer for.
+                cut = shape.distances(index) if isinstance(shape, Displacement) else heights
+                depth = max(depth, float(np.nanmax(cut) - np.nanmin(cut)))
+                curvature = max(curvature, greatest_curvature(cut, relief.cell()))
+                slope = max(slope, greatest_slope(cut, relief.cell()))
         hollow = 1 / curvature if curvature else np.inf
         return cls(depth, hollow, float(np.degrees(np.arctan(slope))), thinnest, thickest)
 

@@ -18,15 +18,20 @@ class Cut:
 
     The cut's own points are numbered: first the mesh's, then the rim's, the belt's and the grid's.
     The rim is where the outline crosses the grid. The belt lies under it, just above the mesh.
+    With an `inset`, the rim lies so many cells within the outline, and is joined to it directly.
     """
 
-    def __init__(self, points: np.ndarray, outline: np.ndarray, shape: tuple[int, ...]) -> None:
-        self._points = points
+    def __init__(
+        self, points: np.ndarray, outline: np.ndarray, shape: tuple[int, ...], inset: float = 0
+    ) -> None:
+        self._points, self._has_belt = points, not inset
         is_in = _without_islands(~_without_islands(~_enclosed(points[outline], shape)))
+        if inset:
+            is_in = _without_islands(_shrunk(is_in, points[outline], inset))
         rows, columns = np.nonzero(_dilated(is_in) & _dilated(~is_in))
         _, _, offsets = _nearest(np.stack([columns, rows], axis=1), points[outline])
         distances = np.full(shape, _FAR, np.float32)
-        distances[rows, columns] = np.clip(np.hypot(*offsets.T[:2]), _LEAST_CUT, _FAR)
+        distances[rows, columns] = np.clip(abs(np.hypot(*offsets.T[:2]) - inset), _LEAST_CUT, _FAR)
         self.inside = np.where(is_in, distances, -distances)
         """By grid point. The patch is where this, interpolated over each facet, is positive."""
         self.outline_heights = np.full(shape, -np.inf, np.float32)
@@ -90,8 +95,9 @@ class Cut:
             edge, share, offsets = _nearest(self._rim_xy[rim], line)
             self._rim_floor[rim] = offsets[:, 2]
             top = rim + len(self._points)
-            belt = top + len(self._crossed)
-            triangles.append(quads(belt, np.roll(belt, -1), np.roll(top, -1), top))
+            belt = top + len(self._crossed) if self._has_belt else top
+            if self._has_belt:
+                triangles.append(quads(belt, np.roll(belt, -1), np.roll(top, -1), top))
             triangles.append(_stitched(belt, outline, edge + share))
         return np.concatenate(triangles)
 
@@ -112,6 +118,17 @@ def _stitched(upper: np.ndarray, lower: np.ndarray, places: np.ndarray) -> np.nd
         np.repeat(upper, np.diff(nearest)),
     ]
     return np.concatenate([np.stack(standing, axis=1), np.stack(hanging, axis=1)])
+
+
+def _shrunk(mask: np.ndarray, lines: np.ndarray, distance: float) -> np.ndarray:
+    """Without the points that lie within `distance` of the `lines`."""
+    near = ~mask
+    for _ in range(int(1.5 * distance) + 1):
+        near = _dilated(near)
+    rows, columns = np.nonzero(near & mask)
+    offsets, kept = _nearest(np.stack([columns, rows], axis=1), lines)[2], mask.copy()
+    kept[rows, columns] = np.hypot(*offsets.T[:2]) > distance
+    return kept
 
 
 def _enclosed(lines: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -26,6 +26,12 @@ class Relief:
         """Its sides along x and y."""
         return np.asarray(np.array(self.size) / (np.array(self.heights.shape[::-1]) - 1))
 
+    def grid(self, cells: int) -> tuple[int, int]:
+        """The rows and columns of points in a grid of about cells^2 square cells."""
+        shares = np.array(self.size[::-1]) / np.sqrt(np.prod(self.size))
+        rows, columns = (max(1, round(cells * share)) + 1 for share in shares)
+        return rows, columns
+
     def points(self) -> np.ndarray:
         """By [y, x], in its own frame."""
         rows, columns = self.heights.shape

@@ -9,8 +9,20 @@ def edges_of(faces: np.ndarray) -> np.ndarray:
 
 def open_edges(faces: np.ndarray) -> np.ndarray:
     """Those that no face runs along the other way."""
+    edges = edges_of(faces)
+    return np.asarray(edges[is_open(edges)])
+
+
+def is_open(edges: np.ndarray) -> np.ndarray:
+    start, end = edges.astype(np.int64).T
+    return ~np.isin(start << 32 | end, end << 32 | start)
+
+
+def doubled_edges(faces: np.ndarray) -> np.ndarray:
+    """Those that several faces run along the same way, as no manifold's do."""
     start, end = edges_of(faces).astype(np.int64).T
-    return edges_of(faces)[~np.isin(start << 32 | end, end << 32 | start)]
+    _, first, counts = np.unique(start << 32 | end, return_index=True, return_counts=True)
+    return np.asarray(edges_of(faces)[first[counts > 1]])
 
 
 def loops_of(edges: np.ndarray) -> list[np.ndarray]:

@@ -38,10 +38,14 @@ class StaticScene:
         *,
         apart: Collection[str],
         left_out: Collection[str] = (),
+        optics: Mapping[str, Material] | None = None,
         glass_reflects: bool,
         tints: Mapping[str, mi.Texture] | None = None,
     ) -> None:
-        """`tints` replace the colours of objects that are kept `apart`."""
+        """`tints` replace the colours of objects that are kept `apart`.
+
+        Of the objects among the `optics`, the faces with that material are left out.
+        """
         # Every shape costs each kernel a little, so thousands of objects become a few shapes.
         groups: dict[tuple[str | None, Material, bool, bool], list[InstancedMesh]] = defaultdict(
             list
@@ -52,7 +56,8 @@ class StaticScene:
                 for material, faces in _split(each, folder):
                     uvs = faces.uvs if file_of(material) else None
                     key = (owner, material, faces.normals is None, uvs is None)
-                    groups[key].append(replace(faces, uvs=uvs).placed(from_job))
+                    if material != (optics or {}).get(each.name):
+                        groups[key].append(replace(faces, uvs=uvs).placed(from_job))
 
         self.parts = []
         for (owner, material, *_), members in groups.items():

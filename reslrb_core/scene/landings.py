@@ -9,6 +9,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
+from ..errors import ReslrbError
 from ..geometry.mesh import normalized
 from ..tracer.path import Step, Transport, Vertex, walk
 from ..tracer.sampler import PathSampler
@@ -82,6 +83,19 @@ def find_landings(
         is_front=record.is_front.numpy(),
         direct_depth=int(commonest),
         is_direct=(depths == commonest) & (depths > 0),
+    )
+
+
+def unlit(piece: str) -> ReslrbError:
+    return ReslrbError(
+        f'No light reaches "{piece}". Turn the light, or move what stands in its way.'
+    )
+
+
+def off_the_receiver(piece: str, receiver: str) -> ReslrbError:
+    return ReslrbError(
+        f'No light goes on from "{piece}" to "{receiver}". '
+        f'Put "{receiver}" where the light falls, with nothing in between.'
     )
 
 

@@ -22,6 +22,7 @@ from ..tracer.shapes.slab import HeightField, Slab, SlabFrame
 from .build import scene_of, to_shape
 
 _NO_FLOOR = -1e9
+_TEST_GRID = (257, 257)
 _SMOOTH_MODES, _SMOOTH_SAMPLES, _STIFFNESS = 14, 97, 1e-11
 
 Faces = Sequence[HeightField] | None
@@ -33,6 +34,8 @@ class Piece:
 
     least_cells = 1
     """Across the coarsest grid that can follow its outline."""
+    most_relief: float | None = None
+    """What keeps its look, or the job's limit. A slab has no look to keep."""
 
     def __init__(self, name: str, blank: Shape, bsdf: mi.BSDF, from_job: np.ndarray) -> None:
         self.name, self.faces, self.bsdf, self._from_job = name, blank.reliefs, bsdf, from_job
@@ -49,6 +52,15 @@ class Piece:
     def floor(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
         """What the face must stay above. It is positive within the outline."""
         return self.start(index, shape)
+
+    def tilted(self, index: int, slope: np.ndarray) -> Sequence[HeightField]:
+        """The unshaped faces, with a slight `slope` along x and y added to one of them."""
+        starts = [self.start(n, _TEST_GRID) for n in range(len(self.faces))]
+        starts = [each + np.max(self.floor(n, _TEST_GRID) - each) for n, each in enumerate(starts)]
+        # Downwards, so that the aim and with it each path's start stay the same.
+        ramp = replace(self.faces[index], heights=starts[index]).points()[..., :2] @ slope
+        starts[index] += ramp - ramp.max()
+        return [HeightField.of_facets(mi.TensorXf(each)) for each in starts]
 
     def coverage(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
         """For each grid point, the share of its surroundings that lies within the outline."""
@@ -76,7 +88,7 @@ class Piece:
 
 
 class CarvedPiece(Piece):
-    """Any other mesh: a height field for each patch, and a small mesh for all the rest."""
+    """A slab with an outline: a height field for each patch, and a small mesh for all the rest."""
 
     least_cells = 256
 
@@ -120,14 +132,7 @@ class CarvedPiece(Piece):
         return int(np.sum(self._blank.patches < 0))
 
     def _cut(self, index: int, shape: tuple[int, ...]) -> Cut:
-        try:
-            return self._blank.cut(index, shape)
-        except OutlineTooFine:
-            raise ReslrbError(
-                f'The face of "{self.name}" has a hole or a neck under about '
-                f"{3 * self.faces[index].size[0] / shape[1]:.2g} mm. "
-                "Widen it, or choose a simpler part with a vertex group."
-            ) from None
+        return cut_of(self.name, self._blank, index, shape)
 
     def _heights_of(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
         """Of the patch as it was given. Not a number outside it."""
@@ -146,6 +151,17 @@ class CarvedPiece(Piece):
             0
         ]
         return np.asarray(amplitudes.reshape(_SMOOTH_MODES, -1))
+
+
+def cut_of(name: str, blank: Carving, index: int, shape: tuple[int, ...]) -> Cut:
+    try:
+        return blank.cut(index, shape)
+    except OutlineTooFine:
+        raise ReslrbError(
+            f'The face of "{name}" has a hole or a neck under about '
+            f"{3 * blank.reliefs[index].size[0] / shape[1]:.2g} mm. "
+            "Widen it, or choose a simpler part with a vertex group."
+        ) from None
 
 
 def heights_under(mesh: Mesh, ceiling: Relief) -> np.ndarray:

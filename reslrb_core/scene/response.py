@@ -5,18 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import mitsuba as mi
 import numpy as np
 
-from ..errors import ReslrbError
-from ..tracer.shapes.slab import HeightField
-from .landings import Landings, find_landings
+from .landings import Landings, find_landings, off_the_receiver, unlit
 from .pieces import Piece
 from .rig import AimedRig, Rig
 from .workpieces import AS_GIVEN, Values
 
 _TEST_SLOPE = 1e-3
-_TEST_GRID = (257, 257)
 _ROUNDING = 0.02  # of the longest moves
 
 PixelsOf = Callable[[np.ndarray], np.ndarray]
@@ -34,33 +30,20 @@ def landings_of(rig: Rig, values: Values = AS_GIVEN, is_sharp: bool = True) -> L
         if landings.is_direct.any():
             return landings
         if landings.received > 0:
-            raise ReslrbError(
-                f'No light goes on from "{rig.piece_name}" to "{rig.receiver_name}". '
-                f'Put "{rig.receiver_name}" where the light falls, with nothing in between.'
-            )
-    raise ReslrbError(
-        f'No light reaches "{rig.piece_name}". Turn the light, or move what stands in its way.'
-    )
+            raise off_the_receiver(rig.piece_name, rig.receiver_name)
+    raise unlit(rig.piece_name)
 
 
 def leverage(rig: Rig, pixels_of: PixelsOf, piece: Piece, index: int) -> float:
     """How many pixels a unit of slope of this face moves the light, in the way that moves most."""
-    face, starts = piece.faces[index], [piece.start(i, _TEST_GRID) for i in range(len(piece.faces))]
-    starts = [start + np.max(piece.floor(i, _TEST_GRID) - start) for i, start in enumerate(starts)]
-
-    def lowered(drop: np.ndarray | float) -> Landings:
-        heights = (mi.TensorXf(start - drop * (i == index)) for i, start in enumerate(starts))
-        return landings_of(rig, Values({piece.name: list(map(HeightField.of_facets, heights))}))
-
-    level, moves = lowered(0), []
-    for ramp, length in zip(
-        np.meshgrid(*[np.linspace(0, 1, _TEST_GRID[0])] * 2), face.size, strict=True
-    ):
-        # Downwards and slight, so that the aim and with it each path's start stay the same.
-        slope = min(_TEST_SLOPE, 0.5 * starts[index].max() / length)
-        tilted = lowered(ramp * slope * length)
-        moves.append(_median_length(_moves(pixels_of, level, tilted)) / slope)
-    return max(moves)
+    face = piece.faces[index]
+    # Slight, so that the face stays above its back.
+    slope = min(_TEST_SLOPE, 0.5 * face.heights.max() / max(face.size))
+    level, *tilted = (
+        landings_of(rig, Values({piece.name: piece.tilted(index, slope * way)}))
+        for way in np.eye(3, 2, -1)
+    )
+    return max(_median_length(_moves(pixels_of, level, each)) for each in tilted) / slope
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ class Rig:
             work.from_job,
             apart=[*work.unshaped, *job.receivers()],
             left_out=_left_out(job, target, work),
+            optics={name: model.slot for name, model in work.models.items()},
             glass_reflects=False,
             tints=work.tints,
         )
@@ -147,4 +148,4 @@ class AimedRig:
 
 def _left_out(job: DesignJob, target: Target, work: Workpieces) -> set[str]:
     others = set(job.receivers()) - {target.view.object, *work.unshaped}
-    return {*work.pieces, *work.finished, *(others if target.view.object is not None else ())}
+    return {*work.finished, *(others if target.view.object is not None else ())}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import mitsuba as mi
 import numpy as np
@@ -12,20 +12,25 @@ import numpy as np
 from ..errors import ReslrbError
 from ..geometry.carving import Carving, Shape
 from ..geometry.mesh import Mesh, moved, normalized
+from ..geometry.relief import Relief
 from ..job.description import AsItIs, DesignJob, FreeShape, InCamera, SceneObject
 from ..job.lights import Light
 from ..job.limits import DEFAULT_POLISH
-from ..job.materials import Glass, Metal, casts_caustics
+from ..job.materials import Glass, Material, Metal, casts_caustics
 from ..storage import files
 from ..storage.folder import JobFolder
 from ..tracer.shapes.mesh import LooseMesh
 from ..tracer.shapes.slab import HeightField
-from .blank import blank_of, facing_box
+from .blank import facing_box, slab_of
 from .bsdfs import RefractingGlass, to_bsdf
+from .displaced_piece import DisplacedPiece, most_relief_of
 from .emitters import emitter_of
 from .finishing import finished
+from .model import Model
 from .opaque import vector
-from .pieces import CarvedPiece, Piece
+from .patches import patches_of
+from .pieces import CarvedPiece, Piece, heights_under
+from .survey import Survey, survey
 from .tint import Tint
 
 
@@ -54,8 +59,10 @@ class Workpieces:
             casts_caustics(each) for name in self.names for each in job.object_named(name).materials
         )
         meshes = {n: folder.read_mesh(job.object_named(n).mesh).mesh() for n in self.names}
-        blanks = {free.object: self._blank(free, meshes[free.object]) for free in job.free_shapes()}
         self._onwards = {name: self._onward(mesh) for name, mesh in meshes.items()}
+        self.models = {f.object: self._model(f, meshes[f.object]) for f in job.free_shapes()}
+        self._surveys: dict[str, Survey] = {}
+        blanks = {free.object: self._blank(free) for free in job.free_shapes()}
         colored = [free.object for free in job.free_colors()]
         boxes = {
             name: facing_box(mesh, self._line_of_sight(mesh))
@@ -112,20 +119,44 @@ class Workpieces:
         """The way that the key light travels there, in the job's coordinates."""
         return self._onwards[name]
 
-    def _blank(self, free: FreeShape, mesh: Mesh) -> Shape:
-        is_mirror = isinstance(_polished(self.job.object_named(free.object)), Metal)
-        return blank_of(free, mesh, self._may_move(free, mesh), self._onward(mesh), is_mirror)
+    def material_of(self, name: str) -> Material:
+        """The one that is shaped, or the first."""
+        if name in self.models:
+            return self.models[name].material
+        return self.job.object_named(name).materials[0]
+
+    def _model(self, free: FreeShape, mesh: Mesh) -> Model:
+        piece = self.job.object_named(free.object)
+        return Model.of(piece, self.folder, self._may_move(free, mesh), self._onwards[piece.name])
+
+    def _blank(self, free: FreeShape) -> Shape:
+        model, onward = self.models[free.object], self._onwards[free.object]
+        slab = slab_of(free, model, onward)
+        if slab and not self._holds_receiver(model, slab.reliefs[0]):
+            return slab
+        found = self._surveys[model.name] = survey(model, self.job, self.folder, self._key)
+        return patches_of(free, model, found, 2 * most_relief_of(model, self.job))
+
+    def _holds_receiver(self, model: Model, slab: Relief) -> bool:
+        """As a box of water holds the floor of its pool."""
+        if not isinstance(model.material, Glass):
+            return False
+        thickness, to_slab = slab.heights.max(), np.linalg.inv(slab.to_world)
+        middle = Relief((slab.size[0] / 2, slab.size[1] / 2), np.full((3, 3), thickness), np.eye(4))
+        for name in set(self.job.receivers()) - {model.name}:
+            receiver = self.folder.read_mesh(self.job.object_named(name).mesh).mesh()
+            if (heights_under(receiver.transformed(to_slab), middle) > 0).all():
+                return True
+        return False
 
     def _piece(self, name: str, blank: Shape) -> Piece:
-        material = _polished(self.job.object_named(name))
-        if material.texture:
-            # A shaped face has no UVs.
-            mean = self.folder.read_grid(material.texture.file, "rgb").mean(axis=(0, 1))
-            material = replace(material, color=tuple(mean.tolist()), texture=None)
-        bsdf = to_bsdf(material, self.folder, False, self.tints.get(name))
-        if isinstance(blank, Carving):
+        model = self.models[name]
+        bsdf = to_bsdf(model.material, self.folder, False, self.tints.get(name))
+        if not isinstance(blank, Carving):
+            return Piece(name, blank, bsdf, self.from_job)
+        if name not in self._surveys:
             return CarvedPiece(name, blank, bsdf, self.from_job)
-        return Piece(name, blank, bsdf, self.from_job)
+        return DisplacedPiece(model, blank, self._surveys.pop(name), self.job, bsdf, self.from_job)
 
     def _finished(self, name: str, mesh: Mesh) -> LooseMesh:
         """Its shaped side is taken to be the one that we would have shaped."""
@@ -170,15 +201,3 @@ def _middle(mesh: Mesh) -> np.ndarray:
 def _is_plain_optic(piece: SceneObject) -> bool:
     material, *others = piece.materials
     return isinstance(material, Glass | Metal) and not (others or material.texture)
-
-
-def _polished(piece: SceneObject) -> Glass | Metal:
-    """Its material without roughness, since a piece is polished once it is shaped."""
-    material, *others = piece.materials
-    if not isinstance(material, Glass | Metal):
-        raise ReslrbError(
-            f'"{piece.name}" is neither glass nor a mirror. Give it a glass or a metal material.'
-        )
-    if others:
-        raise ReslrbError(f'"{piece.name}" has several materials. Give all its faces the same.')
-    return replace(material, roughness=0)

@@ -12,7 +12,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from ..errors import ReslrbError
 
-_PLAIN_NAMES = {str: "text", int: "a whole number", float: "a finite number"}
+_PLAIN_NAMES = {str: "text", int: "a whole number", float: "a finite number", bool: "true or false"}
 
 
 def to_json(record: Any, **header: object) -> bytes:

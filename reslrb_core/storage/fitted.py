@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..geometry.carving import Carving, Shape
+from ..geometry.displacement import Displacement
 from ..geometry.mesh import Mesh
 from ..geometry.relief import Relief
 from . import files
@@ -45,16 +46,21 @@ def unpack_fitted(content: bytes, path: Path) -> list[Fitted]:
 def _arrays(entry: Fitted) -> dict[str, np.ndarray]:
     if not isinstance(entry, Carving):
         return {name: np.asarray(value) for name, value in vars(entry).items()}
-    reliefs = files.flattened(map(_arrays, entry.reliefs))
-    return vars(entry.blank) | {"patches": entry.patches} | reliefs
+    reliefs = list(map(_arrays, entry.reliefs))
+    if isinstance(entry, Displacement):
+        reliefs = [a | {"rest": b} for a, b in zip(reliefs, entry.rest_heights, strict=True)]
+    return vars(entry.blank) | {"patches": entry.patches} | files.flattened(reliefs)
 
 
 def _entry(arrays: dict[str, np.ndarray]) -> Fitted:
     if "rgb" in arrays:
         return Coloring(**arrays)
     if "patches" in arrays:
-        blank = Mesh(arrays["vertices"], arrays["faces"])
-        return Carving(blank, arrays["patches"], tuple(map(_relief, files.groups_of(arrays))))
+        blank, groups = Mesh(arrays["vertices"], arrays["faces"]), files.groups_of(arrays)
+        reliefs, rests = tuple(map(_relief, groups)), [g["rest"] for g in groups if "rest" in g]
+        if rests:
+            return Displacement(blank, arrays["patches"], reliefs, rest_heights=tuple(rests))
+        return Carving(blank, arrays["patches"], reliefs)
     return _relief(arrays)
 
 

@@ -7,13 +7,16 @@ multiplies the modes by a gain.
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 import drjit as dr
 import mitsuba as mi
 import numpy as np
 
 from ...tracer.shapes.slab import HeightField
-from .surface import CosineSurface
+
+if TYPE_CHECKING:
+    from .surface import CosineSurface
 
 _LEAST_SHIFT_CELLS = 0.01
 

@@ -7,12 +7,15 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import mitsuba as mi
 import numpy as np
 
 from ...scene.pieces import Piece
+from ...tracer.shapes.slab import HeightField
 from ..cosines import inverse_norms
+from .polish import FinishedFace
 
 # The cosines reach past the piece. Ending at its rim would hold the rim level, and its light still.
 _SPAN = 1.125
@@ -21,6 +24,11 @@ _START_CELLS = 128
 _STIFFNESS = 1e-14
 _RANDOM_MODES = 8
 _KNEE, _STEEPENING = 10, 0.2
+
+
+class Face(Protocol):
+    def evaluate(self, amplitudes: mi.TensorXf) -> HeightField:
+        """Differentiably, as light meets it."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +52,7 @@ class CosineSurface:
         return math.sqrt(self.size.prod())
 
     def grid(self, cells: int) -> tuple[int, int]:
-        """The rows and columns of points in a grid of about cells^2 square cells."""
-        rows, columns = (max(1, round(cells * share)) + 1 for share in self.size / self.side)
-        return rows, columns
+        return self.piece.faces[self.index].grid(cells)
 
     def at(self, values: mi.TensorXf) -> CosineSurface:
         return replace(self, values=values)
@@ -56,7 +62,11 @@ class CosineSurface:
         if heights is None or min(heights.shape) < 2 * _RANDOM_MODES:
             heights = self.piece.start(self.index, self.grid(_START_CELLS))
         # The lift restores the mean. Without it, a flat face has amplitudes of exactly zero.
-        amplitudes = (heights - heights.min()).astype(float) / self.unit_mm
+        return self.fitted_to(heights - heights.min())
+
+    def fitted_to(self, heights: np.ndarray) -> CosineSurface:
+        """With the cosines whose sum comes nearest to these values on a grid."""
+        amplitudes = heights.astype(float) / self.unit_mm
         for count in heights.shape:
             modes = np.arange(math.ceil((count - 1) * _SPAN * 0.75))
             basis = np.cos(_phases(count, len(modes)))
@@ -101,16 +111,26 @@ class CosineSurface:
         """By [point, mode], along y and along x."""
         return [_phases(*counts) for counts in zip(grid, self.values.shape, strict=True)]
 
-    def floor(self, grid: tuple[int, int]) -> np.ndarray:
+    def floor(self, grid: tuple[int, ...]) -> np.ndarray:
         floor = self.piece.floor(self.index, grid)
         return np.where(floor > 0, np.maximum(floor, self.least_thickness), floor)
 
+    def finished(self, polish: float, cells: int) -> Face:
+        return FinishedFace(self, polish, cells)
+
+    def cosines(self) -> np.ndarray:
+        """Their sum in millimetres, on the grid that is exported."""
+        along_y, along_x = map(np.cos, self.phases(self.grid(self.export_cells)))
+        return np.asarray(along_y @ np.array(self.values, float) @ along_x.T * self.unit_mm)
+
+    def cut_heights(self) -> np.ndarray:
+        """What the workshop's limits apply to."""
+        return self.heights()
+
     def heights(self) -> np.ndarray:
         """The samples that are exported, lifted until they just touch the floor."""
-        grid = self.grid(self.export_cells)
-        along_y, along_x = map(np.cos, self.phases(grid))
-        heights = along_y @ np.array(self.values, float) @ along_x.T * self.unit_mm
-        return np.asarray(heights + np.max(self.floor(grid) - heights), np.float32)
+        heights = self.cosines()
+        return np.asarray(heights + np.max(self.floor(heights.shape) - heights), np.float32)
 
 
 def _phases(points: int, modes: int) -> np.ndarray:

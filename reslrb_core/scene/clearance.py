@@ -1,0 +1,93 @@
+"""Where a displaced face may move, and how far: it must not meet itself or anything else."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import mitsuba as mi
+import numpy as np
+
+from ..geometry.displacement import normals_of
+from ..geometry.mesh import moved
+from ..geometry.relief import Relief
+
+# In widths of the face: half of the band in which the displacement fades out.
+_FADE = 0.02
+# Of a gap or a wall. The other side may move too.
+_SHARE = 0.45
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """By grid point."""
+
+    fade: np.ndarray
+    """From 0 at the edge of the region that may move, to 1 within it."""
+    lowest: np.ndarray
+    highest: np.ndarray
+    """Heights."""
+
+
+def clearance_of(
+    rest: Relief,
+    facets: np.ndarray,
+    is_inside: np.ndarray,
+    scenes: tuple[mi.Scene, mi.Scene],
+    most_relief: float,
+    least_wall: float,
+) -> Clearance:
+    """`rest` leads to the coordinates of both `scenes`: the piece's own mesh, and all others.
+
+    `facets` has the heights of that mesh, and no point gets further from it than `most_relief`.
+    """
+    (own, others), points = scenes, rest.points()
+    points[..., 2] = facets
+    points, axis = moved(points[is_inside], rest.to_world), rest.to_world[:3, 2]
+    skin = 1e-3 * most_relief + 1e-5 * max(rest.size)
+
+    def distances(scene: mi.Scene, direction: np.ndarray) -> np.ndarray:
+        ray = mi.Ray3f(mi.Point3f((points + direction * skin).T), mi.Vector3f(direction.tolist()))
+        found = np.full(facets.shape, np.inf)
+        found[is_inside] = scene.ray_intersect_preliminary(ray, coherent=True).t.numpy()
+        return found
+
+    # What touches the piece, such as a table or a cap, must go on fitting it.
+    ways = np.concatenate([rest.to_world[:3, :3].T, -rest.to_world[:3, :3].T])
+    gaps = np.array([distances(others, way) for way in ways])
+    is_free = is_inside & (np.delete(gaps, 5, axis=0).min(axis=0) > _FADE * min(rest.size))
+    walls = distances(own, -axis)
+    normals = normals_of(rest.heights, rest.cell())
+    above = _SHARE * np.minimum(gaps[2], distances(own, axis))
+    spare = np.maximum(walls - least_wall / normals[..., 2], 0)
+    below = np.minimum(_SHARE * np.minimum(gaps[5], walls), spare)
+    highest = np.minimum(facets + above, _offset(facets, normals, rest.cell(), most_relief))
+    lowest = np.maximum(facets - below, _offset(facets, normals, rest.cell(), -most_relief))
+    return Clearance(
+        _faded(is_free, _FADE * np.sqrt(is_inside.size)),
+        np.minimum(lowest, rest.heights),
+        np.maximum(highest, rest.heights),
+    )
+
+
+def _offset(
+    heights: np.ndarray, normals: np.ndarray, cell: np.ndarray, distance: float
+) -> np.ndarray:
+    """Heights that are no further than `distance` from a point of the surface."""
+    steps = np.trunc(normals[..., :2] * distance / cell).astype(int)
+    here = np.indices(heights.shape)
+    rows, columns = (
+        np.clip(here[n] - steps[..., 1 - n], 0, heights.shape[n] - 1) for n in range(2)
+    )
+    aside = ((columns - here[1]) * cell[0]) ** 2 + ((rows - here[0]) * cell[1]) ** 2
+    rise = np.sign(distance) * np.sqrt(np.maximum(distance**2 - aside, 0))
+    return np.asarray(heights[rows, columns] + rise)
+
+
+def _faded(mask: np.ndarray, radius: float) -> np.ndarray:
+    """The mask, shrunk by `radius` cells and then blurred by as much."""
+    along_y, along_x = (
+        np.maximum(1 - (np.subtract.outer(*[np.arange(count)] * 2) / radius) ** 2, 0) ** 2
+        for count in mask.shape
+    )
+    fade = along_y @ (along_y @ ~mask @ along_x == 0) @ along_x
+    return np.asarray(fade / (along_y.sum(axis=1).max() * along_x.sum(axis=1).max()))

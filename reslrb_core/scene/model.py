@@ -1,0 +1,91 @@
+"""A piece as its artist modelled it: its faces, their shading, and which of them are glass."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import mitsuba as mi
+import numpy as np
+
+from ..errors import ReslrbError
+from ..geometry.mesh import Mesh, normalized
+from ..job.description import SceneObject
+from ..job.materials import Glass, Metal
+from ..storage.folder import JobFolder
+from ..storage.meshes import InstancedMesh
+from ..tracer.shapes.mesh import LooseMesh
+from .build import to_shape
+
+# Of the area. A closed surface's area vectors cancel, and a sheet's add up.
+_SHEET = 0.5
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    mesh: Mesh
+    """Welded, with its faces turned outwards. A sheet faces the light."""
+    normals: np.ndarray
+    """By face and corner."""
+    slot: Glass | Metal
+    """The glass or metal that covers most of it. Faces of other materials stay as they are."""
+    material: Glass | Metal
+    """The same as it is traced: polished, and in its mean colour, since shaped faces lack UVs."""
+    is_optic: np.ndarray
+    may_move: np.ndarray
+    """Both by face."""
+
+    @classmethod
+    def of(
+        cls, piece: SceneObject, folder: JobFolder, may_move: np.ndarray, onward: np.ndarray
+    ) -> Model:
+        """`may_move` is by vertex, and `onward` is the way that the light travels."""
+        stored = folder.read_mesh(piece.mesh)
+        placed = stored.placed(np.eye(4))
+        corners = placed.vertices[placed.faces]
+        is_whole = (corners != np.roll(corners, 1, axis=1)).any(axis=2).all(axis=1)
+        mesh, _ = Mesh(placed.vertices, placed.faces[is_whole]).welded()
+        areas = mesh.area_vectors()
+        sizes, normals = np.linalg.norm(areas, axis=1), np.stack([normalized(areas)] * 3, axis=1)
+        if placed.normals is not None:
+            normals = placed.normals[is_whole]
+        is_sheet = np.linalg.norm(areas.sum(axis=0)) > _SHEET * sizes.sum()
+        if areas.sum(axis=0) @ onward > 0 if is_sheet else mesh.volumes().sum() < 0:
+            mesh, normals = Mesh(mesh.vertices, mesh.faces[:, ::-1]), -normals[:, ::-1]
+
+        indices = 0 if stored.material_indices is None else stored.material_indices
+        indices = np.resize(np.clip(indices, 0, len(piece.materials) - 1), len(is_whole))[is_whole]
+        covers = {
+            each: np.array([other == each for other in piece.materials])[indices]
+            for each in piece.materials
+            if isinstance(each, Glass | Metal)
+        }
+        if not any(map(np.any, covers.values())):
+            raise ReslrbError(
+                f'"{piece.name}" is neither glass nor a mirror. Give it a glass or a metal material.'
+            )
+        slot = max(covers, key=lambda each: sizes[covers[each]].sum())
+        material = replace(slot, roughness=0, texture=None)
+        if slot.texture:
+            mean = folder.read_grid(slot.texture.file, "rgb").mean(axis=(0, 1))
+            material = replace(material, color=tuple(mean.tolist()))
+        allowed = covers[slot] & may_move[placed.faces[is_whole]].all(axis=1)
+        return cls(piece.name, mesh, normals, slot, material, covers[slot], allowed)
+
+    @property
+    def size(self) -> float:
+        """Its longest side."""
+        return float(np.ptp(self.mesh.vertices, axis=0).max())
+
+    def shape(
+        self, chosen: np.ndarray, bsdf: mi.BSDF, from_job: np.ndarray, beside: Mesh | None = None
+    ) -> LooseMesh:
+        """Of the `chosen` faces, and of the flat ones `beside` them. Shading normals refract."""
+        corners, normals = self.mesh.vertices[self.mesh.faces[chosen]], self.normals[chosen]
+        if beside is not None:
+            corners = np.concatenate([corners, beside.vertices[beside.faces]])
+            flat = np.stack([normalized(beside.area_vectors())] * 3, axis=1)
+            normals = np.concatenate([normals, flat])
+        faces = np.arange(3 * len(corners)).reshape(-1, 3)
+        geometry = InstancedMesh(corners.reshape(-1, 3), faces, normals=normals)
+        return LooseMesh(to_shape(geometry.placed(from_job), bsdf), lambda si: si.sh_frame.n)
