@@ -11,8 +11,8 @@ import numpy as np
 from ..geometry.carving import Shape
 from ..geometry.measures import Measures
 from ..image.files import resized
-from ..job.description import DesignJob
-from ..job.results import Progress, Timer
+from ..job.description import DesignJob, Placement
+from ..job.results import Progress, Timer, Verdict
 from ..sheet.facts import Facts
 from ..storage import sizes
 from ..storage.checkpoints import Checkpoints
@@ -20,10 +20,12 @@ from ..storage.fitted import Coloring, Fitted
 from ..storage.folder import JobFolder
 from . import diagnostics
 from .loop import Fit
+from .parameters.displacement import DisplacedSurface
 from .problem import Parameters, Problem
 from .schedule import Finish, Stage, refining, schedule
 from .targets import Evaluation
 from .tolerancing import part_of, setting_of
+from .verdict import advice_after, verdict_on
 
 _PREDICTION_PATHS, _GLANCE_PATHS = 4096**2, 1024**2
 _PREVIEW_SECONDS = 0.5
@@ -47,6 +49,11 @@ class Design:
     measures: Measures
     facts: Facts
     dropped_paths: int
+    frames: tuple[Placement, ...]
+    worst: Evaluation
+    """That of the target which shows least well. The verdict and the advice are on it."""
+    verdict: Verdict
+    advice: str
 
 
 def design(
@@ -101,16 +108,33 @@ def design(
     shapes = dict(zip(problem.work.pieces, _shapes(fitted), strict=True))
     parts = tuple(part_of(problem.work, name, shapes.get(name)) for name in problem.work.names)
     facts = Facts(parts, tuple(settings), job.limits, problem.work.polish, tuple(warnings))
-    return Design(fitted, evaluations, measures, facts, dropped)
+    worst = int(np.argmin([each.likeness()[0] for each in evaluations]))
+    verdict, frames = verdict_on(evaluations[worst]), (t.frame.placement for t in problem.targets)
+    advice = advice_after(problem.targets[worst], verdict)
+    return Design(
+        fitted, evaluations, measures, facts, dropped, (*frames,), evaluations[worst], verdict, advice
+    )
+
+
+def planned_stages(problem: Problem) -> Sequence[Stage]:
+    surfaces, textures = problem.start.surfaces, problem.start.textures
+    side = min((surface.side for surface in surfaces), default=math.inf)
+    grids = [each.grid(0) for each in surfaces if isinstance(each, DisplacedSurface)]
+    finish = Finish(
+        problem.work.polish / side,
+        bool(surfaces),
+        bool(textures),
+        any(target.is_confined for target in problem.targets),
+        min((math.isqrt(math.prod(grid)) for grid in grids), default=None),
+    )
+    blur = min(target.blur.width for target in problem.targets)
+    return schedule(problem.work.job.quality, blur, finish)
 
 
 def _stages(problem: Problem, before: Sequence[Evaluation]) -> Sequence[Stage]:
-    surfaces, textures = problem.start.surfaces, problem.start.textures
-    side = min((surface.side for surface in surfaces), default=math.inf)
-    finish = Finish(problem.work.polish / side, bool(surfaces), bool(textures))
-    blur = min(target.blur.width for target in problem.targets)
-    stages = schedule(problem.work.job.quality, blur, finish)
-    return refining(stages) if problem.earlier and all(map(_is_gathered, before)) else stages
+    stages, pairs = planned_stages(problem), zip(problem.targets, before, strict=True)
+    is_gathered = all(target.is_confined or _is_gathered(seen) for target, seen in pairs)
+    return refining(stages) if problem.earlier and is_gathered else stages
 
 
 def _is_gathered(evaluation: Evaluation) -> bool:

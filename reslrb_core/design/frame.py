@@ -12,14 +12,14 @@ import numpy as np
 from ..errors import ReslrbError
 from ..geometry.mesh import moved, normalized
 from ..job.description import InCamera, OnReceiver, Placement
-from ..scene.boxes import Box
 from ..scene.build import scene_of
-from ..scene.landings import Landings, upright_axes
+from ..scene.landings import Landings
 from ..scene.opaque import transform, vector
 from ..scene.rig import Rig
 from ..tracer.film import Film
 from ..tracer.sensors.pinhole import PinholeSensor
 from ..tracer.sensors.receiver import ReceiverSensor
+from .placement import find_placement, lit_side
 from .unrolling import unrolling
 
 PIXELS = 256
@@ -38,6 +38,10 @@ class PictureFrame:
     pixel_mm: float
     unit: float
     """The sensor's value for one unit of irradiance on a receiver, or of radiance in a camera."""
+    placement: Placement
+    """In the job's coordinates."""
+    surface: tuple[np.ndarray, np.ndarray] | None = None
+    """On a receiver: its points under every other pixel of the film, and its lit side's normal."""
 
     @property
     def is_on_receiver(self) -> bool:
@@ -72,28 +76,28 @@ def lay_out(
     shape: tuple[int, ...],
     view: OnReceiver | InCamera,
     warn: Callable[[str], None],
+    scale: float = 1,
 ) -> PictureFrame:
-    """For a picture of this `shape`, in rows and columns."""
+    """For a picture of this `shape`, in rows and columns. `scale` shrinks an automatic frame."""
     rows, columns = shape[:2]
     pixels = Film(columns + 2 * MARGIN, rows + 2 * MARGIN, channels=1)
     if isinstance(view, InCamera):
         return _in_camera(rig, view, pixels)
 
-    lit_side = normalized(flat.normals[flat.is_direct].mean(axis=0))
+    side = lit_side(flat)
     if view.placement is None:
-        box = Box.around(flat.core(), upright_axes(lit_side, rig.work.from_job))
-        width = min(box.sides()[0], box.sides()[1] * columns / rows)
-        centre, right, up = box.centre(), box.axes[0] * width, box.axes[1]
+        centre, right, up = find_placement(rig, flat, columns / rows)
+        right = right * scale
     else:
         centre, right, up = _in_rig(rig, view.placement)
-        if np.cross(right, up) @ lit_side < 0:
+        if np.cross(right, up) @ side < 0:
             warn(
                 f'The frame shows its back to the lit side of "{rig.receiver_name}". '
                 "The picture is turned over, so that it is not mirrored."
             )
             right = -right
     normal = normalized(np.cross(right, up))
-    if normal @ lit_side < _LEAST_FACING:
+    if normal @ side < _LEAST_FACING:
         raise ReslrbError(
             f'The picture\'s frame does not lie on "{rig.receiver_name}", or has no size. '
             "Turn it parallel to the surface."
@@ -115,7 +119,10 @@ def lay_out(
     unrolled = unrolling(pixels, lambda places: cast(places) @ normal / pixel_mm)
     # Light that lands without passing the piece is not the design's to shape.
     sensor = ReceiverSensor(rig.receiver, transform(to_pixels), pixels, 2, unrolled)
-    return PictureFrame(sensor, spots[np.isfinite(spots[:, 0])], pixel_mm, unit=pixel_mm**2)
+    x, y = (np.arange(count // 2) * 2 + 1 for count in (pixels.width, pixels.height))
+    points = cast(np.dstack(np.meshgrid(x, y)).reshape(-1, 2)).reshape(len(y), len(x), 3)
+    spots, placement = spots[np.isfinite(spots[:, 0])], _in_job(rig, centre, right, up)
+    return PictureFrame(sensor, spots, pixel_mm, pixel_mm**2, placement, (points, normal))
 
 
 def _in_camera(rig: Rig, view: InCamera, pixels: Film) -> PictureFrame:
@@ -141,12 +148,18 @@ def _in_camera(rig: Rig, view: InCamera, pixels: Film) -> PictureFrame:
     pixel_mm = float(depth * np.linalg.norm(right)) / (pixels.width - 2 * MARGIN)
     to_pixels, least_depth = transform(perspective @ on_window), 1 if rig.is_photograph else 2
     sensor = PinholeSensor(rig.receiver, mi.Point3f(vector(eye)), to_pixels, pixels, least_depth)
-    return PictureFrame(sensor, spots, pixel_mm, unit=1)
+    return PictureFrame(sensor, spots, pixel_mm, 1, view.placement)
 
 
 def _in_rig(rig: Rig, placement: Placement) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     right, up = (rig.work.from_job[:3, :3] @ each for each in (placement.right, placement.up))
     return moved(np.array(placement.centre), rig.work.from_job), right, up
+
+
+def _in_job(rig: Rig, centre: np.ndarray, right: np.ndarray, up: np.ndarray) -> Placement:
+    to_job = np.linalg.inv(rig.work.from_job)
+    vectors = moved(centre, to_job), to_job[:3, :3] @ right, to_job[:3, :3] @ up
+    return Placement(*(tuple(each.tolist()) for each in vectors))
 
 
 def _to_pixels(

@@ -10,6 +10,8 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
+from ..image.color import luminance
+from ..image.files import resized
 from ..job.limits import Limits
 from ..scene.opaque import number
 from ..scene.rig import AimedRig
@@ -77,8 +79,16 @@ class _Comparison:
     """A target's loss on a stage's film."""
 
     def __init__(self, target: TargetImage, stage: Stage, is_blurred: bool) -> None:
-        reference = target.reference(stage.pixel, of_shape=stage.fits == "shape")
+        # Only this loss compares all that is seen. The others take the piece's light alone.
+        sees_all = stage.loss == "lightness"
+        contrast = stage.contrast * target.contrast.total if sees_all else 1
+        reference = target.reference(stage.pixel, stage.fits == "shape", contrast)
         channels, height, width = reference.bands.shape
+        self._other = None
+        if sees_all and target.other_light.any():
+            other = target.other_light if channels == 3 else luminance(target.other_light)
+            area = math.prod(other.shape[:2]) / (width * height)
+            self._other = list(map(mi.TensorXf, resized(other * area, width, height).transpose(2, 0, 1).copy()))
         self.sensor = target.frame.sensor(channels, target.reach if stage.fits == "shape" else 0)
         self.film = replace(self.sensor.film, width=width, height=height)
         self._loss = LOSSES[stage.loss](reference)
@@ -98,6 +108,8 @@ class _Comparison:
             bands = [image[:, :, channel] for channel in range(channels)]
         if self._spot is not None:
             bands = [self._filters.apply(self._spot, band) for band in bands]
+        if self._other is not None:
+            bands = [band + other for band, other in zip(bands, self._other, strict=True)]
         return self._loss(bands, progress), dr.detach(bands)
 
 

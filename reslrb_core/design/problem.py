@@ -15,7 +15,6 @@ from ..image.reading import read_picture
 from ..job.description import FACE_ARRAYS, AsItIs, DesignJob, FreeShape
 from ..scene.displaced_piece import DisplacedPiece
 from ..scene.pieces import Piece
-from ..scene.response import leverage
 from ..scene.workpieces import Values
 from ..storage.fitted import Fitted
 from ..storage.folder import JobFolder
@@ -31,8 +30,8 @@ from .targets import TargetImage
 
 Item = TypeVar("Item")
 
-# In widths of the piece. With less, even the steepest face would hardly move the light.
-_LEAST_LEVERAGE = 0.1
+# In widths of what lights the frame. With less, even the steepest face would hardly move it.
+_LEAST_LEVERAGE = 0.08
 
 
 @dataclass(frozen=True)
@@ -106,9 +105,10 @@ class Problem:
 
     def _leverage(self, piece: Piece, index: int) -> float:
         """For the target whose light this face moves most."""
-        pixels = {t: leverage(t.rig, t.frame.pixels_of, piece, index) for t in self.targets}
+        pixels = {target: target.leverages[piece.name, index] for target in self.targets}
         target = max(self.targets, key=pixels.__getitem__)
-        if pixels[target] * target.frame.pixel_mm < _LEAST_LEVERAGE * min(piece.faces[index].size):
+        used = min(piece.faces[index].size) * target.used_share**0.5
+        if pixels[target] * target.frame.pixel_mm < _LEAST_LEVERAGE * used:
             raise ReslrbError(
                 f'"{piece.name}" cannot move its light far enough on "{target.rig.receiver_name}" '
                 "to paint a picture. Use a longer throw, a smaller size or a higher index (ior)."
@@ -126,7 +126,7 @@ def by_piece(surfaces: Sequence[CosineSurface], items: Iterable[Item]) -> dict[s
 
 def _targets(job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> list[TargetImage]:
     pictures = [
-        read_picture(folder.input_file(each.file), each.name, PIXELS, each.invert)
+        read_picture(folder.input_file(each.file), each.name, PIXELS, each.invert, warn)
         for each in (target.picture for target in job.targets)
     ]
     targets: list[TargetImage] = []

@@ -10,6 +10,7 @@ from ..job.description import Quality
 _FINE_POLISH = 0.001
 # In pixels. A light that blurs more hides all that those stages could add.
 _WIDE_BLUR = 3
+_CONFINED_CELLS = 480
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,10 @@ class Finish:
     """The sigma of the polish, in widths of the piece. Zero for a piece that is only rendered."""
     has_shape: bool = True
     has_color: bool = False
+    is_confined: bool = False
+    """Whether limits keep the light from being gathered into the frame."""
+    cells: int | None = None
+    """Across a displaced face's grid."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,8 @@ class Stage:
     """With them comes that on the workshop's limits."""
     span: tuple[float, float] = (0, 1)
     """The progress that its loss and its optimiser see, at its start and at its end."""
+    contrast: float = 1
+    """The share of the contrast within reach that it aims at."""
 
     def step_cost(self) -> int:
         return sum(render.cells**2 + (200 // self.pixel) ** 2 for render in self.renders)
@@ -88,6 +95,8 @@ def color(steps: int, texels: int, paths: int, span: tuple[float, float] = (0, 1
 def schedule(quality: Quality, blur: float, finish: Finish) -> tuple[Stage, ...]:
     """`blur` is the width in pixels of the spot that the lights make of a point."""
     shaping = _shaping(quality, finish.polish < _FINE_POLISH and blur < _WIDE_BLUR)
+    if finish.is_confined:
+        shaping = _confined(quality, finish.cells or _CONFINED_CELLS)
     steps, paths = {"draft": (30, 512), "standard": (70, 1024), "final": (150, 1024)}[quality]
     # A shaped face spreads small parts of itself over much of the picture, so it needs more texels.
     texels = paths // 2 if finish.has_shape else 256
@@ -98,6 +107,17 @@ def schedule(quality: Quality, blur: float, finish: Finish) -> tuple[Stage, ...]
 def refining(stages: Sequence[Stage]) -> list[Stage]:
     """Those that can add to a finished design. The coarser ones would lose its detail."""
     return [stage for stage in stages if stage.pixel == 1]
+
+
+def _confined(quality: Quality, cells: int) -> list[Stage]:
+    """The limits hold from the first step, and the contrast grows as it does while gathering."""
+    steps, finest = {"draft": 35, "standard": 70, "final": 140}[quality], round(0.75 * cells)
+    return [
+        replace(detail(steps, 32, 4, _FIRM, Render(96, 0.7)), contrast=0.6),
+        replace(detail(steps, 64, 4, _FIRM, Render(128, 0.7)), contrast=0.9),
+        detail(steps, cells // 2, 2, _MIDDLE, Render(finest, 0.7)),
+        detail(steps, finest, 1, _WEAK, Render(cells, 0.7)),
+    ]
 
 
 def _shaping(quality: Quality, is_sharp: bool) -> list[Stage]:

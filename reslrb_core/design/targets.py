@@ -9,12 +9,15 @@ import numpy as np
 
 from ..image.color import colorfulness, luminance
 from ..image.files import resized
-from ..image.score import exposed_like, is_black, score_db
+from ..image.score import exposed_like, is_black, likeness, score_db
 from ..job.description import Target
-from ..scene.response import NO_BLUR, Blur, landings_of
+from ..scene.landings import Landings
+from ..scene.other_light import other_light
+from ..scene.response import NO_BLUR, Blur, landings_of, leverage
 from ..scene.rig import AS_DESIGNED, Perturbation, Rig
 from ..scene.workpieces import Values
 from . import diagnostics
+from .contrast import Contrast, left_by_floor, left_by_limits, lifted
 from .frame import MARGIN, PictureFrame, lay_out, with_margin, without_margin
 from .lighting import differ_in_color
 from .losses.base import Reference
@@ -24,6 +27,7 @@ _FURTHEST_REACH = 4096
 _EXPOSURE_PATHS = 1024**2
 # The share of the picture's light that may be out of reach, for the rest to be brighter.
 _CLIPPED = 0.03
+_FULL_CONTRAST, _WANTED_CONTRAST, _SMALLEST_SCALE = 0.93, 0.7, 0.5
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,9 @@ class Evaluation:
     def of(cls, light: np.ndarray, picture: np.ndarray) -> Evaluation:
         return cls(picture, exposed_like(light, picture), score_db(light, picture))
 
+    def likeness(self) -> tuple[float, float]:
+        return likeness(self.caustic, self.picture)
+
     def light_on_black(self) -> float:
         """The share of the light that falls where the picture is black."""
         on_black = self.caustic[is_black(self.picture.max(axis=2))].sum()
@@ -48,16 +55,41 @@ class TargetImage:
         self, rig: Rig, target: Target, picture: np.ndarray, warn: Callable[[str], None]
     ) -> None:
         flat, work = landings_of(rig), rig.work
-        self.rig, self.name, self._exposure = rig, target.picture.name, target.exposure
-        self.frame: PictureFrame = lay_out(rig, flat, picture.shape, target.view, warn)
+        self.rig, self.name, self._exposure = rig, target.picture.short_name(), target.exposure
         has_color = colorfulness(picture) > _NOTICEABLE_COLOR
         in_color = bool(work.tints) or (has_color and differ_in_color(rig.lights))
         if target.exposure is None or not work.tints:
             picture = picture / max(picture.max(), 1)
         self.picture = picture if in_color else luminance(picture)
 
-        overhang = self.frame.overhang(flat.patch())
-        self.reach = MARGIN * int(min(overhang.max(), _FURTHEST_REACH) / MARGIN + 1.5)
+        self.frame: PictureFrame = lay_out(rig, flat, picture.shape, target.view, warn)
+        self.leverages = {
+            (name, index): leverage(rig, self.frame.pixels_of, piece, index)
+            for name, piece in work.pieces.items()
+            for index in range(len(piece.faces))
+        }
+        """By piece and face: how many pixels a unit of slope moves the light."""
+        left = min(self._left_by_limits(flat).values(), default=1)
+        if left < _WANTED_CONTRAST and target.view.placement is None:
+            # The relief that a picture needs goes with the square of its size.
+            scale = max((left / _WANTED_CONTRAST) ** 0.5, _SMALLEST_SCALE)
+            self.frame = lay_out(rig, flat, picture.shape, target.view, warn, scale)
+            self.leverages = {face: pixels / scale for face, pixels in self.leverages.items()}
+        by_limits, overhangs = self._left_by_limits(flat), self.frame.overhang(flat.points)
+        is_displaced = any(piece.most_relief for piece in work.pieces.values())
+        self.is_confined = is_displaced or min(by_limits.values(), default=1) < _FULL_CONTRAST
+        """Whether the light is only moved about where it falls, and not gathered into the frame."""
+        self.used_share = self._share_in_frame(flat) if self.is_confined else 1
+        self.other_light = self._other_light(target)
+        """On the film, in RGB."""
+        other = luminance(without_margin(self.other_light)).sum()
+        floor = other / (other + flat.flux.sum() * self.used_share)
+        self.contrast = Contrast(by_limits, left_by_floor(self.picture, floor))
+
+        overhang = overhangs[flat.is_direct]
+        flat = flat.within(overhangs == 0) if is_displaced else flat
+        furthest = 0 if self.is_confined else min(overhang.max(), _FURTHEST_REACH)
+        self.reach = MARGIN * int(furthest / MARGIN + 1.5)
         """How far beyond the film light is still drawn in, in pixels."""
         self.direct_depth = flat.direct_depth
         self.blur = NO_BLUR if work.is_matte else Blur.of(rig, self.frame.pixels_of, flat)
@@ -73,10 +105,10 @@ class TargetImage:
         is_tinted = of_shape and self.rig.work.tints
         return self.picture.max(axis=2, keepdims=True) if is_tinted else self.picture
 
-    def reference(self, pixel: int, of_shape: bool) -> Reference:
+    def reference(self, pixel: int, of_shape: bool, contrast: float = 1) -> Reference:
         """On a film whose pixels are about `pixel` times as wide as the picture's."""
         # A trace of light, so that a channel that is all black still has a place for it.
-        wanted = self.wanted(of_shape) + 1e-9
+        wanted = lifted(self.wanted(of_shape), contrast) + 1e-9
         layers = with_margin(np.dstack([np.ones_like(wanted[..., 0]), wanted]))
         rows, columns = (round(side / pixel) for side in layers.shape[:2])
         in_frame, *bands = resized(layers, columns, rows).transpose(2, 0, 1)
@@ -105,7 +137,8 @@ class TargetImage:
         """In the frame. Also returns how many paths were dropped as not finite."""
         sensor = self.frame.sensor(self.picture.shape[2])
         image, dropped = self.rig.render(values, sensor, paths, seed, perturbation)
-        return without_margin(image), dropped
+        other = self.other_light if image.shape[2] == 3 else luminance(self.other_light)
+        return without_margin(image + other), dropped
 
     def evaluate(self, values: Values, paths: int, seed: int) -> Evaluation:
         return Evaluation.of(self.light(values, paths, seed)[0], self.picture)
@@ -114,3 +147,24 @@ class TargetImage:
         landings = landings_of(self.rig, values, is_sharp=False)
         in_frame = landings.flux[self.frame.overhang(landings.points) == 0].sum()
         return float(in_frame / (landings.received or landings.flux.sum()))
+
+    def _share_in_frame(self, flat: Landings) -> float:
+        in_frame = flat.flux[self.frame.overhang(flat.points) == 0].sum()
+        return max(float(in_frame / flat.flux.sum()), 1e-3)
+
+    def _left_by_limits(self, flat: Landings) -> dict[str, float]:
+        work, pixels = self.rig.work, sum(self.leverages.values())
+        if not pixels:
+            return {}
+        piece = work.pieces[max(self.leverages, key=self.leverages.__getitem__)[0]]
+        share = self._share_in_frame(flat)
+        return left_by_limits(self.picture, work.job.limits, piece, pixels, share)
+
+    def _other_light(self, target: Target) -> np.ndarray:
+        job, (rows, columns, _) = self.rig.work.job, with_margin(self.picture).shape
+        if not (job.counts_other_light and self.frame.surface):
+            return np.zeros((rows, columns, 3), np.float32)
+        points, normal = self.frame.surface
+        lights = [light for light in job.lights if light.name in target.lights]
+        found = other_light(self.rig, lights, points.reshape(-1, 3), normal).reshape(points.shape)
+        return resized(found, columns, rows, is_smooth=True) * self.frame.unit

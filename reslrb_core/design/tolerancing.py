@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import PurePath
 
 import mitsuba as mi
 import numpy as np
@@ -51,7 +50,7 @@ def setting_of(
     rows, columns = np.array(seen.picture.shape[:2]) * frame.pixel_mm
     faults = _faults(problem, parameters, values, target) if problem.work.pieces else ()
     return Setting(
-        PurePath(target.name).name,
+        target.name,
         seen.picture,
         seen.caustic,
         seen.score_db,

@@ -4,7 +4,7 @@ import numpy as np
 
 from .color import to_srgb
 
-_BLACK = 1e-4
+_BLACK, _EVEN = 1e-4, 1e-3
 
 
 def is_black(band: np.ndarray) -> np.ndarray:
@@ -19,6 +19,19 @@ def exposed_like(light: np.ndarray, picture: np.ndarray) -> np.ndarray:
 def score_db(light: np.ndarray, picture: np.ndarray) -> float:
     """PSNR in sRGB, at equal total light."""
     return psnr_db(exposed_like(light, picture), picture)
+
+
+def likeness(light: np.ndarray, picture: np.ndarray) -> tuple[float, float]:
+    """The correlation in sRGB, and the share of the picture's contrast that the light has.
+
+    Any light that is even is a perfect likeness of an even picture.
+    """
+    seen, wanted = (to_srgb(each) for each in (exposed_like(light, picture), picture))
+    seen, wanted = seen - seen.mean(), wanted - wanted.mean()
+    if wanted.std() < _EVEN:
+        return (1.0, 1.0) if light.any() and seen.std() < 10 * _EVEN else (0.0, 0.0)
+    covariance = float(np.mean(seen * wanted))
+    return covariance / max(float(seen.std() * wanted.std()), 1e-30), covariance / float(wanted.var())
 
 
 def psnr_db(light: np.ndarray, picture: np.ndarray) -> float:

@@ -178,6 +178,8 @@ class DesignJob(SceneJob):
     """
     max_depth: int = 9
     instances: int = 1
+    counts_other_light: bool = False
+    """Whether the light that reaches the frame past the pieces counts. If not, it is masked off."""
     warnings: tuple[str, ...] = ()
     """From whoever wrote the job, for its report and its sheet."""
     kind: Literal["design"] = "design"
@@ -219,6 +221,13 @@ class DesignJob(SceneJob):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CheckJob(DesignJob):
+    """Tells what the design would reach, without fitting it."""
+
+    kind: Literal["check"] = "check"  # type: ignore[assignment]
+
+
+@dataclass(frozen=True, kw_only=True)
 class TraceJob(SceneJob):
     """Maps the light that falls on `receiver`, and in close-up that which `shaper` casts."""
 
@@ -245,7 +254,7 @@ class LearnJob(_AnyJob):
         return [self.measurements]
 
 
-Job = DesignJob | TraceJob | LearnJob
+Job = DesignJob | CheckJob | TraceJob | LearnJob
 
 
 def _check_names(noun: str, defined: list[str], used: Iterable[str]) -> None:

@@ -2,8 +2,12 @@
 
 import time
 from dataclasses import dataclass
+from typing import Literal
 
+from .description import Placement
 from .materials import Vector
+
+Verdict = Literal["clear", "soft", "barely visible", "failed"]
 
 _COMPILING_STEPS = 2
 
@@ -81,6 +85,16 @@ class Report(_Costs):
     """The share of the light in the frame that falls where the picture is black."""
     dropped_paths: int = 0
     """Light paths that were left out because they turned non-finite."""
+    verdict: Verdict | None = None
+    """How well the picture shows. None in a report of the first release."""
+    correlation: float | None = None
+    """Between the predicted caustic and the picture, in sRGB. Of several, the lowest."""
+    contrast: float | None = None
+    """The share of that picture's contrast which the caustic has."""
+    advice: str = ""
+    """What limits a picture that is not clear, and the remedy."""
+    frames: tuple[Placement, ...] = ()
+    """Where each target's picture lies."""
 
     def __str__(self) -> str:
         scores = " and ".join(f"{score:.1f}" for score in self.scores_db or (self.score_db,))
@@ -111,6 +125,23 @@ class TraceReport(_Costs):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CheckReport(_Costs):
+    """What a design would reach. Of several targets, the figures are the worst."""
+
+    frames: tuple[Placement, ...]
+    finest_detail_mm: float
+    contrast: float
+    expected_seconds: float
+    advice: str
+
+    def __str__(self) -> str:
+        return (
+            f"Detail of {self.finest_detail_mm:.2g} mm and {self.contrast:.0%} of the contrast are "
+            f"within reach, in about {self.expected_seconds:.0f} s"
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class LearnReport(_Costs):
     likeness_db: float
     """PSNR of a ball of the learnt material against the measured one, in sRGB."""
@@ -119,4 +150,4 @@ class LearnReport(_Costs):
         return f"Learnt the material to {self.likeness_db:.1f} dB"
 
 
-AnyReport = Report | TraceReport | LearnReport
+AnyReport = Report | CheckReport | TraceReport | LearnReport

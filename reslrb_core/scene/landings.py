@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import drjit as dr
 import mitsuba as mi
@@ -44,13 +44,23 @@ class Landings:
     """That of the commonest route, which is not by way of the piece's sides."""
     is_direct: np.ndarray
     """The paths that land by that route."""
+    depths: np.ndarray
+    """Zero for a path that does not land."""
+
+    def within(self, chosen: np.ndarray) -> Landings:
+        """With the commonest route of the `chosen` paths as the direct one, if any lands."""
+        if not self.flux[chosen].any():
+            return self
+        depth = int(np.argmax(np.bincount(self.depths[chosen], self.flux[chosen])))
+        return replace(self, direct_depth=depth, is_direct=chosen & (self.depths == depth))
 
     def patch(self) -> np.ndarray:
         return np.asarray(self.points[self.is_direct])
 
-    def core(self) -> np.ndarray:
-        """The patch without the thin spray that a steep rim throws around it."""
-        points = self.patch()
+    def core(self, chosen: np.ndarray | bool = True) -> np.ndarray:
+        """The patch, or the `chosen` part, without the spray that a steep rim throws around it."""
+        is_chosen = self.is_direct & chosen
+        points = self.points[is_chosen if is_chosen.any() else self.is_direct]
         distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
         return np.asarray(points[distances <= _SPRAY * np.percentile(distances, 80)])
 
@@ -83,6 +93,7 @@ def find_landings(
         is_front=record.is_front.numpy(),
         direct_depth=int(commonest),
         is_direct=(depths == commonest) & (depths > 0),
+        depths=depths,
     )
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ReslrbError
-from ..job.description import FORMAT, Job, LearnJob, TraceJob
-from ..job.results import AnyReport, LearnReport, Report, Status, TraceReport
+from ..job.description import FORMAT, CheckJob, Job, LearnJob, TraceJob
+from ..job.results import AnyReport, CheckReport, LearnReport, Report, Status, TraceReport
 from . import codec, files
 from .checkpoints import Checkpoints
 from .meshes import InstancedMesh
@@ -17,7 +17,7 @@ from .meshes import InstancedMesh
 SHAPE, COLOR, CAUSTIC = "shape.stl", "color.png", "caustic.png"
 
 _REPORT_DIGEST = "job_sha256"
-_REPORTS = {"design": Report, "trace": TraceReport, "learn": LearnReport}
+_REPORTS = {"design": Report, "check": CheckReport, "trace": TraceReport, "learn": LearnReport}
 _MOST_JOB_BYTES = 32 * 10**6
 _BROWSER_FILES = (".ds_store", "thumbs.db", "desktop.ini", ".directory", ".localized")
 
@@ -148,6 +148,8 @@ class JobFolder:
         job = self.read_job()
         if isinstance(job, LearnJob):
             return [self.material_file, self.portrait_file, self.report_file]
+        if isinstance(job, CheckJob):
+            return [self.path / CAUSTIC, self.report_file]
         if isinstance(job, TraceJob):
             return [self.light_file, self.report_file]
         return [

@@ -13,8 +13,8 @@ from ..fabrication.stl import write_stl
 from ..image.files import to_png, write_exr
 from ..image.reading import check_picture
 from ..image.score import psnr_db
-from ..job.description import DesignJob, LearnJob, TraceJob
-from ..job.results import AnyReport, LearnReport, Report, TraceReport
+from ..job.description import CheckJob, DesignJob, LearnJob, TraceJob
+from ..job.results import AnyReport, CheckReport, LearnReport, Report, TraceReport
 from ..launch.process import Device
 from ..sheet.page import page
 from ..storage import files, sizes
@@ -41,6 +41,8 @@ def run(folder: JobFolder, publisher: Publisher, device: Device, warnings: tuple
     checkpoints = Checkpoints(folder.checkpoint_file, digest)
     report: type[AnyReport]
     match job:
+        case CheckJob():
+            report, figures = CheckReport, _check(job, folder, publisher)
         case DesignJob():
             report, figures = Report, _design(job, folder, checkpoints, publisher)
         case TraceJob():
@@ -94,8 +96,23 @@ def _design(
         "polish_mm": result.facts.polish,
         "light_on_black": round(max(scene.light_on_black for scene in result.facts.scenes), 4),
         "dropped_paths": result.dropped_paths,
+        "verdict": result.verdict,
+        "correlation": round(result.worst.likeness()[0], 3),
+        "contrast": round(result.worst.likeness()[1], 3),
+        "advice": result.advice,
+        "frames": result.frames,
         "warnings": result.facts.warnings,
     }
+
+
+def _check(job: CheckJob, folder: JobFolder, publisher: Publisher) -> dict[str, Any]:
+    from ..design.check import check
+
+    figures = dict(vars(check(job, folder)))
+    picture, light = figures.pop("picture"), figures.pop("light")
+    files.write(folder.path / CAUSTIC, to_png(light))
+    publisher.show(target=picture, caustic=light)
+    return figures
 
 
 def _trace(job: TraceJob, folder: JobFolder, publisher: Publisher) -> dict[str, Any]:

@@ -1,0 +1,71 @@
+"""How well a picture shows, in words, and the one thing that limits it most."""
+
+from __future__ import annotations
+
+import math
+
+from ..job.limits import NAMES
+from ..job.results import Verdict
+from .targets import Evaluation, TargetImage
+
+# The least correlation and the least contrast. A black or an even patch has neither.
+_VERDICTS: dict[Verdict, tuple[float, float]] = {
+    "clear": (0.9, 0.45),
+    "soft": (0.7, 0.2),
+    "barely visible": (0.4, 0.04),
+}
+# In widths of the picture: a blur that costs as much as the loss of all contrast.
+_RUINOUS_BLUR = 0.06
+_NOTICEABLE = 0.15
+_FULL_WIDTH = 2.355
+
+
+def verdict_on(seen: Evaluation) -> Verdict:
+    correlation, contrast = seen.likeness()
+    fitting = (word for word, (a, b) in _VERDICTS.items() if correlation >= a and contrast >= b)
+    return next(fitting, "failed")
+
+
+def blurs_of(target: TargetImage) -> tuple[float, float]:
+    """By the light's size and by the polish, in pixels."""
+    work, across = target.rig.work, math.sqrt(math.prod(target.picture.shape[:2]))
+    sides = (math.sqrt(math.prod(f.size)) for piece in work.pieces.values() for f in piece.faces)
+    used = min(sides, default=math.inf) * math.sqrt(target.used_share)
+    return target.blur.width, _FULL_WIDTH * work.polish / used * across
+
+
+def advice_on(target: TargetImage) -> str:
+    """Empty if nothing in the scene is noticeably in the picture's way."""
+    rig, contrast = target.rig, target.contrast
+    piece, receiver = f'"{rig.piece_name}"', f'"{rig.receiver_name}"'
+    light, polish = (each / max(target.picture.shape) / _RUINOUS_BLUR for each in blurs_of(target))
+    costs = {
+        f'The size of "{rig.lights[0].name}" blurs the picture. Make it smaller, or move it '
+        "further away.": light,
+        f"The polish blurs the picture. Use a finer one, or make {piece} larger.": polish,
+        f"Other light on {receiver} washes the picture out. Dim the other lights and the world, "
+        f"or put the frame in the shadow of {piece}.": 1 - contrast.by_other_light,
+    }
+    for key, left in contrast.by_limits.items():
+        most = getattr(rig.work.job.limits, key) or rig.work.pieces[rig.piece_name].most_relief
+        remedy = "Use a smaller cutter." if key == "cutter_radius" else "Allow more."
+        value = f"{most:.3g} degrees" if key == "max_slope" else f"{most:.3g} mm"
+        costs[
+            f"The {NAMES[key]}, {value}, leaves about {left:.0%} of the picture's contrast. "
+            f"{remedy} A smaller frame also helps."
+        ] = 1 - left
+    advice = max(costs, key=costs.__getitem__)
+    return advice if costs[advice] > _NOTICEABLE else ""
+
+
+def advice_after(target: TargetImage, verdict: Verdict) -> str:
+    if verdict == "clear":
+        return ""
+    if advice := advice_on(target):
+        return advice
+    if target.rig.work.job.quality == "draft":
+        return "A draft stops early. Choose a higher quality."
+    return (
+        f'The light of "{target.rig.piece_name}" is too tangled where the frame lies. '
+        "Move the frame to where that light is even, or choose a bolder picture."
+    )
