@@ -112,7 +112,15 @@ def design(
     verdict, frames = verdict_on(evaluations[worst]), (t.frame.placement for t in problem.targets)
     advice = advice_after(problem.targets[worst], verdict)
     return Design(
-        fitted, evaluations, measures, facts, dropped, (*frames,), evaluations[worst], verdict, advice
+        fitted,
+        evaluations,
+        measures,
+        facts,
+        dropped,
+        (*frames,),
+        evaluations[worst],
+        verdict,
+        advice,
     )
 
 

@@ -122,7 +122,9 @@ def within(surface: CosineSurface, limits: Limits) -> CosineSurface:
     return surface.at(surface.values / number(excess)) if excess > 1 else surface
 
 
-def _bounds(surface: CosineSurface, limits: Limits, floor: np.ndarray) -> tuple[float, float, float]:
+def _bounds(
+    surface: CosineSurface, limits: Limits, floor: np.ndarray
+) -> tuple[float, float, float]:
     """On the depth of the relief, on its slope, and on the curvature of its hollows."""
     stock = (limits.max_thickness or math.inf) - float(floor.max())
     return (

@@ -88,7 +88,9 @@ class _Comparison:
         if sees_all and target.other_light.any():
             other = target.other_light if channels == 3 else luminance(target.other_light)
             area = math.prod(other.shape[:2]) / (width * height)
-            self._other = list(map(mi.TensorXf, resized(other * area, width, height).transpose(2, 0, 1).copy()))
+            self._other = list(
+                map(mi.TensorXf, resized(other * area, width, height).transpose(2, 0, 1).copy())
+            )
         self.sensor = target.frame.sensor(channels, target.reach if stage.fits == "shape" else 0)
         self.film = replace(self.sensor.film, width=width, height=height)
         self._loss = LOSSES[stage.loss](reference)
@@ -163,9 +165,7 @@ class _ShapeTerms:
             total += sum(_backward(penalty(amplitudes)) for penalty in penalties)
         return total, lights[0], dropped
 
-    def _prepare(
-        self, problem: Problem, render: Render
-    ) -> tuple[list[Face], list[_Lattices]]:
+    def _prepare(self, problem: Problem, render: Render) -> tuple[list[Face], list[_Lattices]]:
         polish = problem.work.polish * render.polish
         faces = [surface.finished(polish, render.cells) for surface in self._surfaces]
         values = self._values(faces, [surface.values for surface in self._surfaces])

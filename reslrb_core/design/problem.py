@@ -97,8 +97,9 @@ class Problem:
         # Faces in series each take a share of a step.
         pixels_per_slope = faces**0.5 * self._leverage(piece, index)
         unit_mm = float(np.sqrt(np.prod(face.size))) / pixels_per_slope
-        kind = DisplacedSurface if isinstance(piece, DisplacedPiece) else CosineSurface
-        surface = kind(piece, index, unit_mm, thinnest, cells, mi.TensorXf())
+        surface = CosineSurface(piece, index, unit_mm, thinnest, cells, mi.TensorXf())
+        if isinstance(piece, DisplacedPiece):
+            surface = DisplacedSurface(**vars(surface))
         floor = surface.floor(surface.grid(cells))
         self.limits.check_fits(floor.max(), f'The thickness of "{piece.name}"')
         return surface.through(self.earlier.get((piece.name, index)))

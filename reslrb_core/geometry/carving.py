@@ -43,7 +43,9 @@ class Carving:
         if (index, *shape) not in self._cuts:
             patch = self.patch(index)
             in_cells = moved(patch.vertices, np.linalg.inv(self._from_cells(index, shape)))
-            self._cuts[index, *shape] = Cut(in_cells, open_edges(patch.faces), shape, self.inset_cells)
+            self._cuts[index, *shape] = Cut(
+                in_cells, open_edges(patch.faces), shape, self.inset_cells
+            )
         return self._cuts[index, *shape]
 
     def solid(self, with_facets: bool = True) -> Mesh:

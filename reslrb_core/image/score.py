@@ -31,7 +31,9 @@ def likeness(light: np.ndarray, picture: np.ndarray) -> tuple[float, float]:
     if wanted.std() < _EVEN:
         return (1.0, 1.0) if light.any() and seen.std() < 10 * _EVEN else (0.0, 0.0)
     covariance = float(np.mean(seen * wanted))
-    return covariance / max(float(seen.std() * wanted.std()), 1e-30), covariance / float(wanted.var())
+    return covariance / max(float(seen.std() * wanted.std()), 1e-30), covariance / float(
+        wanted.var()
+    )
 
 
 def psnr_db(light: np.ndarray, picture: np.ndarray) -> float:

@@ -63,7 +63,9 @@ def as_slab(box: Box, towards: np.ndarray) -> Relief:
     x = max(sorted({0, 1, 2} - {z}), key=lambda axis: abs(axes[axis, 0]))
     normal = axes[z] * (-1 if facing[z] < 0 else 1)
     right = axes[x] * (-1 if axes[x, 0] < 0 else 1)
-    return flat_relief(Box.around(box.corners(), np.array([right, np.cross(normal, right), normal])))
+    return flat_relief(
+        Box.around(box.corners(), np.array([right, np.cross(normal, right), normal]))
+    )
 
 
 def facing_box(mesh: Mesh, towards: np.ndarray) -> Box:

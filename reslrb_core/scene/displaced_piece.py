@@ -106,12 +106,16 @@ class DisplacedPiece(Piece):
         return np.where(self._blank.cut(index, shape).inside > 0, self.start(index, shape), -1)
 
     def shapes_near(self, faces: Faces) -> Callable[[Faces], list[base.Shape]]:
-        return lambda faces: [*map(Slab, self._frames, faces or self._flat, self._masks), self._kept]
+        return lambda faces: [
+            *map(Slab, self._frames, faces or self._flat, self._masks),
+            self._kept,
+        ]
 
     def corners(self, faces: Faces) -> np.ndarray:
         points = moved(self._model.mesh.vertices, self._from_job)
         low, high = points.min(axis=0), points.max(axis=0)
-        return np.array(list(product(*zip(low, high + (0, 0, self.most_relief), strict=True))))
+        high[2] += self.most_relief
+        return np.array(list(product(*zip(low, high, strict=True))))
 
     def shaped(self, heights: Sequence[np.ndarray] | None) -> Displacement:
         pairs = zip(self.faces, heights or self._blank.rest_heights, strict=True)

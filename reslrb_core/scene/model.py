@@ -14,6 +14,7 @@ from ..job.materials import Glass, Metal
 from ..storage.folder import JobFolder
 from ..storage.meshes import InstancedMesh
 from ..tracer.shapes.mesh import LooseMesh
+from .bsdfs import to_bsdf
 from .build import to_shape
 
 # Of the area. A closed surface's area vectors cancel, and a sheet's add up.
@@ -27,20 +28,17 @@ class Model:
     """Welded, with its faces turned outwards. A sheet faces the light."""
     normals: np.ndarray
     """By face and corner."""
-    slot: Glass | Metal
-    """The glass or metal that covers most of it. Faces of other materials stay as they are."""
     material: Glass | Metal
-    """The same as it is traced: polished, and in its mean colour, since shaped faces lack UVs."""
+    """The glass or metal that covers most of it. Faces of other materials stay as they are."""
     is_optic: np.ndarray
     may_move: np.ndarray
     """Both by face."""
 
     @classmethod
     def of(
-        cls, piece: SceneObject, folder: JobFolder, may_move: np.ndarray, onward: np.ndarray
+        cls, piece: SceneObject, stored: InstancedMesh, may_move: np.ndarray, onward: np.ndarray
     ) -> Model:
         """`may_move` is by vertex, and `onward` is the way that the light travels."""
-        stored = folder.read_mesh(piece.mesh)
         placed = stored.placed(np.eye(4))
         corners = placed.vertices[placed.faces]
         is_whole = (corners != np.roll(corners, 1, axis=1)).any(axis=2).all(axis=1)
@@ -62,20 +60,25 @@ class Model:
         }
         if not any(map(np.any, covers.values())):
             raise ReslrbError(
-                f'"{piece.name}" is neither glass nor a mirror. Give it a glass or a metal material.'
+                f'"{piece.name}" is neither glass nor a mirror. '
+                'Give it a glass or a metal material.'
             )
-        slot = max(covers, key=lambda each: sizes[covers[each]].sum())
-        material = replace(slot, roughness=0, texture=None)
-        if slot.texture:
-            mean = folder.read_grid(slot.texture.file, "rgb").mean(axis=(0, 1))
-            material = replace(material, color=tuple(mean.tolist()))
-        allowed = covers[slot] & may_move[placed.faces[is_whole]].all(axis=1)
-        return cls(piece.name, mesh, normals, slot, material, covers[slot], allowed)
+        main = max(covers, key=lambda each: sizes[covers[each]].sum())
+        allowed = covers[main] & may_move[placed.faces[is_whole]].all(axis=1)
+        return cls(piece.name, mesh, normals, main, covers[main], allowed)
 
     @property
     def size(self) -> float:
         """Its longest side."""
         return float(np.ptp(self.mesh.vertices, axis=0).max())
+
+    def bsdf(self, folder: JobFolder, tint: mi.Texture | None = None) -> mi.BSDF:
+        """Polished, as a shaped piece is, and in its mean colour, since shaped faces lack UVs."""
+        material = replace(self.material, roughness=0, texture=None)
+        if texture := self.material.texture:
+            mean = folder.read_grid(texture.file, "rgb").mean(axis=(0, 1))
+            material = replace(material, color=tuple(mean.tolist()))
+        return to_bsdf(material, folder, False, tint)
 
     def shape(
         self, chosen: np.ndarray, bsdf: mi.BSDF, from_job: np.ndarray, beside: Mesh | None = None

@@ -23,7 +23,6 @@ from .build import scene_of, to_shape
 
 _NO_FLOOR = -1e9
 _TEST_GRID = (257, 257)
-_SMOOTH_MODES, _SMOOTH_SAMPLES, _STIFFNESS = 14, 97, 1e-11
 
 Faces = Sequence[HeightField] | None
 """One for each of a piece's free faces. None is the piece as it was given."""
@@ -96,12 +95,6 @@ class CarvedPiece(Piece):
         super().__init__(name, blank, bsdf, from_job)
         self._blank = blank
         self._corners = moved(blank.blank.vertices, from_job)
-        self._smooth = [self._smoothed(index) for index in range(len(self.faces))]
-
-    def start(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
-        """Smoothed, since a mesh's creases would show in the picture. It goes on past the rim."""
-        along_y, along_x = map(_wide_cosines, shape)
-        return np.asarray(along_y @ self._smooth[index] @ along_x.T)
 
     def floor(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
         """A cell above the mesh, which leaves room for the walls."""
@@ -141,17 +134,6 @@ class CarvedPiece(Piece):
             patch, replace(face, heights=np.full(shape, 2 * face.heights.max() + 1))
         )
 
-    def _smoothed(self, index: int) -> np.ndarray:
-        heights = self._heights_of(index, (_SMOOTH_SAMPLES,) * 2).ravel()
-        is_known, cosines = np.isfinite(heights), _wide_cosines(_SMOOTH_SAMPLES)
-        modes = np.kron(cosines, cosines)[is_known]
-        squares = np.add.outer(*[np.arange(_SMOOTH_MODES) ** 2] * 2).ravel()
-        bending = np.diag(_STIFFNESS * len(modes) * squares**2.0)
-        amplitudes = np.linalg.lstsq(modes.T @ modes + bending, modes.T @ heights[is_known], None)[
-            0
-        ]
-        return np.asarray(amplitudes.reshape(_SMOOTH_MODES, -1))
-
 
 def cut_of(name: str, blank: Carving, index: int, shape: tuple[int, ...]) -> Cut:
     try:
@@ -169,8 +151,3 @@ def heights_under(mesh: Mesh, ceiling: Relief) -> np.ndarray:
     ray = mi.Ray3f(mi.Point3f(ceiling.points().reshape(-1, 3).T), mi.Vector3f(0, 0, -1))
     drops = scene.ray_intersect_preliminary(ray, coherent=True).t.numpy()
     return ceiling.heights - np.where(drops < np.inf, drops, np.nan).reshape(ceiling.heights.shape)
-
-
-def _wide_cosines(count: int) -> np.ndarray:
-    """Over twice the grid's width, so that they leave the slope at its border free."""
-    return np.cos(np.pi * np.outer(np.linspace(0.25, 0.75, count), np.arange(_SMOOTH_MODES)))

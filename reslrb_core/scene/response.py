@@ -36,14 +36,11 @@ def landings_of(rig: Rig, values: Values = AS_GIVEN, is_sharp: bool = True) -> L
 
 def leverage(rig: Rig, pixels_of: PixelsOf, piece: Piece, index: int) -> float:
     """How many pixels a unit of slope of this face moves the light, in the way that moves most."""
-    face = piece.faces[index]
-    # Slight, so that the face stays above its back.
-    slope = min(_TEST_SLOPE, 0.5 * face.heights.max() / max(face.size))
     level, *tilted = (
-        landings_of(rig, Values({piece.name: piece.tilted(index, slope * way)}))
+        landings_of(rig, Values({piece.name: piece.tilted(index, _TEST_SLOPE * way)}))
         for way in np.eye(3, 2, -1)
     )
-    return max(_median_length(_moves(pixels_of, level, each)) for each in tilted) / slope
+    return max(_median_length(_moves(pixels_of, level, each)) for each in tilted) / _TEST_SLOPE
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Rig:
             work.from_job,
             apart=[*work.unshaped, *job.receivers()],
             left_out=_left_out(job, target, work),
-            optics={name: model.slot for name, model in work.models.items()},
+            optics={name: model.material for name, model in work.models.items()},
             glass_reflects=False,
             tints=work.tints,
         )

@@ -15,7 +15,6 @@ from ..tracer.path import Step, Transport, Vertex, walk
 from ..tracer.sampler import PathSampler
 from ..tracer.scene import Scene, is_on
 from .boxes import Box
-from .bsdfs import to_bsdf
 from .build import StaticScene
 from .emitters import emitter_of
 from .landings import off_the_receiver, unlit
@@ -58,11 +57,16 @@ def survey(model: Model, job: DesignJob, folder: JobFolder, light: Light) -> Sur
     from_job[:3, 3] = -Box.around(model.mesh.vertices).centre()
     receivers = [name for name in job.receivers() if name != model.name]
     static = StaticScene(
-        job, folder, from_job, apart=receivers, optics={model.name: model.slot}, glass_reflects=False
+        job,
+        folder,
+        from_job,
+        apart=receivers,
+        optics={model.name: model.material},
+        glass_reflects=False,
     )
     matte = tuple(part.shape for part in static.parts if not part.casts_caustics)
     receiver = tuple(shape for name in receivers for shape in static.shapes_of(name)) or matte
-    piece = model.shape(model.is_optic, to_bsdf(model.material, folder, False), from_job)
+    piece = model.shape(model.is_optic, model.bsdf(folder), from_job)
     box = Box.around(model.mesh.transformed(from_job).vertices)
     box = replace(box, low=box.low - 0.01 * model.size, high=box.high + 0.01 * model.size)
     portals = find_portals(emitter_of(light, job, folder, from_job), box)

@@ -127,7 +127,8 @@ class Workpieces:
 
     def _model(self, free: FreeShape, mesh: Mesh) -> Model:
         piece = self.job.object_named(free.object)
-        return Model.of(piece, self.folder, self._may_move(free, mesh), self._onwards[piece.name])
+        stored, may_move = self.folder.read_mesh(piece.mesh), self._may_move(free, mesh)
+        return Model.of(piece, stored, may_move, self._onwards[piece.name])
 
     def _blank(self, free: FreeShape) -> Shape:
         model, onward = self.models[free.object], self._onwards[free.object]
@@ -151,7 +152,7 @@ class Workpieces:
 
     def _piece(self, name: str, blank: Shape) -> Piece:
         model = self.models[name]
-        bsdf = to_bsdf(model.material, self.folder, False, self.tints.get(name))
+        bsdf = model.bsdf(self.folder, self.tints.get(name))
         if not isinstance(blank, Carving):
             return Piece(name, blank, bsdf, self.from_job)
         if name not in self._surveys:

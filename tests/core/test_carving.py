@@ -1,4 +1,4 @@
-"""Pieces that are no plain slab: their solids, and the bodies that stand for them in the tracer."""
+"""Slabs with an outline: their solids, and the bodies that stand for them in the tracer."""
 
 import io
 
@@ -16,7 +16,7 @@ from reslrb_core import ReslrbError
 from reslrb_core.fabrication.stl import write_stl
 from reslrb_core.geometry.mesh import Mesh
 from reslrb_core.job.description import FreeShape, VertexGroup
-from reslrb_core.scene.blank import blank_of
+from blanks import UP, blank_of
 from reslrb_core.scene.build import scene_of, to_shape
 from reslrb_core.scene.pieces import CarvedPiece
 from reslrb_core.storage.fitted import read_fitted, write_fitted
@@ -24,33 +24,21 @@ from reslrb_core.storage.meshes import InstancedMesh
 from reslrb_core.tracer.scene import Scene
 from reslrb_core.tracer.shapes.slab import HeightField
 
-UP = np.array([0, 0, 1.0])
 
 
 def mesh_of(shape):
     return Mesh(np.array(shape.vertices), np.array(shape.faces))
 
 
-def bottle():
-    """Hollow, and lying across the light."""
-    profile = [(0, 0), (30, 0), (30, 90), (27, 90), (27, 3), (0, 3)]
-    lying = euler_matrix(np.pi / 2, 0, 0)
-    return mesh_of(trimesh.creation.revolve(profile, sections=48)).transformed(lying)
-
-
 BLANKS = {
     "disc": lambda: Mesh(**meshes.prism(meshes.circle())),
     "star": lambda: Mesh(**meshes.prism(meshes.circle([60, 15], 10))),
     "ring": lambda: mesh_of(trimesh.creation.annulus(20, 50, 10)),
-    "dome": lambda: Mesh(**meshes.dome()),
-    "ball": lambda: mesh_of(trimesh.creation.icosphere(3, 50)),
-    "bottle": bottle,
 }
 
 
 def piece_of(mesh, may_move=None, onward=UP, is_mirror=False, **free):
-    may_move = np.ones(len(mesh.vertices), bool) if may_move is None else may_move
-    blank = blank_of(FreeShape("Piece", **free), mesh, may_move, onward, is_mirror)
+    blank = blank_of(mesh, onward, may_move, is_mirror, **free)
     return CarvedPiece("Piece", blank, mi.load_dict({"type": "dielectric"}), np.eye(4))
 
 
@@ -120,20 +108,20 @@ def test_any_outline_in_any_pose_keeps_its_rim(radii, angles):
 
 
 def test_only_the_vertex_group_moves():
-    dome = BLANKS["dome"]()
-    may_move = np.hypot(*(dome.vertices[:, :2] - (10, 0)).T) < 30
-    solid = roughened(piece_of(dome, may_move, group=VertexGroup("Lid", ""))).solid()
+    disc = mesh_of(trimesh.Trimesh(**meshes.prism(meshes.circle(count=16))).subdivide().subdivide())
+    may_move = np.hypot(*(disc.vertices[:, :2] - (10, 0)).T) < 30
+    solid = roughened(piece_of(disc, may_move, group=VertexGroup("Lid", ""))).solid()
     assert as_read_from_stl(solid).is_volume
     is_outside = np.hypot(*(solid.vertices[:, :2] - (10, 0)).T) >= 30.5
-    kept = {tuple(each) for each in dome.vertices[~may_move].tolist()}
+    kept = {tuple(each) for each in disc.vertices[~may_move].tolist()}
     assert {tuple(each) for each in solid.vertices[is_outside].tolist()} <= kept
     assert kept <= {tuple(each) for each in solid.vertices.tolist()}
 
 
-def test_a_dome_starts_smooth_and_true():
-    piece, shape = piece_of(BLANKS["dome"]()), (101, 101)
-    floor = piece.floor(0, shape)
-    assert np.ptp((piece.start(0, shape) - floor)[20:-20, 20:-20]) < 0.15
+def test_only_flat_closed_pieces_with_upright_sides_are_slabs():
+    disc, rod = BLANKS["disc"](), Mesh(**meshes.prism(meshes.circle(), top=120))
+    for mesh in (Mesh(**meshes.dome()), Mesh(disc.vertices, disc.faces[1:]), rod):
+        assert blank_of(mesh) is None
 
 
 def test_a_sheet_of_mirror_becomes_a_solid():
@@ -141,10 +129,8 @@ def test_a_sheet_of_mirror_becomes_a_solid():
     assert as_read_from_stl(roughened(piece_of(sheet, is_mirror=True)).solid()).is_volume
 
 
-def test_open_glass_and_a_group_without_faces_are_named():
+def test_a_group_without_faces_is_named():
     disc = BLANKS["disc"]()
-    with pytest.raises(ReslrbError, match='"Piece" is not a closed solid'):
-        piece_of(Mesh(disc.vertices, disc.faces[1:]))
     with pytest.raises(ReslrbError, match='"Lid" of "Piece" holds no face'):
         piece_of(disc, np.arange(len(disc.vertices)) == 0, group=VertexGroup("Lid", ""))
 

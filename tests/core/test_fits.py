@@ -87,7 +87,8 @@ def test_each_of_two_lights_paints_its_own_picture(fitted):
     job = ROWS["two-lights"]()
     job.targets[0]["picture"], job.targets[1]["picture"] = grey_f, "horse.png"
     for found in fitted(job).evaluations:
-        assert correlation(found.caustic, found.picture) > 0.8
+        seen, wanted = (resized(each, 64, 64) for each in (found.caustic, found.picture))
+        assert correlation(seen, wanted) > 0.95
 
 
 def test_dense_glass_keeps_its_light_in_the_frame(fitted):

@@ -16,7 +16,7 @@ from reslrb_core.geometry.mesh import Mesh, moved
 from reslrb_core.job import description as d
 from reslrb_core.job.lights import AreaLight, Lamp, Sky, Sun
 from reslrb_core.job.materials import Diffuse, Glass, Metal
-from reslrb_core.scene.blank import blank_of
+from blanks import blank_of
 from reslrb_core.scene.response import Blur, landings_of, leverage
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.storage.meshes import InstancedMesh
@@ -51,10 +51,6 @@ def rig_of(path, pose=None, lights=(SUN,), screen_at=None, material=GLASS, warn=
     return next(lit_rigs(job, folder, warn))
 
 
-def blank_for(mesh, onward):
-    return blank_of(d.FreeShape("Slab"), mesh, np.ones(len(mesh.vertices), bool), onward, False)
-
-
 def face_of(rig):
     return rig.work.pieces["Slab"].faces[0]
 
@@ -70,7 +66,7 @@ def pixel_at(rig, frame, point):
 @given(st.tuples(*[st.floats(-3, 3)] * 3), st.sampled_from([1, -1]))
 def test_the_shaped_face_is_the_broad_one_that_light_leaves_by(angles, way):
     pose = translation_matrix((5e4, 3, -7)) @ euler_matrix(*angles)
-    blank = blank_for(box((10, 100, 80), pose).mesh(), pose[:3, :3] @ (0.6 * way, 0.8, 0))
+    blank = blank_of(box((10, 100, 80), pose).mesh(), pose[:3, :3] @ (0.6 * way, 0.8, 0))
     assert sorted(blank.size) == pytest.approx([80, 100])
     assert blank.heights == pytest.approx(10)
     assert blank.to_world[:3, 2] == pytest.approx(way * pose[:3, 0], abs=1e-6)
@@ -87,7 +83,7 @@ def test_a_mirror_is_shaped_on_the_face_that_light_falls_on(tmp_path):
 def test_degenerate_faces_do_not_spoil_a_slab():
     slab = box((10, 100, 80), np.eye(4))
     mesh = Mesh(slab.vertices, np.vstack([[(0, 0, 0), (0, 1, 1)], slab.faces]))
-    assert sorted(blank_for(mesh, np.eye(3)[0]).size) == pytest.approx([80, 100])
+    assert sorted(blank_of(mesh, np.eye(3)[0]).size) == pytest.approx([80, 100])
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,8 @@ class DisplacedSurface(CosineSurface):
         if heights is None:
             return self.fitted_to(np.zeros((32, 32)))
         rise, fade = heights - self.piece.sampled(self.index, heights.shape)[0], self.fade()
-        distances = resized(rise, *fade.shape[::-1], True) * self.piece.facing(self.index)
+        rows, columns = fade.shape
+        distances = resized(rise, columns, rows, is_smooth=True) * self.piece.facing(self.index)
         return self.fitted_to(distances * fade * (1 + _FAINT**2) / (fade**2 + _FAINT**2))
 
     def finished(self, polish: float, cells: int) -> _FinishedDisplacement:
@@ -64,7 +65,9 @@ class _FinishedDisplacement:
         self._piece, self._index = surface.piece, surface.index
         self._y, self._x = (
             mi.TensorXf(np.cos(phases) * np.exp(-np.minimum((k * polish) ** 2 / 2, 30)))
-            for phases, k in zip(surface.phases(surface.grid(0)), surface.frequencies(), strict=True)
+            for phases, k in zip(
+                surface.phases(surface.grid(0)), surface.frequencies(), strict=True
+            )
         )
         facing = surface.piece.facing(surface.index)
         self._gain, self._lowest, self._highest = (
