@@ -1,9 +1,17 @@
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 from reslrb_core import backend
 
-settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+# Shrinking a failure can take minutes.
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=40,
+    deadline=None,
+    database=None,
+    phases=[Phase.explicit, Phase.generate],
+)
 settings.load_profile("quick")
 
 

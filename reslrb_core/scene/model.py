@@ -61,7 +61,7 @@ class Model:
         if not any(map(np.any, covers.values())):
             raise ReslrbError(
                 f'"{piece.name}" is neither glass nor a mirror. '
-                'Give it a glass or a metal material.'
+                "Give it a glass or a metal material."
             )
         main = max(covers, key=lambda each: sizes[covers[each]].sum())
         allowed = covers[main] & may_move[placed.faces[is_whole]].all(axis=1)

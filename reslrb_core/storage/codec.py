@@ -8,7 +8,7 @@ import json
 import math
 from collections import Counter
 from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from ..errors import ReslrbError
 
@@ -41,7 +41,7 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 def _decode(expected: Any, value: object, key: str) -> object:
     origin, arguments = get_origin(expected), get_args(expected)
-    if origin is UnionType:
+    if origin in (UnionType, Union):
         return _decode_union(arguments, value, key)
     if origin is Literal:
         return _one_of(arguments, value, key)

@@ -7,6 +7,7 @@ import mitsuba as mi
 import numpy as np
 import pytest
 import trimesh
+from blanks import UP, blank_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from trimesh.transformations import euler_matrix
@@ -15,15 +16,13 @@ from examples.gallery import meshes
 from reslrb_core import ReslrbError
 from reslrb_core.fabrication.stl import write_stl
 from reslrb_core.geometry.mesh import Mesh
-from reslrb_core.job.description import FreeShape, VertexGroup
-from blanks import UP, blank_of
+from reslrb_core.job.description import VertexGroup
 from reslrb_core.scene.build import scene_of, to_shape
 from reslrb_core.scene.pieces import CarvedPiece
 from reslrb_core.storage.fitted import read_fitted, write_fitted
 from reslrb_core.storage.meshes import InstancedMesh
 from reslrb_core.tracer.scene import Scene
 from reslrb_core.tracer.shapes.slab import HeightField
-
 
 
 def mesh_of(shape):

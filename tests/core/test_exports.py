@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import trimesh
+from blanks import blank_of
 from hypothesis import given
 from hypothesis import strategies as st
 from OCP.BRep import BRep_Tool
@@ -22,8 +23,6 @@ from reslrb_core.fabrication.exports import export_shapes
 from reslrb_core.geometry.measures import Measures
 from reslrb_core.geometry.mesh import Mesh
 from reslrb_core.geometry.relief import Relief
-from reslrb_core.job.description import FreeShape
-from reslrb_core.scene.blank import blank_of
 
 
 def height_at(x, y):
@@ -41,11 +40,7 @@ def exported(folder, kind, shape=RELIEF, name="Slab", negative=False):
 
 
 def carved(arrays, **free):
-    mesh = Mesh(**arrays)
-    may_move, up = np.ones(len(mesh.vertices), bool), np.array([0, 0, 1.0])
-    return blank_of(FreeShape("", **free), mesh, may_move, up, False).with_heights(
-        0, np.full((65, 65), 12.0)
-    )
+    return blank_of(Mesh(**arrays), **free).with_heights(0, np.full((65, 65), 12.0))
 
 
 @pytest.mark.parametrize("kind", ["stl", "3mf", "obj"])
@@ -117,12 +112,11 @@ def test_the_mould_of_a_round_piece_has_walls(tmp_path):
 
 @pytest.mark.parametrize("kind", ["step", "heightmap"])
 def test_a_free_form_is_offered_the_mesh_formats_and_leaves_no_file(tmp_path, kind):
-    ball = trimesh.creation.icosphere(2, 50)
     with pytest.raises(ReslrbError, match=r'"Ball" is not\. Export it as stl, 3mf or obj'):
         exported(
             tmp_path,
             kind,
-            carved({"vertices": np.array(ball.vertices), "faces": np.array(ball.faces)}),
+            carved(meshes.prism(meshes.circle()), side="both"),
             "Ball",
         )
     assert not any(tmp_path.iterdir())

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import trimesh
+from blanks import blank_of
 from hypothesis import given
 from hypothesis import strategies as st
 from trimesh.transformations import euler_matrix, translation_matrix
@@ -16,7 +17,6 @@ from reslrb_core.geometry.mesh import Mesh, moved
 from reslrb_core.job import description as d
 from reslrb_core.job.lights import AreaLight, Lamp, Sky, Sun
 from reslrb_core.job.materials import Diffuse, Glass, Metal
-from blanks import blank_of
 from reslrb_core.scene.response import Blur, landings_of, leverage
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.storage.meshes import InstancedMesh
