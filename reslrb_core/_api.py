@@ -10,12 +10,13 @@ from . import backend
 from .backend import llvm
 from .errors import ReslrbError
 from .fabrication.exports import Exported, export_folder
-from .fabrication.formats import Format
+from .fabrication.formats import Format, chosen_format
+from .fabrication.options import ExportOptions
 from .job.description import Quality
 from .job.results import AnyReport, Progress, Report
 from .launch.process import Device, Worker, check_device
 from .setups.jobs import run_new
-from .setups.lengths import Length, Pair
+from .setups.lengths import Length, Pair, length, read
 from .setups.options import DesignOptions
 from .setups.pictures import picture_or_text
 from .setups.preview import Preview
@@ -143,16 +144,27 @@ def preview_mesh(
 
 
 def export_design(
-    folder: str | PathLike[str],
-    format: Format,
-    out: str | PathLike[str] | None = None,
+    folder: PathName,
+    format: Format | None = None,
+    out: PathName | None = None,
     *,
     negative: bool = False,
+    walls: Length | None = None,
+    shrinkage: float = 0,
+    max_mb: float | None = None,
+    max_triangles: int | None = None,
     overwrite: bool = False,
+    device: Device = "auto",
 ) -> list[Exported]:
-    """Write each piece of a finished job to a file: `out`, or one in `folder`."""
-    path = None if out is None else Path(out)
-    return export_folder(JobFolder(Path(folder)), format, path, negative, overwrite)
+    """Write each piece of a finished job to a file: `out`, or one in `folder`.
+
+    The keywords are the flags of "reslrb export". Without a `format`, the ending of `out` names it.
+    If a limit on the size takes detail away, `device` traces what that costs.
+    """
+    check_device(device)
+    kind, thickness = chosen_format(format, _path(out)), read(length, "walls", walls)
+    options = ExportOptions(kind, negative, thickness, shrinkage, max_mb, max_triangles, overwrite)
+    return export_folder(JobFolder(Path(folder)), _path(out), options, device)
 
 
 def _path(name: PathName | None) -> Path | None:

@@ -21,7 +21,7 @@ CORE = {
     "job": _SCHEMA,
     "storage": _SCHEMA,
     "launch": _STORED,
-    "fabrication": _STORED,
+    "fabrication": {*_STORED, "launch"},
     "goniometry": _STORED,
     # These run in the worker.
     "image": {

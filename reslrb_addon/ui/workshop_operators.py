@@ -6,14 +6,20 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
+import numpy as np
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ...reslrb_core.errors import ReslrbError
-from ...reslrb_core.fabrication.exports import export_shapes
-from ...reslrb_core.fabrication.formats import FORMATS
-from ..runs.run import Outcome
+from ...reslrb_core.fabrication.cost import Scene
+from ...reslrb_core.fabrication.exports import Piece, export_pieces
+from ...reslrb_core.fabrication.formats import FORMATS, chosen_format, format_by_name
+from ...reslrb_core.fabrication.options import MOST_SHRINKAGE, ExportOptions
+from ...reslrb_core.job.description import DesignJob
+from ..runs.installation import check_installation
+from ..runs.run import Outcome, chosen_device
 from ..stored.shape import present_shape
-from ..to_job.settings import required, shaper_entries
+from ..to_job.jobs import design_job
+from ..to_job.settings import polish_of, required, shaper_entries
 from .notices import shape_notices
 from .run_operators import fail
 from .state import state
@@ -22,17 +28,45 @@ from .state import state
 class RESLRB_OT_export(bpy.types.Operator):
     bl_idname = "reslrb.export"
     bl_label = "Export piece"
-    bl_description = "Write the designed piece for a workshop, in millimetres"
+    bl_description = "Write the designed piece for a workshop, in millimetres and lying square"
 
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filepath: StringProperty(
+        name="File",
+        description="The file to write. Its ending names the format",
+        subtype="FILE_PATH",
+        options={"SKIP_SAVE"},
+    )
     format: EnumProperty(
         name="Format",
+        description="The kind of file that the workshop asks for",
         items=[(n.upper(), f.label, f.description, i) for i, (n, f) in enumerate(FORMATS.items())],
     )
-    negative: BoolProperty(name="Negative", description="A mould to cast the piece in")
+    negative: BoolProperty(name="Mould", description="Write a mould to cast the piece in")
+    walls: FloatProperty(
+        name="Walls (mm)",
+        description="The thickness of the mould's walls. Zero leaves a rectangular mould without",
+        min=0,
+    )
+    shrinkage: FloatProperty(
+        name="Shrinkage",
+        description="How much the resin shrinks along each side. The file is made larger for it",
+        subtype="PERCENTAGE",
+        min=0,
+        max=MOST_SHRINKAGE,
+    )
+    max_mb: FloatProperty(
+        name="Largest file (MB)",
+        description="A service's limit on the size of the file. Zero is none, or 20 for STEP",
+        min=0,
+    )
+    max_triangles: IntProperty(
+        name="Most triangles", description="A service's limit on a mesh. Zero is none", min=0
+    )
     overwrite: BoolProperty(
         name="Overwrite", description="Replace the file if it exists", options={"SKIP_SAVE"}
     )
+
+    _shown_format = ""
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if bpy.app.background or self.filepath:
@@ -43,22 +77,55 @@ class RESLRB_OT_export(bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def check(self, context: Any) -> bool:
-        """Keeps the ending in the file browser in step with the format."""
-        before, path = self.filepath, Path(self.filepath)
-        if path.name:
-            self.filepath = str(path.with_suffix(FORMATS[self.format.lower()].suffix))
-        return bool(self.filepath != before)
+        """In the file browser, the ending and the format each follow a change of the other."""
+        before, path = (self.filepath, self.format), Path(self.filepath)
+        if (named := format_by_name(path)) and self.format == self._shown_format:
+            self.format = named.upper()
+        if path.name and named != self.format.lower():
+            stem = path.stem if named else path.name
+            self.filepath = str(path.with_name(stem + FORMATS[self.format.lower()].suffixes[0]))
+        self._shown_format = self.format
+        return bool((self.filepath, self.format) != before)
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split = True
+        for name in ("format", "negative", "walls", "shrinkage", "max_mb", "max_triangles"):
+            if self._applies(name):
+                layout.prop(self, name)
+        layout.prop(self, "overwrite")
+
+    def _applies(self, name: str) -> bool:
+        has_triangles = FORMATS[self.format.lower()].holds == "triangles"
+        return bool({"walls": self.negative, "max_triangles": has_triangles}.get(name, True))
+
+    def _options(self, path: Path) -> ExportOptions:
+        """A field that the file browser hides has no effect. A script is told of it."""
+        is_given = self.properties.is_property_set("format", ghost=False) or self._shown_format
+        kind = self.format.lower() if is_given or not path.suffix else None
+        walls, triangles = (
+            getattr(self, name) if self._applies(name) or not self._shown_format else 0
+            for name in ("walls", "max_triangles")
+        )
+        return ExportOptions(
+            *(chosen_format(kind, path), self.negative, walls or None, round(self.shrinkage, 5)),
+            *(round(self.max_mb, 5) or None, triangles or None, self.overwrite),
+        )
 
     def execute(self, context: Any) -> set[Any]:
         try:
             if not self.filepath:
                 raise ReslrbError("No file is named. Give the export a filepath.")
-            shapers = [required(entry, "shaper") for entry in shaper_entries(context.scene)]
-            shapes = {each.name: present_shape(each, "export")[0] for each in shapers}
             path = Path(bpy.path.abspath(self.filepath))
-            written = export_shapes(
-                shapes, self.format.lower(), path, self.negative, self.overwrite
-            )
+            options = self._options(path)
+            shapers = [required(entry, "shaper") for entry in shaper_entries(context.scene)]
+            designs = {each.name_full: present_shape(each, "export") for each in shapers}
+            pieces = [
+                Piece(name, shape, polish_of(context.scene), to_object[:3, :3])
+                for name, (shape, to_object) in designs.items()
+            ]
+            to_objects = {name: to_object for name, (_, to_object) in designs.items()}
+            written = export_pieces(pieces, path, options, lambda: _scene(context, to_objects))
         except ReslrbError as error:
             return fail(self, error)
         text = " ".join(f'Wrote "{each.path.name}". {" ".join(each.notes)}' for each in written)
@@ -68,3 +135,12 @@ class RESLRB_OT_export(bpy.types.Operator):
             self.report({"WARNING"}, notice)
         self.report({"INFO"}, state.outcome.text)
         return {"FINISHED"}
+
+
+def _scene(context: Any, to_objects: dict[str, np.ndarray]) -> Scene:
+    """As it stands now."""
+    check_installation()
+    export = design_job(context, refine=False)
+    assert isinstance(export.job, DesignJob)
+    poses = {name: export.poses[name] @ to_object for name, to_object in to_objects.items()}
+    return Scene(export.job, export.export_context.inputs, chosen_device(), poses)

@@ -11,6 +11,7 @@ from ..batch import cluster, summary
 from ..batch.entries import SHEET, TABLE, check_flags_apply, entries_of
 from ..batch.running import run_all, run_here
 from ..doctor.report import examine
+from ..geometry.numbers import plain
 from ..job.description import LearnJob
 from ..job.results import AnyReport
 from ..launch.process import Device
@@ -115,7 +116,8 @@ def _learn(
 
 def _export(**settings: Any) -> None:
     for each in export_design(**settings):
-        print(f'Wrote "{each.path}"', *each.notes, sep="\n")
+        size = plain(each.path.stat().st_size / 1e6, 2)
+        print(f'Wrote "{each.path}", {size} MB', *each.notes, sep="\n")
 
 
 def _preview(mesh: Path, out: Path | None, device: Device, **settings: Any) -> None:

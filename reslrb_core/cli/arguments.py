@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ..fabrication.formats import FORMATS
+from ..fabrication.mould import USUAL_WALLS
 from ..job.description import QUALITIES
 from ..job.limits import DEFAULT_POLISH, PRESETS
 from ..launch.process import DEVICES
@@ -63,8 +64,7 @@ def parser() -> argparse.ArgumentParser:
             epilog=f"example:\n  reslrb {name} {example}",
         )
         add_arguments(command)
-        if name != "export":
-            command.add_argument("--device", choices=DEVICES, default="auto", help=_DEVICE)
+        command.add_argument("--device", choices=DEVICES, default="auto", help=_DEVICE)
     return top
 
 
@@ -126,10 +126,19 @@ def _design_options(command: argparse.ArgumentParser) -> None:
 def _export(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("folder", type=Path, metavar="DIR", help="that of a finished design")
-    add("--format", choices=FORMATS, required=True, help="of the file")
+    add("--format", choices=FORMATS, help="default: by the ending of --out")
     add("--out", type=Path, metavar="FILE", help="default: piece.* or mould.* in DIR")
     add("--overwrite", action="store_true", help="replace the file if it exists")
-    add("--negative", action="store_true", help="a mould to cast the piece in")
+    limits = command.add_argument_group("a service's limits")
+    _number(limits, "max-mb", "the file has no more megabytes (20 for STEP)", "MB")
+    limits.add_argument("--max-triangles", type=int, metavar="N", help="the mesh has no more")
+    mould = command.add_argument_group("casting", _LENGTHS)
+    mould.add_argument("--negative", action="store_true", help="a mould to cast the piece in")
+    walls = f"give the mould walls, so thick ({USUAL_WALLS:g})"
+    _length(mould, "walls", walls, nargs="?", const=USUAL_WALLS)
+    percent = _typed(lambda text: lengths.number(text.removesuffix("%").strip()))
+    shrinkage = "the resin's linear shrinkage, for which the file is made larger"
+    mould.add_argument("--shrinkage", type=percent, default=0, metavar="PERCENT", help=shrinkage)
 
 
 def _preview(command: argparse.ArgumentParser) -> None:

@@ -1,1 +1,1 @@
-"""The files that a workshop makes a piece from. Internal; NumPy only."""
+"""The files that a workshop makes a piece from. Internal; Blender may import it."""

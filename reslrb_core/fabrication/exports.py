@@ -1,19 +1,26 @@
-"""Writing a designed shape to a file of the user's choice."""
+"""Writing designed pieces to files of the user's choice."""
 
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+
+import numpy as np
 
 from ..errors import ReslrbError
 from ..geometry.carving import Shape
-from ..geometry.measures import Measures
+from ..geometry.numbers import plain
+from ..geometry.pose import placed, pose_of
 from ..job.description import DesignJob
+from ..launch.process import Device
 from ..storage import files
 from ..storage.fitted import Coloring, read_fitted
 from ..storage.folder import JobFolder, numbered
-from .formats import FORMATS, Exporter, Format
-from .height_fields import mould_of
+from .cost import Scene
+from .detail import coarsened, needed_share, smoothed
+from .mould import Body, mould_of
+from .options import ExportOptions
+from .sizing import Sized, within_limits
 
 
 @dataclass(frozen=True)
@@ -21,10 +28,23 @@ class Exported:
     path: Path
     notes: tuple[str, ...]
     """Such as a height map's scale."""
+    cost_db: float | None = None
+    """What a limit on the size took from the picture's score. None if none took any detail."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    object: str
+    shape: Shape
+    polish: float
+    own_axes: np.ndarray | None = None
+    """Those that it was modelled along, as rows."""
+    label: str = ""
+    """What the file calls it, if not by its object."""
 
 
 def export_folder(
-    folder: JobFolder, kind: Format, out: Path | None, negative: bool, overwrite: bool
+    folder: JobFolder, out: Path | None, options: ExportOptions, device: Device = "auto"
 ) -> list[Exported]:
     job = folder.read_job()
     if not (isinstance(job, DesignJob) and job.free_shapes()):
@@ -33,41 +53,73 @@ def export_folder(
         raise ReslrbError(f'"{folder.path}" is not finished. Use "reslrb run" on it first.')
     shapes = [each for each in read_fitted(folder.fitted_file) if not isinstance(each, Coloring)]
     picture = job.targets[0].picture.short_name()
-    names = [f"{free.object} for {picture}" for free in job.free_shapes()]
-    out = out or folder.path / (("mould" if negative else "piece") + _exporter(kind).suffix)
-    return export_shapes(dict(zip(names, shapes, strict=True)), kind, out, negative, overwrite)
+    pieces = [
+        Piece(free.object, shape, job.polish or 0, label=f"{free.object} for {picture}")
+        for free, shape in zip(job.free_shapes(), shapes, strict=True)
+    ]
+
+    def scene() -> Scene:
+        return Scene(job, {n: files.read(folder.input_file(n)) for n in job.input_files()}, device)
+
+    name = ("mould" if options.negative else "piece") + options.exporter.suffixes[0]
+    return export_pieces(pieces, out or folder.path / name, options, scene)
 
 
-def export_shapes(
-    shapes: dict[str, Shape], kind: Format, out: Path, negative: bool, overwrite: bool
+def export_pieces(
+    pieces: Sequence[Piece], out: Path, options: ExportOptions, scene: Callable[[], Scene]
 ) -> list[Exported]:
-    """All of the files appear, or none."""
-    exporter = _exporter(kind)
+    """All of the files appear, or none. `scene` is called only if a limit takes detail away."""
     if out.is_dir():
         raise ReslrbError(f'"{out}" is a folder. Name a file.')
-    paths = numbered(out, len(shapes))
+    paths = numbered(out, len(pieces))
     for path in paths:
-        if path.exists() and not overwrite:
-            raise ReslrbError(f'"{path}" exists. Choose another name, or ask to overwrite it.')
+        if path.exists() and not options.overwrite:
+            raise ReslrbError(
+                f'"{path}" exists. Choose another name, or replace it (--overwrite, or Overwrite).'
+            )
+    needs = [_needed_share(each, options) for each in pieces]
+    sized = [_sized(each, share, options) for each, share in zip(pieces, needs, strict=True)]
+    shares, cost, notes = [each.share for each in sized], None, []
+    if np.less(shares, needs).any() and (options.max_mb or options.max_triangles):
+        try:
+            cost = _cost_db(pieces, shares, options, scene())
+            notes.append(f"Keeping to the limit costs the picture {cost:.1f} dB.")
+        except ReslrbError as error:
+            notes.append(f"The limit took detail away, and its cost could not be traced. {error}")
     with ExitStack() as stack:
-        return [
-            Exported(path, _write(shape, name, exporter, negative, stream))
-            for (name, shape), path in zip(shapes.items(), paths, strict=True)
-            for stream in [stack.enter_context(files.writing(path))]
-        ]
+        for path, each in zip(paths, sized, strict=True):
+            stack.enter_context(files.writing(path)).write(each.content)
+    return [
+        Exported(path, (*each.notes, *notes), cost) for path, each in zip(paths, sized, strict=True)
+    ]
 
 
-def _exporter(kind: Format) -> Exporter:
-    if kind not in FORMATS:
-        raise ReslrbError(f"The format is {kind!r}. Use {', '.join(FORMATS)}.")
-    return FORMATS[kind]
+def _needed_share(piece: Piece, options: ExportOptions) -> float:
+    if (holds := options.exporter.holds) in ("pixels", "lines"):
+        return 1
+    return needed_share(piece.shape, piece.polish, has_facets=holds == "triangles")
 
 
-def _write(
-    shape: Shape, name: str, exporter: Exporter, negative: bool, stream: BinaryIO
-) -> tuple[str, ...]:
-    notes = []
-    if negative:
-        shape = mould_of(shape, name)
-        notes.append(f"The mould's tightest hollow is {Measures.of(shape).tightest_hollow:.3g} mm.")
-    return *notes, *exporter.write(shape, name, stream)
+def _sized(piece: Piece, share: float, options: ExportOptions) -> Sized:
+    name, notes = piece.label or piece.object, []
+    shape = placed(piece.shape, pose_of(piece.shape, piece.own_axes), options.scale)
+    body: Body = shape
+    if options.negative:
+        body, note = mould_of(shape, name, options.walls)
+        notes += [note] if note else []
+    if options.shrinkage:
+        notes.append(
+            f"It is {plain(100 * options.scale - 100)}% larger than the design, "
+            f"for a casting that shrinks by {options.shrinkage:g}%."
+        )
+    sized = within_limits(body, name, share, options)
+    return Sized(sized.content, notes + sized.notes, sized.share)
+
+
+def _cost_db(
+    pieces: Sequence[Piece], shares: Sequence[float], options: ExportOptions, scene: Scene
+) -> float:
+    reduced = smoothed if options.exporter.holds == "splines" else coarsened
+    whole = {each.object: each.shape for each in pieces}
+    written = {p.object: reduced(p.shape, share) for p, share in zip(pieces, shares, strict=True)}
+    return max(scene.score_db(whole) - scene.score_db(written), 0.0)

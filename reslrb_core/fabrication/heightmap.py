@@ -2,19 +2,26 @@
 
 import struct
 import zlib
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
 
-from ..geometry.carving import Shape
+from ..geometry.plate import Plate, height_map
 from ..geometry.relief import Relief
-from .height_fields import as_height_field
+from .mould import Body, Mould, unsuitable
 
 _WHITE = 65535
 
 
-def export_heightmap(shape: Shape, name: str, stream: BinaryIO) -> list[str]:
-    relief = as_height_field(shape, name, "A height map")
+def export_heightmap(body: Body, name: str, stream: BinaryIO) -> list[str]:
+    if isinstance(body, Mould):
+        relief, outside = height_map(body.casting, body.size), body.height
+    elif (plate := Plate.of(body)) and len(body.reliefs) == 1:
+        relief, outside = height_map(body, plate.size()), 0
+    else:
+        raise unsuitable(name, "A height map", "one shaped face, a flat back and upright sides")
+    relief = replace(relief, heights=np.nan_to_num(relief.heights, nan=outside))
     _write_png(relief, stream)
     return [_scale_of(relief)]
 

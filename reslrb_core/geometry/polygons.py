@@ -10,6 +10,10 @@ from .topology import quads
 
 Loops = Sequence[np.ndarray]
 
+_ROUND, _SPECK = 1e-5, 1e-7
+# In radii. Such chords enclose 0.2% less than their circle.
+_LONGEST_CHORD = 0.11
+
 
 def rectangle(size: Sequence[float] | np.ndarray) -> np.ndarray:
     return np.asarray(np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * size / 2)
@@ -24,6 +28,30 @@ def area(loop: np.ndarray) -> float:
 def encloses(loop: np.ndarray, point: np.ndarray) -> bool:
     ways = (loop - point) @ (1, 1j)
     return bool(abs(np.angle(np.roll(ways, -1) / ways).sum()) > np.pi)
+
+
+def circle_through(points: np.ndarray) -> tuple[np.ndarray, float] | None:
+    """The centre and the radius of the arc that a line of short chords stands for, if any."""
+    ways = points - points.mean(axis=0)
+    terms = np.column_stack([2 * ways, np.ones(len(ways))])
+    centre = np.linalg.lstsq(terms, np.sum(ways**2, axis=1), None)[0][:2]
+    radii = np.linalg.norm(ways - centre, axis=1)
+    longest = np.linalg.norm(np.diff(points, axis=0), axis=1).max()
+    is_round = np.ptp(radii) < _ROUND * np.ptp(ways, axis=0).max()
+    if len(points) > 4 and is_round and longest < _LONGEST_CHORD * radii.mean():
+        return centre + points.mean(axis=0), float(radii.mean())
+    return None
+
+
+def silhouette(solid: Mesh) -> list[np.ndarray]:
+    """As it is seen from above."""
+    import shapely
+
+    upper = solid.faces[solid.area_vectors()[:, 2] > 0]
+    grain = 1e-7 * float(np.ptp(solid.vertices, axis=0).max())
+    whole = shapely.union_all(shapely.polygons(solid.vertices[upper, :2]), grid_size=grain)
+    polygons = [each for each in shapely.get_parts(whole) if each.area]
+    return [each for each in loops_around(polygons) if abs(area(each)) > _SPECK * whole.area]
 
 
 def regions(loops: Loops) -> list[list[int]]:
