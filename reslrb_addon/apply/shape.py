@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ...reslrb_core.geometry.carving import Shape
+from ...reslrb_core.geometry.displacement import Displacement
 from ...reslrb_core.geometry.mesh import Mesh
 from ...reslrb_core.storage.fitted import pack_fitted
 from ..stored import results
@@ -92,8 +93,10 @@ class _ShapeNodes:
         holder = self._holders.of(left.compacted(), "caustic")
         holder.data.materials.append(material)
         shade(holder.data, left.compacted(), self._blank.rendered, self._scale)
-        if rest_heights := getattr(shape, "rest_heights", ()):
-            rise = solid.vertices - shape.rest().transformed(self._from_job).vertices  # type: ignore[union-attr]
+        rest_heights: tuple[np.ndarray, ...] = ()
+        if isinstance(shape, Displacement):
+            rest_heights = shape.rest_heights
+            rise = solid.vertices - shape.rest().transformed(self._from_job).vertices
             stored = holder.data.attributes.new(RISE, "FLOAT_VECTOR", "POINT").data
             stored.foreach_set("vector", rise[np.unique(left.faces)].astype("f4").ravel())
 

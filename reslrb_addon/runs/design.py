@@ -16,6 +16,7 @@ from ..to_job.jobs import design_job
 from ..to_job.settings import shaper_entries
 from .resume import ResumeRecord, fingerprint, unfinished
 from .run import Outcome, Watched, WorkerHandle, new_job, remove_unless_busy
+from .wording import verdict_in_words
 
 
 class DesignRun:
@@ -61,9 +62,11 @@ class DesignRun:
             return None
         with self._handle.ending() as worker:
             report = worker.wait()
+        assert isinstance(report, Report)
         self._apply(self.folder.fitted_file)
         self.warnings += report.warnings
-        return Outcome(str(report), self.folder.path, self.folder.sheet_file)
+        words, is_good = verdict_in_words(report), report.verdict in ("clear", "soft")
+        return Outcome(words, self.folder.path, self.folder.sheet_file, is_good=is_good)
 
     def best_score_db(self) -> float | None:
         """That of the shape which `keep_best` would apply, if there is one."""

@@ -3,13 +3,14 @@
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, cast
 
 import bpy
+import numpy as np
 
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.results import Progress
@@ -28,6 +29,8 @@ class Outcome:
     text: str
     folder: Path | None = None
     sheet: Path | None = None
+    pictures: Mapping[str, np.ndarray] = field(default_factory=dict)
+    is_good: bool = True
 
 
 class Run(Protocol):

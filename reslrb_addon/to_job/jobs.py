@@ -1,7 +1,7 @@
 """The panel's settings as jobs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import bpy
@@ -15,6 +15,7 @@ from ...reslrb_core.job.description import (
     FreeColor,
     FreeShape,
     Job,
+    OnReceiver,
     SceneObject,
     Target,
     VertexGroup,
@@ -25,7 +26,7 @@ from ..stored import results
 from ..stored.reveal import design_frame
 from ..stored.shape import StoredShape, present_shape
 from .context import ExportContext
-from .picture import picture_of
+from .picture import even_picture, has_picture, picture_of
 from .receivers import Receivers
 from .scene import SceneExport
 from .settings import (
@@ -51,14 +52,22 @@ class Export:
     export_context: ExportContext
     poses: dict[str, np.ndarray]
     """From the coordinates of each object that gets a result to the job's."""
+    to_job: np.ndarray = field(default_factory=lambda: np.eye(4))
+    """From the world's."""
 
 
-def design_job(context: Any, refine: bool) -> Export:
+def design_job(context: Any, refine: bool, placing: int | None = None) -> Export:
+    """With `placing`, it has only that target, which needs no picture and is given no frame."""
     settings, export_context = context.scene.reslrb, ExportContext()
     pieces, targets = shaper_entries(context.scene), target_entries(context.scene)
+    if placing is not None:
+        targets = [targets[placing]]
     shapers = [changeable(entry, "shaper") for entry in pieces]
-    receivers = Receivers.of(targets)
-    pictures = dict(picture_of(entry, number) for number, entry in enumerate(targets))
+    receivers = Receivers.of(targets, are_required=placing is not None)
+    pictures = dict(
+        picture_of(entry, number) if placing is None or has_picture(entry) else even_picture()
+        for number, entry in enumerate(targets)
+    )
     export_context.inputs |= {picture.file: content for picture, content in pictures.items()}
     if not settings.free:
         raise ReslrbError("Nothing may change. Choose Shape, Color or both beside Change.")
@@ -90,13 +99,16 @@ def design_job(context: Any, refine: bool) -> Export:
         ),
         lights=tuple(scene.lights),
         free=tuple(free),
+        counts_other_light=True,
         instances=settings.instances,
         polish=polish_of(context.scene),
         limits=limits_of(context.scene),
         targets=tuple(
             Target(
                 picture,
-                export_view(entry, picture, receiver, scene.to_job, export_context),
+                export_view(entry, picture, receiver, scene.to_job, export_context)
+                if placing is None
+                else OnReceiver(str(receiver)),
                 _lights(entry, scene),
                 exposure=1.0 if entry.match_exposure else None,
             )
@@ -104,7 +116,10 @@ def design_job(context: Any, refine: bool) -> Export:
         ),
     )
     return Export(
-        job if shaped else replace(job, max_depth=_DEPTH_FOR_COLORS), export_context, poses
+        job if shaped else replace(job, max_depth=_DEPTH_FOR_COLORS),
+        export_context,
+        poses,
+        scene.to_job,
     )
 
 

@@ -39,6 +39,11 @@ def picture_of(entry: Any, number: int = 0) -> tuple[Picture, bytes]:
     return picture, _content(image, MOST_PICTURE_BYTES)
 
 
+def even_picture() -> tuple[Picture, bytes]:
+    content = files.pack_arrays({"rgba": np.ones((4, 4, 4)), "is_srgb": np.array(False)})
+    return Picture("picture.npz", "the picture"), content
+
+
 def file_of(image_or_font: Any) -> Path:
     return Path(bpy.path.abspath(image_or_font.filepath, library=image_or_font.library))
 

@@ -19,11 +19,11 @@ class Receivers:
     joined: dict[str, list[Any]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, targets: Sequence[Any]) -> "Receivers":
+    def of(cls, targets: Sequence[Any], are_required: bool) -> "Receivers":
         found = cls()
         owners: dict[Any, str | None] = {}
         for entry in targets:
-            name, members = found._add(entry)
+            name, members = found._add(entry, are_required or not entry.camera)
             found.names.append(name)
             for each in members:
                 if owners.setdefault(each, name) != name:
@@ -33,7 +33,7 @@ class Receivers:
                     )
         return found
 
-    def _add(self, entry: Any) -> tuple[str | None, list[Any]]:
+    def _add(self, entry: Any, is_required: bool) -> tuple[str | None, list[Any]]:
         if collection := entry.receiver_collection:
             # A vase among them is in the light's way, and no place for a picture.
             members = [each for each in receivers_of(entry) if not _only_passes_light(each)]
@@ -42,7 +42,7 @@ class Receivers:
             name += f" and {entry.receiver.name_full}" if entry.receiver else ""
             self.joined[name] = members
             return name, members
-        if receiver := (optional if entry.camera else required)(entry, "receiver"):
+        if receiver := (required if is_required else optional)(entry, "receiver"):
             self.single.append(receiver)
             return receiver.name_full, [receiver]
         return None, []

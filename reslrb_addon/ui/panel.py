@@ -127,8 +127,7 @@ def _settings(form: Any, context: Any) -> None:
     form.separator()
     form.prop(settings, "shaper")
     _target(form, settings, 0)
-    if not state.preview.icon_ids():
-        draw_thumbnail(form, context)
+    draw_thumbnail(form, context)
     form.prop(settings, "quality")
     _labelled(form, "Change").prop(settings, "free")
 
@@ -169,6 +168,7 @@ def _removable(form: Any, collection: str, title: str, index: int) -> Any:
 
 def _actions(layout: Any, context: Any) -> None:
     settings = context.scene.reslrb
+    layout.operator("reslrb.check", icon="VIEWZOOM")
     _large(layout).operator("reslrb.optimize", icon="LIGHT_SUN")
     if state.can_resume:
         layout.operator("reslrb.resume", icon="PLAY")
@@ -213,7 +213,7 @@ def _messages(layout: Any, context: Any) -> None:
     if state.error:
         note(layout, context, state.error, "ERROR")
     if state.outcome:
-        note(layout, context, state.outcome.text, "CHECKMARK")
+        note(layout, context, state.outcome.text, "CHECKMARK" if state.outcome.is_good else "ERROR")
         if state.outcome.folder:
             button = layout.operator("wm.path_open", text="Open folder", icon="FILE_FOLDER")
             button.filepath = str(state.outcome.folder)

@@ -16,6 +16,7 @@ from ..to_job.settings import target_entries
 from .notes import note, usable_width
 from .preview import ICON_UNIT, Preview
 from .run_operators import fail, redraw
+from .state import state
 
 _POLL_SECONDS = 0.2
 _ENDINGS = "png jpg jpeg svg pdf heic heif avif webp tif tiff exr hdr bmp gif tga psd"
@@ -81,6 +82,8 @@ thumbnail = _Thumbnail()
 
 def poll_thumbnail() -> float | None:
     context: Any = bpy.context
+    if thumbnail.key not in (None, _key(context.scene.reslrb)) and not state.run:
+        state.preview.clear()  # It shows an earlier picture.
     thumbnail.advance(context.scene.reslrb)
     if thumbnail.painting:
         return _POLL_SECONDS
@@ -105,7 +108,7 @@ def draw_thumbnail(layout: Any, context: Any) -> None:
             bpy.app.timers.register(poll_thumbnail, persistent=True)
     elif thumbnail.error:
         note(layout, context, thumbnail.error, "ERROR")
-    elif thumbnail.painted:
+    elif thumbnail.painted and not state.preview.icon_ids():
         icon = thumbnail.icons.icon_ids()["color" if "COLOR" in settings.free else "grey"]
         layout.template_icon(icon, scale=usable_width(context) / 2 / ICON_UNIT)
         if thumbnail.painted.hint:

@@ -6,9 +6,10 @@ import time
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty
+from bpy.props import BoolProperty, IntProperty
 
 from ...reslrb_core.errors import ReslrbError
+from ..runs.check import CheckRun
 from ..runs.design import DesignRun
 from ..runs.run import Outcome, Run
 from ..units import in_scene_units
@@ -42,10 +43,13 @@ class _Awaiting(bpy.types.Operator):
         if outcome is None:
             return None
         state.run, state.outcome = None, outcome
+        state.preview.show(**outcome.pictures)
         state.look_for_stopped_run()
         for warning in state.warnings:
             self.report({"WARNING"}, in_scene_units(warning, context.scene))
-        self.report({"INFO"}, in_scene_units(outcome.text, context.scene))
+        self.report(
+            {"INFO" if outcome.is_good else "WARNING"}, in_scene_units(outcome.text, context.scene)
+        )
         return {"FINISHED"}
 
 
@@ -119,6 +123,26 @@ class Starting(_Awaiting):
             fail(self, error)
         state.refresh()
         return state.run is not None
+
+
+class RESLRB_OT_check(Starting):
+    bl_idname = "reslrb.check"
+    bl_label = "Check"
+    bl_description = "See in seconds where the light lands, and how good a picture is within reach"
+
+    def new_run(self, context: Any) -> Run:
+        return CheckRun(context)
+
+
+class RESLRB_OT_add_frame(Starting):
+    bl_idname = "reslrb.add_frame"
+    bl_label = "Add picture frame"
+    bl_description = "Add an Empty where the light lands, with which you place and size the picture"
+
+    index: IntProperty(description="Which picture", min=0, options={"HIDDEN", "SKIP_SAVE"})
+
+    def new_run(self, context: Any) -> Run:
+        return CheckRun(context, min(self.index, len(context.scene.reslrb.more_targets)))
 
 
 class RESLRB_OT_optimize(Starting):

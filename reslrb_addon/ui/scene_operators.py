@@ -9,8 +9,8 @@ from bpy.props import EnumProperty, FloatProperty, IntProperty
 
 from ...reslrb_core.errors import ReslrbError
 from ..apply.color import remove_color
-from ..create.frame import add_frame
 from ..create.reveal import add_reveal, remove_reveal
+from ..create.selection import select
 from ..create.setup import add_setup
 from ..create.shots import SHOTS, add_shot
 from ..stored import results
@@ -102,23 +102,6 @@ class RESLRB_OT_add_reveal(_Editing):
         return {"FINISHED"}
 
 
-class RESLRB_OT_add_frame(_Editing):
-    bl_idname = "reslrb.add_frame"
-    bl_label = "Add frame"
-    bl_description = "Add an Empty that places, turns and sizes the picture on the receiver"
-
-    index: IntProperty(description="Which target", min=0, options={"HIDDEN", "SKIP_SAVE"})
-
-    def execute(self, context: Any) -> set[Any]:
-        try:
-            select(
-                context, [add_frame(context, target_entries(context.scene)[: self.index + 1][-1])]
-            )
-        except ReslrbError as error:
-            return fail(self, error)
-        return {"FINISHED"}
-
-
 class RESLRB_OT_restore(_Editing):
     bl_idname = "reslrb.restore"
     bl_label = "Restore original"
@@ -183,11 +166,3 @@ class RESLRB_OT_remove_entry(_Listing):
     def execute(self, context: Any) -> set[Any]:
         getattr(context.scene.reslrb, self.collection).remove(self.index)
         return {"FINISHED"}
-
-
-def select(context: Any, objects: list[Any]) -> None:
-    if context.mode == "OBJECT":
-        context.view_layer.update()
-        for each in context.view_layer.objects:
-            each.select_set(each in objects)
-        context.view_layer.objects.active = objects[-1]
