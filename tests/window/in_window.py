@@ -21,6 +21,10 @@ def state():
     return import_module("bl_ext.user_default.reslrb.reslrb_addon.ui.state").state
 
 
+def picture():
+    return import_module("bl_ext.user_default.reslrb.reslrb_addon.ui.picture")
+
+
 def window():
     return bpy.context.window_manager.windows[0]
 
@@ -49,7 +53,7 @@ def click(operator, across=0.5):
     """Blender tells no one where its buttons are, but Ctrl-C over one copies its operator."""
     x = sidebar().x + int(across * SIDEBAR_WIDTH)
     top = sidebar().y + sidebar().height
-    for y in range(top - 40, top - 620, -14):
+    for y in range(top - 40, top - 760, -14):
         bpy.context.window_manager.clipboard = ""
         yield from press("C", x, y, ctrl=True)
         if bpy.context.window_manager.clipboard.startswith(f"bpy.ops.reslrb.{operator}("):
@@ -94,11 +98,18 @@ def session():
     yield from click("optimize")
     seen["error"] = state().error
     yield from press("ESC")
-    yield from click("add_setup")
-    bpy.ops.reslrb.use_preset(preset="RENDERING")
+    with bpy.context.temp_override(window=window(), area=view()):
+        bpy.ops.reslrb.add_setup(setup="WINDOW")
     settings = bpy.context.scene.reslrb
     settings.target, settings.quality = bpy.data.images.load(str(FOLDER / "camera.png")), "DRAFT"
+    yield 1
+    yield from until(lambda: picture().thumbnail.painted)
+    yield from screenshot("picture")
     yield from click("add_frame", across=0.85)
+    yield from until(lambda: settings.frame)
+    yield from click("check")
+    yield from until(lambda: not state().run)
+    seen["check"] = state().outcome.text
     yield from screenshot("setup")
 
     yield from click("optimize")
@@ -136,12 +147,15 @@ def session():
     bpy.context.scene.reslrb.frame.hide_set(True)
     yield from click("bake", across=0.3)
     yield from until(lambda: not state().run)
-    seen["after_bake"] = modifiers("Wall")
+    seen["after_bake"] = modifiers("Floor")
     yield 15
     yield from screenshot("baked", settle=15)
     for engine in ("CYCLES", "BLENDER_EEVEE" + "_NEXT" * (bpy.app.version < (5,))):
         render(engine)
 
+    yield from click("add_reveal", across=0.3)
+    seen["reveal"] = [bpy.context.scene.frame_current, bpy.data.objects["Slab"].parent.name]
+    yield from screenshot("reveal")
     yield from learning()
     yield from further_panels()
 
@@ -165,7 +179,7 @@ def open_panel(panel):
 
 
 def learning():
-    wall = bpy.context.view_layer.objects.active = bpy.data.objects["Wall"]
+    wall = bpy.context.view_layer.objects.active = bpy.data.objects["Floor"]
     wall.active_material = bpy.data.materials.new("Tiles")
     wall.active_material.use_nodes = True
     shader = next(n for n in wall.active_material.node_tree.nodes if n.type.startswith("BSDF"))

@@ -16,7 +16,7 @@ PROJECT = Path(__file__).parents[2]
 SCREENSHOTS = PROJECT / "build/screenshots"
 BLENDER = os.environ.get("BLENDER", "blender")
 ROOT = Path("/") if "BLENDER" in os.environ else PROJECT / "build/blender-root"
-WIDTH, HEIGHT = 1280, 860
+WIDTH, HEIGHT = 1280, 1000
 INSTALL = """
 import bpy, pathlib, sys
 (zip,) = pathlib.Path(sys.argv[-1]).glob("*.zip")
@@ -74,8 +74,13 @@ def test_the_button_refuses_an_empty_scene(seen):
     assert "piece is not set" in seen["error"]
 
 
-def test_progress_shows_the_score_and_the_time_left(seen):
-    assert "dB" in seen["progress"] and "left" in seen["progress"]
+def test_the_buttons_check_the_scene_and_add_a_reveal(seen):
+    assert "of its contrast" in seen["check"]
+    assert seen["reveal"] == [48, "Slab reveal"]
+
+
+def test_progress_shows_the_time_left(seen):
+    assert "left" in seen["progress"]
 
 
 def test_escape_and_cancel_stop_the_run_and_the_best_shape_can_be_kept(seen):
@@ -85,7 +90,7 @@ def test_escape_and_cancel_stop_the_run_and_the_best_shape_can_be_kept(seen):
 
 
 def test_the_result_is_one_undo_step(seen):
-    assert float(seen["outcome"].split()[0]) > 24
+    assert seen["outcome"].startswith("The picture is clear")
     assert seen["after_run"] == seen["after_redo"] == ["ResLRB caustic"]
     assert seen["after_undo"] == []
 
