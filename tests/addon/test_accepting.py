@@ -54,3 +54,12 @@ def test_a_collection_becomes_one_receiver(blender):
 
 def test_a_deleted_frame_leaves_the_place_to_the_fit(blender):
     assert blender("accepting.deleted_frame") == [True, False]
+
+
+def test_the_check_and_the_frame_go_by_where_the_light_really_lands(blender):
+    found = blender("accepting.check_and_frame")
+    assert found["untouched"] and found["shown"] == ["caustic", "target"]
+    assert f"will be {found['width']:.3g} mm wide" in found["said"] and "minute" in found["said"]
+    # The face is 28 mm up, and turns the torch's light 31 degrees below the level.
+    assert found["frame"] == pytest.approx([0.058, 0, 0], abs=0.01)
+    assert 'from "Ring" to "Paper"' in found["refused"]

@@ -7,12 +7,12 @@ import pytest
 def test_applying_a_transform_or_setting_the_origin_changes_nothing_visible(blender):
     for name, found in blender("changing.moves").items():
         assert found.pop("distance") < 0.005, name
-        whole = {"more vertices": 0, "open edges": 0, "is outward": True, "notices": []}
+        whole = {"more vertices": 0, "more open edges": 0, "is outward": True, "notices": []}
         assert found == whole, name
 
 
 @pytest.mark.parametrize(
-    ("name", "axis", "slots"), [("flacon", 1, ["Glass"]), ("ring", 0, ["Gold", None])]
+    ("name", "axis", "slots"), [("dented_flacon", 1, ["Glass"]), ("ring", 0, ["Gold", None])]
 )
 def test_faces_that_did_not_move_keep_their_shading_uvs_and_material(blender, name, axis, slots):
     found = blender("changing.looks", name)

@@ -116,7 +116,7 @@ def test_the_zip_installs_designs_and_bakes_with_the_llvm_that_it_brings(folder)
     result = blender("installing.design_and_bake", shutil.copy(CAMERA, folder / f"{NAME}.png"))
     assert "reslrb_core\\libllvm\\LLVM-C.dll" in result["device"]
     wanted = read_picture(CAMERA, "camera", 32).mean(axis=2)
-    assert float(result["design"].split()[0]) > 20
+    assert result["design"] > 20
     assert np.corrcoef(wanted.ravel(), np.ravel(result["baked"]))[0, 1] > 0.9
 
 

@@ -99,3 +99,18 @@ def deleted_frame():
     before = studio.exported_design().job.targets[0].view.placement is not None
     bpy.context.collection.objects.unlink(settings.frame)
     return [before, studio.exported_design().job.targets[0].view.placement is not None]
+
+
+def check_and_frame():
+    """For the ring, whose light is reflected, with a tall picture."""
+    settings = studio.commission("ring")
+    settings.target = studio.image_of(np.kron([[0.1, 1], [1, 0.1]], np.ones((16, 8)))[..., None] * [1, 1, 1])
+    before = studio.census()
+    OPS.reslrb.check()
+    answer = {"said": studio.state().outcome.text, "untouched": studio.census() == before}
+    answer["shown"] = sorted(studio.state().preview.icon_ids())
+    OPS.reslrb.add_frame()
+    answer["frame"] = settings.frame.matrix_world.translation[:]
+    answer["width"] = np.linalg.norm(studio.exported_design().job.targets[0].view.placement.right)
+    settings.receiver.location.x = -1
+    return answer | {"refused": studio.refusal(OPS.reslrb.check)}

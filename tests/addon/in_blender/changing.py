@@ -24,7 +24,8 @@ def shaped(piece, axis, kind="Carving", cells=40):
     x, y = np.meshgrid(*[np.linspace(0, np.pi, cells + 1)] * 2)
     flat = np.full_like(x, high[2] - low[2])
     size = (high - low)[:2] * (1 if kind == "Relief" else 1.02)
-    heights = flat + 0.1 + 0.9 * np.sin(x) * np.sin(y) ** 2
+    wave = np.sin(x) * np.sin(y) ** 2
+    heights = flat + (wave**4 if kind == "Displacement" else 0.1 + 0.9 * wave)
     shape = studio.module("reslrb_core.geometry.relief").Relief(tuple(size), heights, to_world)
     is_top = (mesh.vertices[mesh.faces][..., axis] > high[2] - 1e-3).all(axis=1)
     if kind == "Carving":
@@ -56,6 +57,17 @@ def mirrored_pane():
 def flacon():
     piece = studio.commission("flacon").shaper
     return piece, shaped(piece, 1)
+
+
+def dented_flacon():
+    piece = studio.commission("flacon").shaper
+    return piece, shaped(piece, 1, "Displacement")
+
+
+def sheet():
+    piece = studio.commission("pool").shaper
+    piece.scale = (0.02, 0.03, 1)
+    return piece, shaped(piece, 2, "Displacement")
 
 
 def pendant():
@@ -100,7 +112,7 @@ def moves():
         "all": OPS.object.transform_apply,
     }
     answers = {}
-    for make in (pane, mirrored_pane, flacon, pendant, ring):
+    for make in (pane, mirrored_pane, flacon, dented_flacon, sheet, pendant, ring):
         piece, design = make()
         # Blender applies nothing but the scale to a flat curve, and keeps its origin in its plane.
         for name, change in list(changes.items())[: 2 if make == pendant else None]:
@@ -111,7 +123,7 @@ def moves():
             answers[f"{make.__name__}, {name}"] = {
                 "distance": distance(design.vertices, shown["vertices"]),
                 "more vertices": len(shown["vertices"]) - len(design.vertices),
-                "open edges": len(topology.open_edges(shown["faces"])),
+                "more open edges": len(topology.open_edges(shown["faces"])) - len(topology.open_edges(design.faces)),
                 "is outward": mesh.volumes().sum() * piece.matrix_world.determinant() > 0,
                 "notices": notices(),
             }

@@ -33,7 +33,7 @@ def design_and_bake(picture):
     settings = studio.new_setup()
     settings.target = bpy.data.images.load(picture)
     bpy.ops.reslrb.optimize()
-    design = studio.state().outcome.text
+    design = studio.report()["score_db"]
     bpy.ops.reslrb.bake()
     at_wall = Matrix.LocRotScale((0, 0.3, 0), Euler(studio.UPRIGHT), None)
     baked = studio.photograph(at_wall, 0.1, pixels=32, samples=64).mean(axis=2)

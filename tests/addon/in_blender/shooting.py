@@ -38,7 +38,7 @@ def setups():
 
 def reveals():
     """For each motion, how far the piece and the lamp are from their places, frame by frame."""
-    piece, _ = changing.flacon()
+    piece, _ = changing.dented_flacon()
     scene, lamp = bpy.context.scene, bpy.data.objects["Spot"]
     stand = bpy.data.objects.new("Stand", None)
     scene.collection.objects.link(stand)
