@@ -13,7 +13,7 @@ _TEXELS = 64
 
 
 def light_in_frame(surfaces, light, frame, shape):
-    """`surfaces` holds corners, normals and indices by triangle. The result is by row and column."""
+    """`surfaces` holds corners, normals and indices by triangle. The top row comes first."""
     reslrb_core.register()
     import mitsuba as mi
 
@@ -41,7 +41,9 @@ def light_in_frame(surfaces, light, frame, shape):
     }
     for index in np.unique(surfaces["indices"][is_before]):
         chosen = is_before & (surfaces["indices"] == index)
-        scene[f"mesh{len(scene)}"] = _mesh(mi, *(surfaces[k][chosen] for k in ("corners", "normals")), index)
+        scene[f"mesh{len(scene)}"] = _mesh(
+            mi, *(surfaces[k][chosen] for k in ("corners", "normals")), index
+        )
     piece = surfaces["corners"][surfaces["indices"] >= 0].reshape(-1, 3)
     corners = [centre + x * right / 2 + y * up * half[1] for x in (-1, 1) for y in (-1, 1)]
     lit = np.concatenate([piece[::17], corners])
@@ -98,7 +100,9 @@ def _lamp(mi, light, lit, spot):
         share = np.clip(inside / max(cone["blend"], 1e-6), 0, 1)
         slide *= share**2 * (3 - 2 * share)
     pose = np.eye(4)
-    pose[:3] = np.c_[axes.T, position + light["radius"] * np.array([spot.real, spot.imag]) @ axes[:2]]
+    pose[:3] = np.c_[
+        axes.T, position + light["radius"] * np.array([spot.real, spot.imag]) @ axes[:2]
+    ]
     return {
         "type": "projector",
         "to_world": mi.ScalarTransform4f(pose),

@@ -14,7 +14,7 @@ from ..create.selection import select
 from ..create.setup import add_setup
 from ..create.shots import SHOTS, add_shot
 from ..stored import results
-from ..to_job.settings import shaper_entries, target_entries
+from ..to_job.settings import shaper_entries
 from .run_operators import fail
 from .state import state
 

@@ -104,7 +104,9 @@ def deleted_frame():
 def check_and_frame():
     """For the ring, whose light is reflected, with a tall picture."""
     settings = studio.commission("ring")
-    settings.target = studio.image_of(np.kron([[0.1, 1], [1, 0.1]], np.ones((16, 8)))[..., None] * [1, 1, 1])
+    settings.target = studio.image_of(
+        np.kron([[0.1, 1], [1, 0.1]], np.ones((16, 8)))[..., None] * [1, 1, 1]
+    )
     before = studio.census()
     OPS.reslrb.check()
     answer = {"said": studio.state().outcome.text, "untouched": studio.census() == before}

@@ -23,7 +23,7 @@ def shaped(piece, axis, kind="Carving", cells=40):
     to_world[:3] = np.c_[turn.T, turn.T @ [*(low + high)[:2] / 2, low[2]]]
     x, y = np.meshgrid(*[np.linspace(0, np.pi, cells + 1)] * 2)
     flat = np.full_like(x, high[2] - low[2])
-    size = (high - low)[:2] * (1 if kind == "Relief" else 1.02)
+    size = (high - low)[:2] * (1 if kind == "Relief" else 1.1)
     wave = np.sin(x) * np.sin(y) ** 2
     heights = flat + (wave**4 if kind == "Displacement" else 0.1 + 0.9 * wave)
     shape = studio.module("reslrb_core.geometry.relief").Relief(tuple(size), heights, to_world)
@@ -123,7 +123,8 @@ def moves():
             answers[f"{make.__name__}, {name}"] = {
                 "distance": distance(design.vertices, shown["vertices"]),
                 "more vertices": len(shown["vertices"]) - len(design.vertices),
-                "more open edges": len(topology.open_edges(shown["faces"])) - len(topology.open_edges(design.faces)),
+                "more open edges": len(topology.open_edges(shown["faces"]))
+                - len(topology.open_edges(design.faces)),
                 "is outward": mesh.volumes().sum() * piece.matrix_world.determinant() > 0,
                 "notices": notices(),
             }
