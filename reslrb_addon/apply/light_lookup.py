@@ -1,83 +1,41 @@
-"""A shader node group that reads the baked irradiance at the point being shaded."""
+"""Shader nodes that read the baked irradiance at the point being shaded."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
 import numpy as np
 
-from ...reslrb_core.job.results import TraceReport, Window
+from ...reslrb_core.job.results import LEAST_FACING, ChartPlace, TraceReport
 from .node_builder import NodeBuilder
-
-# Faces that are turned further from the map's direction keep their own shading.
-_LEAST_FACING = 0.1
-_INSET = 1e-3
 
 
 @dataclass(frozen=True)
-class MapTransforms:
-    """Where the two maps lie, in the receiver's own coordinates."""
-
-    whole: np.ndarray
-    close: np.ndarray
-    """3 x 4 matrices, to each map's u and v from 0 to 1."""
-    normal: np.ndarray
-
-    @classmethod
-    def of(cls, report: TraceReport, to_job: np.ndarray) -> "MapTransforms":
-        normal = np.cross(report.whole.right, report.whole.up) @ to_job[:3, :3]
-        whole, close = (_to_map(window) @ to_job for window in (report.whole, report.close))
-        return cls(whole, close, normal / np.linalg.norm(normal))
-
-    def vectors(self) -> list[np.ndarray]:
-        return [*self.whole.T, *self.close.T, self.normal]
+class BakedFrame:
+    report: TraceReport
+    to_job: np.ndarray
+    """From the world's coordinates."""
+    poses: Mapping[str, np.ndarray]
+    """From each receiver's coordinates, if the frame shows it, to the job's."""
 
 
-def light_lookup(image: Any, places: Mapping[int, MapTransforms]) -> Any:
-    """Its outputs are "Irradiance", and "Is mapped". `places` is by frame."""
-    group: Any = bpy.data.node_groups.new("ResLRB light", "ShaderNodeTree")
-    for name, kind in (("Irradiance", "NodeSocketColor"), ("Is mapped", "NodeSocketFloat")):
-        group.interface.new_socket(name, in_out="OUTPUT", socket_type=kind)
-    builder = NodeBuilder(group)
-    position = builder.node("ShaderNodeTexCoord").outputs["Object"]
-    xyz = builder.node("ShaderNodeSeparateXYZ", {0: position}).outputs
+Frames = Mapping[int, BakedFrame]
 
-    placing, lights, uvs = [], [], []
-    for half in range(2):
-        uv, sockets = _affine(builder, xyz)
-        inset = builder.vector_math("MAXIMUM", uv, (_INSET, _INSET, 0))
-        inset = builder.vector_math("MINIMUM", inset, (1 - _INSET, 1 - _INSET, 0))
-        in_image = builder.vector_math("MULTIPLY_ADD", inset, (0.5, 1, 0), (half / 2, 0, 0))
-        lights.append(_texture(builder, image, in_image, places))
-        placing += sockets
-        uvs = [uv, inset]
-    is_close = builder.math("LESS_THAN", builder.vector_math("DISTANCE", *uvs), 1e-6)
-    light = builder.node("ShaderNodeMixRGB", {0: is_close, 1: lights[0], 2: lights[1]}).outputs[0]
-
-    turn: dict[str, Any] = {
-        "vector_type": "NORMAL",
-        "convert_from": "OBJECT",
-        "convert_to": "WORLD",
-    }
-    axis = builder.node("ShaderNodeVectorTransform", **turn)
-    normal = builder.node("ShaderNodeNewGeometry").outputs["True Normal"]
-    facing = builder.vector_math(
-        "DOT_PRODUCT", normal, builder.vector_math("NORMALIZE", axis.outputs[0])
-    )
-    builder.node(
-        "NodeGroupOutput", {0: light, 1: builder.math("GREATER_THAN", facing, _LEAST_FACING)}
-    )
-
-    for frame, place in places.items():
-        for socket, vector in zip([*placing, axis.inputs[0]], place.vectors(), strict=True):
-            socket.default_value = vector.tolist()
-            if len(places) > 1:
-                socket.keyframe_insert("default_value", frame=frame)
-    return group
+# It faces nothing.
+_NO_CHART = ChartPlace(((0, 0, 0),) * 4, (0, 0), (0, 0), (0, 0, 0))
 
 
-def _affine(builder: NodeBuilder, xyz: Any) -> tuple[Any, list[Any]]:
+def irradiance(builder: NodeBuilder, image: Any, frames: Frames) -> Any:
+    lookup = _Lookup(builder, image, frames)
+    ambient = lookup.add([each.report.ambient for each in frames.values()], (0, 0, 0))
+    # Glass hides no sky from a surface in Eevee, so that light is there already. Only Cycles
+    # gives each island a number.
+    is_cycles = builder.math("GREATER_THAN", lookup.geometry["Random Per Island"], 0)
+    ambient = builder.vector_math("MULTIPLY", ambient, is_cycles)
+    return lookup.add([each.report.direct for each in frames.values()], ambient)
+
+
+def affine(builder: NodeBuilder, xyz: Any) -> tuple[Any, list[Any]]:
     """A matrix times the point, and the sockets that hold the matrix's four columns."""
     total: Any = (0, 0, 0)
     nodes = []
@@ -87,17 +45,60 @@ def _affine(builder: NodeBuilder, xyz: Any) -> tuple[Any, list[Any]]:
     return total, [*(node.inputs[1] for node in nodes), nodes[0].inputs[2]]
 
 
-def _texture(builder: NodeBuilder, image: Any, uv: Any, places: Mapping[int, MapTransforms]) -> Any:
-    node = builder.node("ShaderNodeTexImage", {"Vector": uv}, image=image, extension="EXTEND")
-    user = node.image_user
-    user.frame_start, user.frame_duration, user.frame_offset = min(places), len(places), 0
-    user.use_auto_refresh = len(places) > 1
-    return node.outputs["Color"]
+def set_by_frame(sockets: Sequence[Any], values: Mapping[int, Sequence[Sequence[float]]]) -> None:
+    """Only those that change are keyed."""
+    for socket, vectors in zip(sockets, zip(*values.values(), strict=True), strict=True):
+        socket.default_value = vectors[0]
+        if np.ptp(vectors, axis=0).any():
+            for frame, vector in zip(values, vectors, strict=True):
+                socket.default_value = vector
+                socket.keyframe_insert("default_value", frame=frame)
 
 
-def _to_map(window: Window) -> np.ndarray:
-    matrix = np.zeros((3, 4))
-    for row, side in enumerate(np.array([window.right, window.up])):
-        dual = side / (side @ side)
-        matrix[row] = *dual, 0.5 - dual @ window.centre
-    return matrix
+class _Lookup:
+    def __init__(self, builder: NodeBuilder, image: Any, frames: Frames) -> None:
+        self._builder, self._image, self._frames = builder, image, frames
+        self.geometry = builder.node("ShaderNodeNewGeometry").outputs
+        self._xyz = builder.node("ShaderNodeSeparateXYZ", {0: self.geometry["Position"]}).outputs
+
+    def add(self, by_frame: Sequence[Sequence[ChartPlace]], total: Any) -> Any:
+        for index in range(max(map(len, by_frame))):
+            total, sockets = self._chart(total)
+            values = {
+                number: _vectors(charts[index] if index < len(charts) else _NO_CHART, frame.to_job)
+                for (number, frame), charts in zip(self._frames.items(), by_frame, strict=True)
+            }
+            set_by_frame(sockets, values)
+        return total
+
+    def _chart(self, total: Any) -> tuple[Any, list[Any]]:
+        """The total with one more chart's light, and the sockets that place that chart."""
+        builder = self._builder
+        place, sockets = affine(builder, self._xyz)
+        uv = place
+        for operation in ("MAXIMUM", "MINIMUM"):
+            uv = builder.vector_math(operation, uv, (0, 0, 0))
+            sockets.append(uv.node.inputs[1])
+        facing = builder.vector_math("DOT_PRODUCT", self.geometry["True Normal"], (0, 0, 0))
+        sockets.append(facing.node.inputs[1])
+
+        light, deepest = self._texture(uv)
+        twice_depth = builder.vector_math("DOT_PRODUCT", place, (0, 0, 2))
+        is_seen = builder.math("COMPARE", twice_depth, deepest, deepest)
+        is_seen = builder.math(
+            "GREATER_THAN", builder.math("MULTIPLY", is_seen, facing), LEAST_FACING
+        )
+        return builder.vector_math("MULTIPLY_ADD", light, is_seen, total), sockets
+
+    def _texture(self, uv: Any) -> Any:
+        settings = {"image": self._image, "extension": "EXTEND"}
+        node = self._builder.node("ShaderNodeTexImage", {"Vector": uv}, **settings)
+        user, frames = node.image_user, self._frames
+        user.frame_start, user.frame_duration, user.frame_offset = min(frames), len(frames), 0
+        user.use_auto_refresh = len(frames) > 1
+        return node.outputs
+
+
+def _vectors(chart: ChartPlace, to_job: np.ndarray) -> list[Sequence[float]]:
+    columns = (np.transpose(chart.columns) @ to_job).T.tolist()
+    return [*columns, (*chart.low, 0), (*chart.high, 0), chart.normal]

@@ -1,20 +1,33 @@
-"""One bake: a trace job for each frame. One worker runs all, as Metal keeps no kernels on disk."""
+"""One bake: a trace job for each frame. One worker runs all, and keeps its kernels and its BVH."""
 
 import time
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.results import Progress, TraceReport
 from ...reslrb_core.storage import files
 from ..apply.bake import apply_bake
-from ..apply.light_lookup import MapTransforms
-from ..to_job.bake import trace_job
-from ..to_job.jobs import Export
-from ..to_job.settings import changeable
+from ..apply.light_lookup import BakedFrame
+from ..to_job.bake import FrameExport, trace_jobs
+from ..to_job.baked_objects import baked_objects
+from .bake_frames import TracedFrames, unfinished_folder
 from .run import Outcome, Watched, WorkerHandle, new_folder, new_job, remove_folder, user_folder
+
+_SKIPPING_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class _Frame:
+    key: str
+    to_job: np.ndarray
+    poses: dict[str, np.ndarray]
+    state: str
 
 
 class BakeRun:
@@ -23,71 +36,129 @@ class BakeRun:
         first, last = (
             (scene.frame_start, scene.frame_end) if animation else [scene.frame_current] * 2
         )
-        self._frames = range(first, last + 1)
-        self._receiver = Watched(changeable(scene.reslrb, "receiver"))
-        self._places: dict[int, MapTransforms] = {}
-        self._started = time.monotonic()
+        self._numbers = range(first, last + 1)
+        self._receivers, self._pieces = (list(map(Watched, each)) for each in baked_objects(scene))
         self.warnings: list[str] = []
+        self._frames: list[_Frame] = []
+        self._reports: dict[str, TraceReport] = {}
+        self._exports: Iterator[FrameExport] = iter(())
+        self._handle: WorkerHandle | None = None
+        self._started, self._traced_count = time.monotonic(), 0
         self._maps = new_folder(_home_of_maps(is_sequence=first < last))
+        self._traced = TracedFrames(unfinished_folder(scene) if first < last else self._maps)
         try:
-            with new_job(self._export_next(context)) as folder:
-                self._handle = WorkerHandle(folder, stays=True)
+            self._start_next(context)
         except BaseException:
             remove_folder(self._maps)
             raise
 
     def progress(self) -> Progress:
-        done, count = len(self._places), len(self._frames)
-        left = (time.monotonic() - self._started) / done * (count - done) if done else None
-        stage = f"Baking frame {self._frames[min(done, count - 1)]}"
+        done, count = len(self._frames) - self._is_tracing(), len(self._numbers)
+        pace = (time.monotonic() - self._started) / max(self._traced_count, 1)
+        part = self._handle.worker.progress().fraction if self._handle and self._is_tracing() else 0
         return Progress(
-            stage, (done + self._handle.worker.progress().fraction) / count, seconds_left=left
+            f"Baking frame {self._numbers[min(done, count - 1)]}",
+            (done + part) / count,
+            seconds_left=pace * (count - done) if self._traced_count else None,
         )
 
     def advance(self, context: Any) -> Outcome | None:
-        receiver = self._receiver.find()
-        if receiver is None or receiver != context.scene.reslrb.receiver:
-            raise ReslrbError(
-                f'"{self._receiver.name}" stopped being the receiver during the bake. Bake again.'
-            )
-        if self._handle.worker.is_running():
-            return None
-        self._collect()
-        if len(self._places) < len(self._frames):
-            export = self._export_next(context)
-            self._handle.worker.start_next(export.job, export.export_context.inputs)
+        receivers, pieces = self._objects(context.scene)
+        if self._handle and self._is_tracing():
+            if self._handle.worker.is_running():
+                return None
+            self._collect(self._handle)
+        self._start_next(context)
+        if self._is_tracing() or len(self._frames) < len(self._numbers):
             return None
         self.stop()
-        remove_folder(self._handle.worker.folder.path)
-        apply_bake(context, receiver, self._map_file(1), self._places)
-        if len(self._frames) > 1:
-            return Outcome(f"Baked frames {self._frames[0]} to {self._frames[-1]}", self._maps)
-        remove_folder(self._maps)
-        return Outcome(f'Baked the light on "{receiver.name}"')
+        if self._handle:
+            remove_folder(self._handle.worker.folder.path)
+        return self._finish(context, receivers, pieces)
 
     def stop(self) -> None:
-        self._handle.worker.stop()
+        if self._handle:
+            self._handle.worker.stop()
 
     def discard(self) -> None:
+        """The frames of an animation that are done stay, for the next bake to go on from."""
         remove_folder(self._maps)
-        self._handle.discard(self._handle.worker.folder.path)
+        if self._handle:
+            self._handle.discard(self._handle.worker.folder.path)
 
-    def _export_next(self, context: Any) -> Export:
-        export = trace_job(context, self._frames[len(self._places)])
-        self.warnings += export.export_context.warnings
-        (self._pose,) = export.poses.values()
-        return export
+    def _is_tracing(self) -> bool:
+        return bool(self._frames) and self._frames[-1].key not in self._reports
 
-    def _collect(self) -> None:
-        with self._handle.ending() as worker:
+    def _objects(self, scene: Any) -> tuple[list[Any], list[Any]]:
+        receivers, pieces = baked_objects(scene)
+        for role, watched, now in (
+            ("receiver", self._receivers, receivers),
+            ("piece", self._pieces, pieces),
+        ):
+            if [each.find() for each in watched] != now:
+                raise ReslrbError(f"Another {role} was chosen during the bake. Bake again.")
+        return receivers, pieces
+
+    def _start_next(self, context: Any) -> None:
+        """Takes frames until one has to be traced, or Blender has waited long enough."""
+        deadline = time.monotonic() + _SKIPPING_SECONDS
+        while (left := self._numbers[len(self._frames) :]) and time.monotonic() < deadline:
+            if (export := next(self._exports, None)) is None:
+                self._exports = trace_jobs(context, left, is_animation=len(self._numbers) > 1)
+                export = next(self._exports)
+            key, inputs = self._traced.key_of(export), export.export_context.inputs
+            self._frames.append(_Frame(key, export.to_job, export.poses, export.state))
+            self.warnings += export.export_context.warnings
+            if report := self._traced.report(key):
+                self._reports[key] = report
+            elif self._handle:
+                return self._handle.worker.start_next(export.job, inputs)
+            else:
+                with new_job(export) as folder:
+                    self._handle = WorkerHandle(folder, stays=True)
+                return None
+        return None
+
+    def _collect(self, handle: WorkerHandle) -> None:
+        with handle.ending() as worker:
             report = worker.wait()
         assert isinstance(report, TraceReport)
-        self._places[self._frames[len(self._places)]] = MapTransforms.of(report, self._pose)
-        files.write(self._map_file(len(self._places)), files.read(worker.folder.light_file))
-        self.warnings += report.warnings
+        self._traced.add(key := self._frames[-1].key, report, worker.folder.light_file)
+        self._reports[key] = report
+        self._traced_count += 1
 
-    def _map_file(self, number: int) -> Path:
-        return self._maps / f"light-{number:04}.exr"
+    def _finish(self, context: Any, receivers: list[Any], pieces: list[Any]) -> Outcome:
+        reports, frames = (
+            self._reports.values(),
+            dict(zip(self._numbers, self._frames, strict=True)),
+        )
+        self.warnings += [warning for report in reports for warning in report.warnings]
+        if not any(report.direct or report.ambient for report in reports):
+            raise ReslrbError(
+                f'No light reaches "{receivers[0].name}" by way of a piece, in any frame. '
+                "Add a light, or move what stands in its way."
+            )
+        is_still = len({(each.key, each.to_job.tobytes()) for each in self._frames}) == 1
+        shown = {self._numbers[0]: self._frames[0]} if is_still else frames
+        paths = [self._maps / f"light-{number + 1:04}.exr" for number in range(len(shown))]
+        for path, frame in zip(paths, shown.values(), strict=True):
+            files.write(path, files.read(self._traced.light_file(frame.key)))
+        charts = {
+            number: BakedFrame(self._reports[each.key], each.to_job, each.poses)
+            for number, each in shown.items()
+        }
+        states = {str(number): each.state for number, each in frames.items()}
+        self.warnings += apply_bake(context, receivers, pieces, paths[0], charts, states)
+        remove_folder(self._traced.path)
+        if len(shown) == 1:
+            remove_folder(self._maps)
+        if len(frames) == 1:
+            others = f" and {len(receivers) - 1} more" * (len(receivers) > 1)
+            return Outcome(f'Baked the caustic on "{receivers[0].name}"{others}')
+        text = (
+            f"Baked frames {min(frames)} to {max(frames)}, and traced {self._traced_count} of them"
+        )
+        return Outcome(text, self._maps if len(shown) > 1 else None)
 
 
 def _home_of_maps(is_sequence: bool) -> Path:

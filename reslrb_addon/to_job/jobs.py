@@ -30,6 +30,7 @@ from .picture import even_picture, has_picture, picture_of
 from .receivers import Receivers
 from .scene import SceneExport
 from .settings import (
+    abbe_of,
     changeable,
     limits_of,
     optional,
@@ -95,7 +96,13 @@ def design_job(context: Any, refine: bool, placing: int | None = None) -> Export
     job = DesignJob(
         quality=settings.quality.lower(),
         objects=tuple(
-            polished(each, shapers, export_context, bool(shaped)) for each in scene.objects
+            dispersing(
+                polished(each, shapers, export_context, bool(shaped)),
+                shapers,
+                abbe_of(context.scene),
+                export_context,
+            )
+            for each in scene.objects
         ),
         lights=tuple(scene.lights),
         free=tuple(free),
@@ -178,6 +185,18 @@ def pose_of(each: Any, scene: SceneExport) -> np.ndarray:
     if np.linalg.matrix_rank(pose[:3, :3]) < 3:
         raise ReslrbError(f'"{each.name}" has a scale of zero. Give it a size along every axis.')
     return pose
+
+
+def dispersing(
+    each: SceneObject, shapers: Sequence[Any], abbe: float, export_context: ExportContext
+) -> SceneObject:
+    """The panel's Abbe number takes the place of that of a shaper's material."""
+    if not abbe or each.name not in [shaper.name_full for shaper in shapers]:
+        return each
+    if not any(isinstance(material, Glass) for material in each.materials):
+        export_context.warn(f'"{each.name}" is no glass, so Dispersion does nothing to it.')
+    materials = (replace(m, abbe=abbe) if isinstance(m, Glass) else m for m in each.materials)
+    return replace(each, materials=tuple(materials))
 
 
 def polished(

@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..stored.bake import is_ours
 from .nodes import Node, output_of
 
 _MIRROR, _SHARPEST = 0.05, 0.12
@@ -105,7 +106,7 @@ def _digest(node: Any, known: dict[int, str]) -> str:
             _plain(each.default_value) for each in node.outputs if node.type in ("RGB", "VALUE")
         ]
         for socket in node.inputs:
-            links = [each for each in socket.links if not each.is_muted]
+            links = _links_to(socket)
             facts += [
                 (each.from_socket.identifier, _digest(each.from_node, known)) for each in links
             ]
@@ -121,6 +122,16 @@ def _digest(node: Any, known: dict[int, str]) -> str:
             facts += [image.packed_file and image.packed_file.size, _plain(image.generated_color)]
         known[node.as_pointer()] = hashlib.sha256(repr(facts).encode()).hexdigest()
     return known[node.as_pointer()]
+
+
+def _links_to(socket: Any) -> list[Any]:
+    """As they are without a bake."""
+    return [
+        link
+        for each in socket.links
+        if not each.is_muted
+        for link in (_links_to(each.from_node.inputs[0]) if is_ours(each.from_node) else [each])
+    ]
 
 
 def _settings(struct: Any, base: Any = None) -> list[object]:

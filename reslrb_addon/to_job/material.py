@@ -3,7 +3,16 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...reslrb_core.job.materials import Diffuse, Glass, Metal, Plain, Plastic, Texture, Vector
+from ...reslrb_core.job.materials import (
+    LEAST_ABBE,
+    Diffuse,
+    Glass,
+    Metal,
+    Plain,
+    Plastic,
+    Texture,
+    Vector,
+)
 from .context import ExportContext
 from .nodes import Node, output_of
 from .sky import SkySettings, sky_settings
@@ -108,12 +117,24 @@ class _Shaders:
             return Metal(*self._color(shader, "Base Color"), roughness)
         if clear >= 0.5:
             # Its colour is that of light which has gone both in and out.
-            return Glass(ior, *self._color(shader, "Base Color", exponent=0.5), roughness)
+            color = self._color(shader, "Base Color", exponent=0.5)
+            return Glass(ior, *color, roughness, abbe=self._abbe(shader))
         # The level scales the reflectance at normal incidence, and that sets the index.
         level = max(self._number(shader, "Specular IOR Level"), 0)
         root = min(abs(ior - 1) / (ior + 1) * (2 * level) ** 0.5, 0.9)
         color = self._color(shader, "Base Color")
         return Plastic(*color, roughness, (1 + root) / (1 - root)) if root else Diffuse(*color)
+
+    def _abbe(self, shader: Node) -> float:
+        """From Blender 5.3 on. The scale multiplies the dispersion, the inverse of this number."""
+        key = "Transmission Dispersion"
+        scale = self._number(shader, f"{key} Scale") if f"{key} Scale" in shader.node.inputs else 0
+        abbe = self._number(shader, f"{key} Abbe Number") / scale if scale > 0 else 0
+        if 0 < abbe < LEAST_ABBE:
+            self._warn(
+                f'the dispersion of "{shader.name}" is weakened to an Abbe number of {LEAST_ABBE}'
+            )
+        return max(abbe, LEAST_ABBE) if abbe > 0 else 0
 
     def _sum(self, shader: Node) -> Shading:
         first, second = (self.read(shader.source(index)) for index in (0, 1))

@@ -5,6 +5,8 @@ from typing import Any
 
 import bpy
 
+from ..stored.bake import is_ours
+
 
 @dataclass(frozen=True)
 class Node:
@@ -46,7 +48,7 @@ class Node:
         groups = self.groups
         while socket and (links := [k for k in socket.links if k.is_valid and not k.is_muted]):
             node, output = links[0].from_node, links[0].from_socket
-            if node.type == "REROUTE":
+            if node.type == "REROUTE" or is_ours(node):
                 socket = node.inputs[0]
                 continue
             if node.mute:

@@ -3,7 +3,7 @@
 The viewport's graph differs: in what is hidden, in modifiers and their levels, and in particles.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import bpy
@@ -11,8 +11,8 @@ import bpy
 from ...reslrb_core.errors import ReslrbError
 
 
-def read_as_rendered(context: Any, frame: int, read: Callable[[Any], None]) -> None:
-    """Call `read` with the dependency graph at `frame`. The scene stays as it is."""
+def read_as_rendered(context: Any, frames: Iterable[int], read: Callable[[Any], None]) -> None:
+    """Call `read` with the dependency graph at each of the `frames`. The scene stays as it is."""
     outcome: list[BaseException | None] = []
 
     class RESLRB_RT_export(bpy.types.RenderEngine):
@@ -22,9 +22,10 @@ def read_as_rendered(context: Any, frame: int, read: Callable[[Any], None]) -> N
 
         def render(self, depsgraph: Any) -> None:  # type: ignore[override]
             try:
-                if frame != depsgraph.scene_eval.frame_current:
-                    self.frame_set(frame, 0)
-                read(depsgraph)
+                for frame in frames:
+                    if frame != depsgraph.scene_eval.frame_current:
+                        self.frame_set(frame, 0)
+                    read(depsgraph)
                 outcome.append(None)
             except BaseException as error:  # Blender would print it and go on.
                 outcome.append(error)

@@ -1,6 +1,6 @@
 """All that a render of the scene sees, in millimetres around the first object that is named."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -42,19 +42,21 @@ class SceneExport:
 
     Those for which `groups` names a vertex group have one in `weights` too. The materials of
     `shapers` are never taken as learnt, since a fit changes them. Each list in `joined` becomes
-    one object, of its key's name.
+    one object, of its key's name. Without a `frame`, the caller calls `read` and then `finish`.
     """
 
     def __init__(
         self,
         context: Any,
-        frame: int,
+        frame: int | None,
         named: Sequence[Any],
         shapers: Sequence[Any],
         export_context: ExportContext,
         groups: Mapping[str, str] | None = None,
         joined: Mapping[str, Sequence[Any]] | None = None,
+        mesh_of: Callable[[Any], InstancedMesh | None] = export_mesh,
     ) -> None:
+        self._mesh_of, self._joined = mesh_of, joined or {}
         self.weights: dict[str, np.ndarray] = {}
         self._groups = groups or {}
         self.objects: list[SceneObject] = []
@@ -67,16 +69,21 @@ class SceneExport:
         self._world: tuple[str, Emission] | None = None
         self._surfaces: dict[tuple[str | None, bool], _Surface] = {}
         self._copies: dict[object, _Copies | None] = {}
-        read_as_rendered(context, frame, self._read)
+        if frame is not None:
+            read_as_rendered(context, [frame], self.read)
+            self.finish()
+
+    def finish(self) -> None:
+        """Outside any render."""
         if self._world:
-            self.lights += export_world(*self._world, export_context)
+            self.lights += export_world(*self._world, self._export_context)
         found = list(filter(None, self._copies.values()))
         for copies in (each for each in found if not each.part_of):
             self._store(copies)
-        for name in joined or ():
+        for name in self._joined:
             self._store(_joined(name, [each for each in found if each.part_of == name]))
 
-    def _read(self, depsgraph: Any) -> None:
+    def read(self, depsgraph: Any) -> None:
         origin = np.array(self._named[0].evaluated_get(depsgraph).matrix_world)[:, 3]
         self.to_job[:3, 3] = -(self.to_job @ origin)[:3]
         for instance in depsgraph.object_instances:
@@ -122,7 +129,7 @@ class SceneExport:
 
     def _read_mesh(self, name: str, evaluated: Any, materials: Sequence[Any]) -> _Copies | None:
         mesh, is_shaper = evaluated.data, evaluated.original in self._shapers
-        geometry = export_mesh(mesh)
+        geometry = self._mesh_of(mesh)
         if geometry is None:
             return None
         # Slots that no face uses would only draw warnings.

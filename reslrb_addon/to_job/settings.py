@@ -4,6 +4,7 @@ from typing import Any
 
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.limits import NAMES, Limits
+from ...reslrb_core.job.materials import checked_abbe
 
 SURFACES = ("MESH", "CURVE", "FONT")
 """The types of object that have faces and take our modifiers."""
@@ -29,6 +30,10 @@ def target_entries(scene: Any) -> list[Any]:
 
 def polish_of(scene: Any) -> float:
     return _as_typed(scene.reslrb.polish)
+
+
+def abbe_of(scene: Any) -> float:
+    return checked_abbe(_as_typed(scene.reslrb.abbe))
 
 
 def limits_of(scene: Any) -> Limits:

@@ -71,6 +71,7 @@ def register() -> None:
     bpy.types.Scene.reslrb = bpy.props.PointerProperty(type=ReslrbSettings)  # type: ignore[attr-defined, func-returns-value]
     bpy.app.handlers.load_pre.append(_leave_file)
     bpy.app.handlers.load_post.append(_enter_file)
+    bpy.app.handlers.depsgraph_update_post.append(bake.keep_in_materials)
 
 
 def unregister() -> None:
@@ -83,6 +84,7 @@ def unregister() -> None:
         bpy.app.timers.unregister(timer)
     bpy.app.handlers.load_pre.remove(_leave_file)
     bpy.app.handlers.load_post.remove(_enter_file)
+    bpy.app.handlers.depsgraph_update_post.remove(bake.keep_in_materials)
     del bpy.types.Scene.reslrb  # type: ignore[attr-defined]
     for each in reversed(_CLASSES):
         bpy.utils.unregister_class(each)

@@ -4,18 +4,23 @@
 
 from typing import Any
 
+import bpy
 from bpy.props import BoolProperty
 
+from ..apply.bake import follow_edits
 from ..runs.bake import BakeRun
+from ..runs.bake_frames import unfinished_folder
 from ..runs.run import Run
-from ..stored import results
+from ..stored.bake import STRENGTH, bakes_of, first_release_bakes
+from ..to_job.scene_state import why_outdated
+from .notes import note
 from .run_operators import Starting, areas
 
 
 class RESLRB_OT_bake(Starting):
     bl_idname = "reslrb.bake"
     bl_label = "Bake caustic"
-    bl_description = "Trace the scene as it stands, and put the light on the receiver"
+    bl_description = "Trace the scene as it stands, and add the caustic to the receivers"
 
     animation: BoolProperty(
         name="Animation",
@@ -34,8 +39,27 @@ class RESLRB_OT_bake(Starting):
 
 
 def draw_bake(layout: Any, context: Any) -> None:
-    row = layout.row(align=True)
+    scene, row = context.scene, layout.row(align=True)
     row.operator("reslrb.bake", icon="RENDER_STILL")
     row.operator("reslrb.bake", text="", icon="RENDER_ANIMATION").animation = True
-    if results.find(context.scene.reslrb.receiver, results.BAKE):
+    bakes = bakes_of(scene)
+    if bakes or first_release_bakes(scene):
         row.operator("reslrb.restore", text="", icon="X").what = {"BAKE"}
+    if unfinished_folder(scene).is_dir():
+        layout.operator("reslrb.bake", text="Resume bake", icon="PLAY").animation = True
+    if bakes and STRENGTH in scene:
+        layout.prop(scene, f'["{STRENGTH}"]', text="Caustic strength")
+    if reason := why_outdated(context.view_layer):
+        note(layout, context, reason, "FILE_REFRESH")
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def keep_in_materials(_: object, depsgraph: Any) -> None:
+    if any(_may_change_materials(each) for each in depsgraph.updates):
+        follow_edits(depsgraph)
+
+
+def _may_change_materials(update: Any) -> bool:
+    if isinstance(update.id, bpy.types.Object):
+        return bool(update.is_updated_geometry or update.is_updated_shading)
+    return isinstance(update.id, bpy.types.Material | bpy.types.ShaderNodeTree)

@@ -147,6 +147,15 @@ class ReslrbSettings(_Shaper, _Target, bpy.types.PropertyGroup):
         soft_max=2,
         step=5,
     )
+    abbe: FloatProperty(
+        name="Dispersion",
+        description="The Abbe number of the piece's glass: the lower it is, the wider the colour "
+        "fringes. Acrylic has 57. Zero is none, or what the material itself says",
+        min=0,
+        soft_max=100,
+        step=100,
+        precision=0,
+    )
     cutter_radius: _limit(
         "Cutter radius (mm)", "The tip of the tool, which must fit into every dip"
     )

@@ -9,8 +9,11 @@ import bpy
 from bpy.props import BoolProperty, IntProperty
 
 from ...reslrb_core.errors import ReslrbError
+from ..runs.bake import BakeRun
+from ..runs.bake_frames import unfinished_folder
 from ..runs.check import CheckRun
 from ..runs.design import DesignRun
+from ..runs.resume import unfinished
 from ..runs.run import Outcome, Run
 from ..units import in_scene_units
 from .state import state
@@ -169,6 +172,8 @@ class RESLRB_OT_resume(Starting):
     bl_description = "Go on with the run that was stopped, for the scene as it was then"
 
     def new_run(self, context: Any) -> Run:
+        if unfinished_folder(context.scene).is_dir() and not unfinished(context.scene):
+            return BakeRun(context, animation=True)
         return DesignRun.resume(context)
 
 

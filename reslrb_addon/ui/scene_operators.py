@@ -8,6 +8,7 @@ import bpy
 from bpy.props import EnumProperty, FloatProperty, IntProperty
 
 from ...reslrb_core.errors import ReslrbError
+from ..apply.bake import remove_bakes, remove_controls
 from ..apply.color import remove_color
 from ..create.reveal import add_reveal, remove_reveal
 from ..create.selection import select
@@ -120,7 +121,6 @@ class RESLRB_OT_restore(_Editing):
     )
 
     def execute(self, context: Any) -> set[Any]:
-        settings = context.scene.reslrb
         if "REVEAL" in self.what:
             remove_reveal(context)
         for entry in shaper_entries(context.scene):
@@ -129,7 +129,8 @@ class RESLRB_OT_restore(_Editing):
             if "COLOR" in self.what:
                 remove_color(entry.shaper)
         if "BAKE" in self.what:
-            results.remove(settings.receiver, results.BAKE)
+            remove_bakes(context.scene)
+            remove_controls(context.scene)
         state.reset()
         return {"FINISHED"}
 

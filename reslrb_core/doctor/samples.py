@@ -28,6 +28,9 @@ IOR = 1.5
 WALL_COLOR = (0.7, 0.4, 0.2)
 """The one colour of the textured wall's image."""
 
+BEHIND_THE_SLAB = np.mgrid[-20:21, -20:21, 310:311].reshape(3, -1).T
+"""Points on the wall of `window_bake`."""
+
 _SUN = Sun("sun", (0, 0, 1))
 _PIECE = SceneObject("piece", "piece.npz", (Glass(IOR),))
 _WALL = SceneObject("wall", "wall.npz", (Diffuse(),))

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..backend import Backend, import_drjit, llvm
 from ..errors import ReslrbError
-from ..image.reading import read_picture
+from ..image.light_map import irradiance_at
 from ..job.results import LearnReport, Report
 from ..launch.probe import Probe
 from ..launch.process import Worker
@@ -20,7 +20,6 @@ from . import samples
 
 _LEAST_SCORE_DB, _LEAST_LIKENESS_DB, _DB_APART = 25, 30, 2
 _LIGHT_APART = 0.01
-_MAP_PIXELS = 64
 
 
 @dataclass(frozen=True)
@@ -88,12 +87,9 @@ def _in_decibels(figure: float, least: float) -> _Result:
 
 
 def _light_behind_glass(folder: JobFolder) -> _Result:
-    """The middle of the close-up, against Fresnel's share with all reflections in the slab."""
+    """In the middle of its patch, against Fresnel's share with all reflections in the slab."""
     import_drjit("llvm", None)  # Mitsuba reads the file, and must not open the GPU for that
-    light = read_picture(folder.light_file, folder.light_file.name, 2 * _MAP_PIXELS)
-    whole, close = np.hsplit(light, 2)
-    middle = slice(3 * _MAP_PIXELS // 8, 5 * _MAP_PIXELS // 8)
-    found = float(close[middle, middle].mean() / np.median(whole))
+    found = float(np.mean(irradiance_at(folder, samples.BEHIND_THE_SLAB)))
     expected = 2 * samples.IOR / (samples.IOR**2 + 1)
     text = f"{found:.1%} of the sun passes the slab ({expected:.1%} should)"
     return _Result(text, abs(found - expected) < _LIGHT_APART, found, _LIGHT_APART)

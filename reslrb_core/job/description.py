@@ -12,7 +12,7 @@ from typing import Literal, get_args
 from ..errors import ReslrbError
 from .lights import Glow, Light
 from .limits import NO_LIMITS, Limits, checked_polish
-from .materials import Glass, Learnt, Material, Vector, file_of
+from .materials import Glass, Learnt, Material, Vector, casts_caustics, file_of
 
 FORMAT = 1
 
@@ -154,6 +154,10 @@ class SceneJob(_AnyJob):
     def object_named(self, name: str) -> SceneObject:
         return next(each for each in self.objects if each.name == name)
 
+    def disperses(self) -> bool:
+        materials = (material for each in self.objects for material in each.materials)
+        return any(isinstance(each, Glass) and each.abbe for each in materials)
+
     def input_files(self) -> list[str]:
         names = [file_of(material) for each in self.objects for material in each.materials]
         names += [file for light in self.lights for file in light.input_files()]
@@ -229,15 +233,30 @@ class CheckJob(DesignJob):
 
 @dataclass(frozen=True, kw_only=True)
 class TraceJob(SceneJob):
-    """Maps the light that falls on `receiver`, and in close-up that which `shaper` casts."""
+    """Maps the light that falls on the receivers by way of the shapers."""
 
     receiver: str
     shaper: str | None = None
+    more_receivers: tuple[str, ...] = ()
+    more_shapers: tuple[str, ...] = ()
+    is_frame: bool = False
+    """One of an animation's: it gets fewer paths, and may be dark."""
     kind: Literal["trace"] = "trace"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._check_objects(name for name in (self.receiver, self.shaper) if name is not None)
+        self._check_objects(self.receivers() + self._shapers())
+
+    def receivers(self) -> list[str]:
+        return [self.receiver, *self.more_receivers]
+
+    def pieces(self) -> list[str]:
+        """The shapers that have glass or metal. Without any shaper, all the objects that do."""
+        shiny = [each.name for each in self.objects if any(map(casts_caustics, each.materials))]
+        return [name for name in dict.fromkeys(self._shapers() or shiny) if name in shiny]
+
+    def _shapers(self) -> list[str]:
+        return [name for name in (self.shaper, *self.more_shapers) if name is not None]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,17 @@
 """What surfaces are made of. Colours are linear, and roughness is Blender's: GGX alpha's root."""
 
+import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Literal
+
+from ..errors import ReslrbError
 
 Vector = tuple[float, float, float]
 
 WHITE = (1.0, 1.0, 1.0)
+LEAST_ABBE = 5
+"""Below that of any clear material: rutile has 10."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,12 @@ class Glass:
     texture: Texture | None = None
     roughness: float = 0.0
     fresnel: Literal["physical", "none"] = "physical"
+    abbe: float = 0.0
+    """The lower it is, the wider the colour fringes. Zero is for glass that has none."""
     kind: Literal["glass"] = "glass"
+
+    def __post_init__(self) -> None:
+        checked_abbe(self.abbe)
 
 
 @dataclass(frozen=True)
@@ -65,6 +76,16 @@ class Learnt:
 
 Plain = Glass | Metal | Diffuse | Plastic
 Material = Plain | Learnt
+
+
+def checked_abbe(abbe: object) -> float:
+    number = float(abbe) if isinstance(abbe, Real) and not isinstance(abbe, bool) else math.nan
+    if number == 0 or LEAST_ABBE <= number < math.inf:
+        return number
+    raise ReslrbError(
+        f"The Abbe number is {abbe!r}. Use {LEAST_ABBE} or more, or 0 for no dispersion: "
+        "acrylic has 57."
+    )
 
 
 def file_of(material: Material) -> str | None:

@@ -104,21 +104,33 @@ class Report(_Costs):
         return f"{scores} dB, {self.efficiency:.0%} of the light used{relief}"
 
 
-@dataclass(frozen=True)
-class Window:
-    """A rectangle that `right` and `up` span, looked at from the side that right x up points to."""
+LEAST_FACING = 0.2
+"""A chart's light belongs to the faces whose cosine to its normal is greater."""
 
-    centre: Vector
-    right: Vector
-    up: Vector
+
+@dataclass(frozen=True)
+class ChartPlace:
+    """How to read one view of the receivers in light.exr."""
+
+    columns: tuple[Vector, Vector, Vector, Vector]
+    """Of an affine map from the job's coordinates to the image's u and v, and to a depth.
+
+    The light there belongs to depths from zero to the image's alpha.
+    """
+    low: tuple[float, float]
+    high: tuple[float, float]
+    """Clamp u and v to these. The image is empty along them."""
+    normal: Vector
 
 
 @dataclass(frozen=True, kw_only=True)
 class TraceReport(_Costs):
-    """Where the two square halves of light.exr lie: `whole` on the left, `close` on the right."""
+    """The irradiance of the caustic is the sum of all the charts."""
 
-    whole: Window
-    close: Window
+    direct: tuple[ChartPlace, ...]
+    """Of the light from lamps, suns and glowing meshes."""
+    ambient: tuple[ChartPlace, ...]
+    """Of the light from the sky, and from matte surfaces."""
 
     def __str__(self) -> str:
         return "Traced the light"

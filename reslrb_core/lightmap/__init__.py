@@ -1,1 +1,1 @@
-"""Maps of the light that falls on a receiver, for a bake. Internal: see docs/bake.md."""
+"""Maps of the caustic that falls on the receivers, for a bake. Internal: see docs/bake.md."""

@@ -1,147 +1,134 @@
-"""A trace job from start to end: the irradiance on a receiver, whole and in close-up."""
+"""A trace job from start to end: the irradiance that the pieces cast on the receivers."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
+import drjit as dr
 import numpy as np
 
 from ..errors import ReslrbError
 from ..job.description import Quality, TraceJob
-from ..job.lights import Glow, Sky
-from ..job.results import Progress
-from ..scene.boxes import Box
-from ..scene.build import StaticScene, scene_of
-from ..scene.emitters import emitter_of
-from ..scene.landings import Landings, find_landings
-from ..scene.opaque import transform
-from ..scene.portals import Portal, PortalSampler, find_portals, power_of
+from ..job.lights import Sky
+from ..job.materials import casts_caustics
+from ..job.results import ChartPlace, Progress
+from ..scene.emitters import Emitter
+from ..scene.portals import Portal, find_portals
 from ..storage.folder import JobFolder
-from ..tracer.film import Film
-from ..tracer.light_tracer import LightTracer
-from ..tracer.path import Transport
-from ..tracer.scene import Scene
-from ..tracer.sensors.receiver import ReceiverSensor
-from . import gather
-from .smoothing import enlarged, ratio
-from .windows import View, close_view, whole_view
+from .atlas import packed
+from .charts import Chart, ChartFilm
+from .layout import lay_out
+from .photons import PhotonTracer
+from .scene import BakeScene
+from .surroundings import Surroundings
 
-TEXELS = 896
-_COARSENESS = 4
-_CAUSTIC_PATHS: dict[Quality, int] = {"draft": 2**23, "standard": 2**24, "final": 2**26}
-# Samples across a texel for direct light. Each coarse texel gets twice as many across.
-_SAMPLES: dict[Quality, int] = {"draft": 2, "standard": 3, "final": 5}
-_LEAST_PATH_SHARE = 1 / 64
+
+@dataclass(frozen=True)
+class _Budget:
+    paths: int
+    scouts: int
+    texels: float
+    """For all of the light. A chart gets its share."""
+    noise: float
+    charts: int
+    neglected: float
+    """The share of the light that is worth no further chart."""
+
+
+_PATHS: dict[Quality, int] = {"draft": 2**23, "standard": 2**24, "final": 2**26}
+_TEXELS: dict[Quality, int] = {"draft": 896**2, "standard": 1280**2, "final": 2048**2}
+_NOISE: dict[Quality, float] = {"draft": 0.05, "standard": 0.04, "final": 0.03}
+# The share of a still's paths that a frame of an animation gets.
+_FRAME_SHARE: dict[Quality, float] = {"draft": 1 / 10, "standard": 1 / 4, "final": 1 / 4}
+_NOTICEABLE = 0.05
 
 
 @dataclass(frozen=True)
 class LightMaps:
-    whole: View
-    close: View
     image: np.ndarray
-    """Both maps, side by side."""
+    direct: tuple[ChartPlace, ...]
+    ambient: tuple[ChartPlace, ...]
+    warnings: tuple[str, ...]
 
 
 def trace(job: TraceJob, folder: JobFolder, on_progress: Callable[[Progress], None]) -> LightMaps:
-    tracer = _Tracer(job, folder)
-    whole, close = tracer.views()
-    paths, maps = _CAUSTIC_PATHS[job.quality], []
-    # The whole map needs few caustic paths where the close one covers it.
-    plan = [(whole, paths)] if close is whole else [(whole, paths // 8), (close, paths)]
-    for done, (view, caustic_paths) in enumerate(plan):
-        on_progress(Progress("Tracing the light", done / len(plan)))
-        maps.append(tracer.irradiance(view, caustic_paths))
-    return LightMaps(whole, close, np.hstack([maps[0], maps[-1]]))
-
-
-class _Tracer:
-    def __init__(self, job: TraceJob, folder: JobFolder) -> None:
-        self._job = job
-        apart = [name for name in (job.receiver, job.shaper) if name is not None]
-        self._static = static = StaticScene(
-            job, folder, np.eye(4), apart=apart, glass_reflects=True
-        )
-        self._scene, self._receiver = Scene(static.scene), static.shapes_of(job.receiver)
-        self._receiver_alone = scene_of(self._receiver)
-        self._emitters = {each: emitter_of(each, job, folder, np.eye(4)) for each in job.lights}
-        self._matte = tuple(part.shape for part in static.parts if not part.casts_caustics)
-        self._shiny = tuple(part.shape for part in static.parts if part.casts_caustics)
-
-        meshes = {name: folder.read_mesh(job.object_named(name).mesh).mesh() for name in apart}
-        self._receiver_mesh = meshes[job.receiver]
-        self._shaper_box = None if job.shaper is None else Box.fitted_to(meshes[job.shaper])
-        self._shiny_boxes = [self._shaper_box] if self._shaper_box else []
-        is_other = [p.casts_caustics and p.owner in (None, job.receiver) for p in static.parts]
-        if any(is_other):
-            corners = [p.bounds.corners() for p, o in zip(static.parts, is_other, strict=True) if o]
-            self._shiny_boxes.append(Box.around(np.concatenate(corners)))
-
-    def views(self) -> tuple[View, View]:
-        job, points = self._job, self._receiver_mesh.vertices
-        if job.shaper is not None and self._shaper_box:
-            caustic = self._landings(self._shaper_box, self._static.shapes_of(job.shaper))
-            if caustic:
-                whole = whole_view(points, caustic, self._shaper_box.centre())
-                return whole, close_view(whole, caustic, self._shaper_box)
-        if lit := self._landings(Box.fitted_to(self._receiver_mesh), None):
-            eye = self._shaper_box.centre() if self._shaper_box else None
-            whole = whole_view(points, lit, eye)
-            return whole, whole
+    materials = (each for name in job.receivers() for each in job.object_named(name).materials)
+    if all(map(casts_caustics, materials)):
         raise ReslrbError(
-            f'No light reaches "{job.receiver}". Add a light, or move what stands in its way.'
+            f'"{job.receiver}" is glass or metal, which shows no caustic. Choose a matte receiver.'
+        )
+    if not job.pieces():
+        if job.is_frame:
+            return LightMaps(np.zeros((1, 1, 4)), (), (), ())
+        raise ReslrbError(
+            "There is no caustic to bake. Choose a piece of glass or metal that a render shows."
+        )
+    scene, share = BakeScene(job, folder), _FRAME_SHARE[job.quality] if job.is_frame else 1
+    paths, texels = round(_PATHS[job.quality] * share), _TEXELS[job.quality] * share**0.5
+    sharp = _Budget(paths, 2**15, texels, _NOISE[job.quality], charts=10, neglected=0.002)
+    soft = _Budget(
+        paths // 16, 2**13, texels / 32, _NOISE[job.quality] / 2, charts=6, neglected=0.02
+    )
+
+    lamps = _portals(
+        scene, [e for light, e in scene.emitters.items() if not isinstance(light, Sky)]
+    )
+    skies = _portals(scene, [e for light, e in scene.emitters.items() if isinstance(light, Sky)])
+    around = Surroundings(scene)
+    ambience = [
+        PhotonTracer(scene, lamps, "later"),
+        PhotonTracer(scene, skies, "both"),
+        PhotonTracer(scene, [around.portals(box) for box in scene.boxes], "both"),
+    ]
+    direct = _Layer(scene, [PhotonTracer(scene, lamps, "first", job.disperses())], sharp, job.seed)
+    ambient = _Layer(scene, ambience, soft, job.seed)
+    if not (direct.charts or ambient.charts or job.is_frame):
+        raise ReslrbError(
+            f'No light reaches "{job.receiver}" by way of "{job.pieces()[0]}". '
+            "Add a light, or move what stands in its way."
         )
 
-    def irradiance(self, view: View, caustic_paths: int) -> np.ndarray:
-        samples, seed = _SAMPLES[self._job.quality], self._job.seed
-        fine, coarse = (
-            partial(
-                gather.Texels(self._receiver_alone, view, size).total, samples_across=n, seed=seed
+    images = direct.images(lambda done: on_progress(Progress("Tracing the light", 0.9 * done)))
+    images += ambient.images(lambda _: None)
+    atlas, places = packed(direct.charts + ambient.charts, images, scene.from_job)
+    warning = (
+        "Part of the caustic is left out, as it falls on faces that look in too many directions "
+        "or lie in too many layers. Take the least important objects out of the receivers."
+    )
+    count = len(direct.charts)
+    warnings = (warning,) if direct.missed > _NOTICEABLE else ()
+    return LightMaps(atlas, tuple(places[:count]), tuple(places[count:]), warnings)
+
+
+class _Layer:
+    """The charts of some of the light."""
+
+    def __init__(
+        self, scene: BakeScene, tracers: Sequence[PhotonTracer], budget: _Budget, seed: int
+    ) -> None:
+        self._tracers, self._budget, self._seed = tracers, budget, seed
+        self.charts: list[Chart] = []
+        self.missed = 0.0
+        if scouts := [
+            batch.photons for each in tracers for batch in each.trace(budget.scouts, seed)
+        ]:
+            self.charts, self.missed = lay_out(
+                scene, scouts, budget.texels, budget.charts, budget.neglected
             )
-            for size, n in ((TEXELS, samples), (TEXELS // _COARSENESS, 2 * samples))
-        )
-        area, coarse_area = fine(gather.surface), coarse(gather.surface)
-        sharp, soft = self._caustics(view, caustic_paths), np.zeros_like(coarse_area)
-        for light, emitter in self._emitters.items():
-            direct = partial(gather.direct, self._scene, emitter)
-            if isinstance(light, Sky | Glow):
-                soft += coarse(direct)
-            else:
-                sharp += fine(direct)
-            soft += coarse(partial(gather.bounced, self._scene, self._matte, emitter))
-        return ratio(sharp, area) + enlarged(soft, coarse_area, _COARSENESS)
 
-    def _caustics(self, view: View, paths: int) -> np.ndarray:
-        """The flux by texel of the light that meets glass or a mirror first."""
-        film = Film(TEXELS, TEXELS, channels=3)
-        frame = ReceiverSensor(
-            self._receiver, transform(view.to_pixels(TEXELS)), film, least_depth=2
-        )
-        flux = np.zeros((TEXELS, TEXELS, 3), np.float32)
-        for index, box in enumerate(self._shiny_boxes):
-            by_light = [find_portals(emitter, box) for emitter in self._emitters.values()]
-            total = sum(map(power_of, by_light))
-            for portals in filter(None, by_light):
-                share = max(power_of(portals) / total, _LEAST_PATH_SHARE)
-                transport = self._transport(portals, box, self._shiny_boxes[:index])
-                flux += LightTracer(transport, frame).render(int(paths * share), self._job.seed)
-        return flux
+    def images(self, on_progress: Callable[[float], None]) -> list[np.ndarray]:
+        if not self.charts:
+            return []
+        film = ChartFilm(self.charts)
+        for tracer in self._tracers:
+            for batch in tracer.trace(self._budget.paths, self._seed):
+                film.add(batch.photons, batch.sign)
+                dr.eval()
+                dr.sync_thread()
+                on_progress(batch.done)
+        return film.images(self._budget.noise)
 
-    def _landings(self, box: Box, piece: Sequence[object] | None) -> Landings | None:
-        """Of the light that sends most to the receiver, or with a piece, of the sharpest such."""
-        best, most = None, 0.0
-        for light, emitter in self._emitters.items():
-            portals = [] if piece and isinstance(light, Sky) else find_portals(emitter, box)
-            if portals:
-                landings = find_landings(self._transport(portals, box), self._receiver, piece)
-                if (landed := landings.flux.sum()) > most:
-                    best, most = landings, landed
-        return best
 
-    def _transport(
-        self, portals: Sequence[Portal], box: Box, spared: Sequence[Box] = ()
-    ) -> Transport:
-        source = PortalSampler(portals, box, self._static.bounds, spared)
-        depths = gather.MAX_DEPTH, gather.ROULETTE_DEPTH
-        return Transport(self._scene, source, *depths, openers=self._shiny)
+def _portals(scene: BakeScene, emitters: Sequence[Emitter]) -> list[list[Portal]]:
+    return [[way for each in emitters for way in find_portals(each, box)] for box in scene.boxes]

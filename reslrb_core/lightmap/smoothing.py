@@ -1,35 +1,60 @@
-"""From flux and area by texel to irradiance that reads well between the texels."""
+"""From the photons in each texel to irradiance that is as sharp as its noise allows.
+
+Two independent halves of the photons differ by the noise. Light that is quiet enough stays at its
+level of a pyramid, and the rest goes on to the next, which is half as fine, with the area that it
+fell on. So a bright edge stays sharp beside a dark area that is blurred, and does not leak into it.
+"""
 
 import numpy as np
 
-_BINOMIAL = np.array([1, 4, 6, 4, 1]) / 16
+_LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
+_COARSEST = 8
+_LEAST_AREA = 1e-6
 
 
-def ratio(flux: np.ndarray, area: np.ndarray) -> np.ndarray:
-    """Empty texels take their neighbours' light, so that the receiver's rim does not darken."""
-    is_covered = area > 0
-    nearby = _quotient(_blurred(flux * is_covered), _blurred(area))
-    return np.where(is_covered, _quotient(flux, area), nearby)
+def smoothed(sums: np.ndarray, is_covered: np.ndarray, noise: float) -> np.ndarray:
+    """`sums` holds RGB, and the one half's luminance less the other's. `noise` is relative."""
+    bands = np.ascontiguousarray(sums.transpose(2, 0, 1))
+    return _level(bands, is_covered.astype(np.float32), noise).transpose(1, 2, 0)
 
 
-def enlarged(flux: np.ndarray, area: np.ndarray, factor: int) -> np.ndarray:
-    """Blurred, which quiets the noise, and then interpolated to `factor` times the texels."""
-    image = _quotient(_blurred(flux), _blurred(area))
-    for _ in range(2):
-        places = np.clip((np.arange(len(image) * factor) + 0.5) / factor - 0.5, 0, len(image) - 1)
-        below, above = np.floor(places).astype(int), np.ceil(places).astype(int)
-        share = (places - below)[:, None, None]
-        image = (image[below] * (1 - share) + image[above] * share).swapaxes(0, 1)
-    return image
+def _level(bands: np.ndarray, area: np.ndarray, noise: float) -> np.ndarray:
+    """`area` is the part of each texel that this light has fallen on."""
+    blurred = _blurred(bands)
+    density = blurred[:3] / np.maximum(_blurred(area), _LEAST_AREA)
+    if min(area.shape) < 2 * _COARSEST:
+        return np.asarray(density)
+    both = np.array([np.tensordot(_LUMINANCE, blurred[:3], 1), blurred[3]], float)
+    # Where no photon has come, nothing is known yet.
+    light, error = _blurred(_blurred(_halved(both**2))) + 1e-300
+    # All of it stays up to the noise that is allowed, and none at twice that.
+    passed = np.clip(np.sqrt(error / light) / noise - 1, 0, 1).astype(np.float32)
+    passed = _doubled(passed, area.shape)
+    coarse = _level(_halved(bands * passed), _halved(area * passed), noise)
+    return np.asarray(density + passed * (_doubled(coarse, area.shape) - density))
 
 
 def _blurred(image: np.ndarray) -> np.ndarray:
-    for _ in range(2):
-        padded = np.pad(image, ((2, 2), (0, 0), (0, 0)))
-        shifted = [padded[offset : offset + len(image)] for offset in range(len(_BINOMIAL))]
-        image = np.tensordot(_BINOMIAL, shifted, 1).swapaxes(0, 1)
-    return image
+    """By 1, 2, 1 along the last two axes."""
+    down = 2 * image
+    down[..., 1:, :] += image[..., :-1, :]
+    down[..., :-1, :] += image[..., 1:, :]
+    across = 2 * down
+    across[..., 1:] += down[..., :-1]
+    across[..., :-1] += down[..., 1:]
+    return np.asarray(across / 16)
 
 
-def _quotient(flux: np.ndarray, area: np.ndarray) -> np.ndarray:
-    return np.asarray(flux / np.where(area > 0, area, np.inf))
+def _halved(image: np.ndarray) -> np.ndarray:
+    pairs = image[..., ::2, :] / 4
+    pairs[..., : image.shape[-2] // 2, :] += image[..., 1::2, :] / 4
+    fours = pairs[..., ::2].copy()
+    fours[..., : image.shape[-1] // 2] += pairs[..., 1::2]
+    return np.asarray(fours)
+
+
+def _doubled(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """By linear interpolation."""
+    padded = np.pad(image, [(0, 0)] * (image.ndim - 2) + [(1, 1), (1, 1)], "edge")
+    large = _blurred(padded.repeat(2, axis=-2).repeat(2, axis=-1))
+    return large[..., 2 : 2 + shape[0], 2 : 2 + shape[1]]

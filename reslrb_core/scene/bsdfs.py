@@ -12,6 +12,7 @@ from ..job.materials import WHITE, Diffuse, Glass, Learnt, Material, Metal, Plai
 from ..neural.bsdf import NeuralBsdf
 from ..storage.folder import JobFolder
 from ..storage.learnt import LearntMaterial
+from .dispersion import index_at
 from .opaque import number
 
 _POLISHED_ALPHA = 1e-4
@@ -28,6 +29,7 @@ class RefractingGlass(mi.BSDF):
     def __init__(self, glass: Glass, tint: mi.Texture | None) -> None:
         super().__init__(mi.Properties())
         self._ior, self._tint, self._fresnel = number(_index(glass.ior)), tint, glass.fresnel
+        self._abbe = number(glass.abbe) if glass.abbe else None
         self.ior_offset: mi.Float | None = None
         """Only `Workpieces.bound` sets it."""
         flags = mi.BSDFFlags
@@ -37,8 +39,7 @@ class RefractingGlass(mi.BSDF):
     def sample(
         self, _: mi.BSDFContext, si: mi.SurfaceInteraction3f, *samples: object
     ) -> tuple[mi.BSDFSample3f, mi.Spectrum]:
-        ior = self._ior if self.ior_offset is None else self._ior + self.ior_offset
-        reflectance, cos_refracted, eta, inverse_eta = mi.fresnel(si.wi.z, ior)
+        reflectance, cos_refracted, eta, inverse_eta = mi.fresnel(si.wi.z, self.ior_at(si))
         trapped = cos_refracted == 0
         result = dr.zeros(mi.BSDFSample3f)
         refracted = mi.refract(si.wi, cos_refracted, inverse_eta)
@@ -49,6 +50,10 @@ class RefractingGlass(mi.BSDF):
         if self._fresnel == "none":
             return result, dr.select(trapped, 0, passed)
         return result, dr.select(trapped, 1, passed * (1 - reflectance))
+
+    def ior_at(self, si: mi.SurfaceInteraction3f) -> mi.Float:
+        ior = self._ior if self.ior_offset is None else self._ior + self.ior_offset
+        return ior if self._abbe is None else index_at(si, ior, self._abbe)
 
     def traverse(self, callback: mi.TraversalCallback) -> None:
         if self._tint:
@@ -61,6 +66,19 @@ class RefractingGlass(mi.BSDF):
         return mi.Float(0)
 
 
+class DispersingGlass(RefractingGlass):
+    """It also reflects at random, as Mitsuba's does, which has only one index."""
+
+    def sample(
+        self, context: mi.BSDFContext, si: mi.SurfaceInteraction3f, *samples: object
+    ) -> tuple[mi.BSDFSample3f, mi.Spectrum]:
+        result, weight = super().sample(context, si, *samples)
+        reflectance = mi.fresnel(si.wi.z, self.ior_at(si))[0]
+        reflects = samples[0] < reflectance
+        result.wo = dr.select(reflects, mi.reflect(si.wi), result.wo)
+        return result, dr.select(reflects, 1, weight / (1 - reflectance))
+
+
 def to_bsdf(
     material: Material, folder: JobFolder, glass_reflects: bool, free: mi.Texture | None = None
 ) -> mi.BSDF:
@@ -71,11 +89,13 @@ def to_bsdf(
     match material:
         case Glass(ior, roughness=roughness):
             finish = _finish("dielectric", roughness)
-            if "alpha" in finish or (glass_reflects and material.fresnel == "physical"):
+            reflects = glass_reflects and material.fresnel == "physical"
+            if "alpha" in finish or (reflects and not material.abbe):
                 indices = {"int_ior": _index(ior), "ext_ior": 1.0}
                 return mi.load_dict(finish | indices | {"specular_transmittance": tint})
             is_clear = material.color == WHITE and not (material.texture or free)
-            return RefractingGlass(material, None if is_clear else tint)
+            kind = DispersingGlass if reflects else RefractingGlass
+            return kind(material, None if is_clear else tint)
         case Metal(roughness=roughness):
             front = _finish("conductor", roughness) | {"specular_reflectance": tint}
         case Diffuse():

@@ -120,7 +120,7 @@ def _trace(job: TraceJob, folder: JobFolder, publisher: Publisher) -> dict[str, 
 
     maps = trace(job, folder, publisher.publish)
     write_exr(folder.light_file, maps.image)
-    return {"whole": maps.whole.window(), "close": maps.close.window()}
+    return {"direct": maps.direct, "ambient": maps.ambient, "warnings": maps.warnings}
 
 
 def _learn(

@@ -8,7 +8,6 @@ import sys
 import threading
 import time
 
-import numpy as np
 import pytest
 from commands import run_unread
 
@@ -97,7 +96,9 @@ def test_one_worker_runs_job_after_job_and_compiles_once(tmp_path, monkeypatch):
         second = worker.wait()
     finally:
         worker.stop()
-    assert np.subtract(second.close.centre, first.close.centre)[2] == pytest.approx(50, abs=0.1)
+    # The walls' z, where the charts' depth is a half.
+    walls = [(0.5 - r.direct[0].columns[3][2]) / r.direct[0].columns[2][2] for r in (first, second)]
+    assert walls == pytest.approx([310, 360], abs=0.1)
     assert compiled and not list(kernels.glob("*.bin"))
 
 

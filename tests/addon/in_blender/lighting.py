@@ -1,4 +1,7 @@
-"""Scenes whose wall Cycles renders twice: as it is lit, and with our bake alone."""
+"""Scenes whose wall Cycles renders twice: as it is lit, and with our bake alone.
+
+All their light passes a pane that does nothing to it, and so counts as its caustic.
+"""
 
 import math
 from pathlib import Path
@@ -65,7 +68,6 @@ def glass_in_the_way(kind, **inputs):
     large_light()
     world((0.1, 0.1, 0.1, 1))
     studio.paint(block(), kind, **inputs)
-    bpy.context.scene.reslrb.shaper = bpy.context.object
 
 
 def smooth_ball():
@@ -134,6 +136,13 @@ def new_wall():
     return wall
 
 
+def add_pane():
+    """Cycles would find no small light behind it, so it is not there for the lit wall."""
+    OPS.mesh.primitive_plane_add(size=2.2, location=(0, 0, 0.004))
+    studio.paint(bpy.context.object, "ShaderNodeBsdfRefraction", Roughness=0, IOR=1)
+    return bpy.context.object
+
+
 def lit_and_baked(name):
     if name == "per area" and bpy.app.version < (4, 5):
         return None
@@ -142,6 +151,7 @@ def lit_and_baked(name):
     above = Matrix.LocRotScale((0, 0, 1e-3), Euler(), None)
     lit = studio.photograph(above, 2, pixels=48, samples=256)
 
+    add_pane()
     OPS.reslrb.bake()
     warnings = studio.state().warnings
     bpy.context.scene.world = None
@@ -172,6 +182,7 @@ def animation(folder):
             bpy.context.scene.frame_set(f) or studio.photograph(above, 2, 48, 32) for f in (4, 5)
         ]
 
+    add_pane().name = "Pane"
     OPS.wm.save_as_mainfile(filepath=f"{folder}/made/wall.blend")
     OPS.reslrb.bake(animation=True)
     frame_after = scene.frame_current
@@ -182,4 +193,5 @@ def animation(folder):
     baked = film()
     bpy.data.objects["Point"].hide_render = False
     OPS.reslrb.restore()
+    bpy.data.objects["Pane"].hide_render = True
     return {"lit": film(), "baked": baked, "frame": frame_after}

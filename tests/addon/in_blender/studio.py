@@ -114,7 +114,7 @@ def image_of(rows, is_float=False):
     return image
 
 
-def photograph(pose, width, pixels, samples):
+def photograph(pose, width, pixels, samples, bounces=16):
     """Linear light from Cycles, top row first, by an orthographic camera with this matrix."""
     scene = bpy.context.scene
     lens = bpy.data.cameras.new("Lens")
@@ -129,7 +129,7 @@ def photograph(pose, width, pixels, samples):
     cycles = scene.cycles
     cycles.samples, cycles.use_denoising, cycles.use_adaptive_sampling = samples, False, False
     cycles.pixel_filter_type, cycles.blur_glossy, cycles.sample_clamp_indirect = "BOX", 0, 0
-    cycles.max_bounces = cycles.diffuse_bounces = cycles.glossy_bounces = 16
+    cycles.max_bounces = cycles.diffuse_bounces = cycles.glossy_bounces = bounces
     with tempfile.TemporaryDirectory() as folder:
         scene.render.filepath = str(Path(folder, "render.exr"))
         bpy.ops.render.render(write_still=True)

@@ -1,0 +1,143 @@
+"""A trace job as a scene, in the coordinates of its first piece.
+
+A piece may have millions of triangles. In its own coordinates they stay as they are while it moves,
+so the next frame of an animation can use the same BVH.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+
+import drjit as dr
+import mitsuba as mi
+import numpy as np
+
+from ..job.description import TraceJob
+from ..job.materials import file_of
+from ..scene.boxes import Box
+from ..scene.build import StaticScene, scene_of
+from ..scene.emitters import emitter_of
+from ..storage import files
+from ..storage.folder import JobFolder
+from ..storage.meshes import InstancedMesh
+from ..tracer.scene import Scene
+
+# Of a piece's size, so that its box touches none of its faces.
+_MARGIN = 1e-3
+_MOST_BOXES = 8
+_ROUNDING = 1e-5
+
+
+class BakeScene:
+    def __init__(self, job: TraceJob, folder: JobFolder) -> None:
+        pieces, receivers = job.pieces(), job.receivers()
+        meshes = {name: folder.read_mesh(job.object_named(name).mesh) for name in pieces}
+        self.from_job = np.linalg.inv(_rigid(meshes[pieces[0]].poses[0]))
+        # One that is also a receiver stays with the others.
+        apart = {name: mesh for name, mesh in meshes.items() if name not in receivers}
+        kept = _Pieces.of(job, folder, apart, self.from_job) if apart else None
+        rest = _static(job, folder, self.from_job, left_out=set(apart))
+        self.scene = _TwoScenes(rest.scene, kept.static.scene) if kept else Scene(rest.scene)
+
+        parts = [*rest.parts, *(kept.static.parts if kept else ())]
+        self.bounds = Box.around(np.concatenate([part.bounds.corners() for part in parts]))
+        self.matte = tuple(part.shape for part in parts if not part.casts_caustics)
+        self.shiny = tuple(part.shape for part in parts if part.casts_caustics)
+        self.casters = tuple(p.shape for p in parts if p.casts_caustics and p.owner in pieces)
+        self.receivers = tuple(
+            part.shape for part in parts if part.owner in receivers and not part.casts_caustics
+        )
+        self.receivers_alone = scene_of(self.receivers)
+        self.boxes = list(kept.boxes if kept else ())
+        """Around the pieces."""
+        self.boxes += [_box(meshes[name], self.from_job) for name in pieces if name not in apart]
+        if len(self.boxes) > _MOST_BOXES:
+            self.boxes = [Box.around(np.concatenate([box.corners() for box in self.boxes]))]
+        self.emitters = {each: emitter_of(each, job, folder, self.from_job) for each in job.lights}
+
+
+@dataclass(frozen=True)
+class _Pieces:
+    digest: bytes
+    poses: np.ndarray
+    static: StaticScene
+    boxes: list[Box]
+
+    @classmethod
+    def of(
+        cls,
+        job: TraceJob,
+        folder: JobFolder,
+        meshes: dict[str, InstancedMesh],
+        from_job: np.ndarray,
+    ) -> _Pieces:
+        """Those of the last job, if they are the same."""
+        digest = _digest(job, folder, meshes)
+        poses = from_job @ np.concatenate([mesh.poses for mesh in meshes.values()])
+        if not any(each.digest == digest and _are_close(each.poses, poses) for each in _last):
+            _last.clear()
+            others = {each.name for each in job.objects} - set(meshes)
+            boxes = [_box(mesh, from_job) for mesh in meshes.values()]
+            _last.append(cls(digest, poses, _static(job, folder, from_job, others), boxes))
+        return _last[0]
+
+
+_last: list[_Pieces] = []
+
+
+class _TwoScenes(Scene):
+    def __init__(self, static: mi.Scene, other: mi.Scene) -> None:
+        super().__init__(static)
+        self._other = other
+
+    def intersect(
+        self, ray: mi.Ray3f, coherent: mi.Bool, active: mi.Bool
+    ) -> mi.PreliminaryIntersection3f:
+        first = super().intersect(ray, coherent, active)
+        shorter = mi.Ray3f(ray, dr.minimum(ray.maxt, first.t))
+        second = self._other.ray_intersect_preliminary(shorter, coherent=coherent, active=active)
+        return dr.select(second.is_valid(), second, first)
+
+    def is_blocked(self, ray: mi.Ray3f, coherent: mi.Bool, active: mi.Bool) -> mi.Bool:
+        blocked = super().is_blocked(ray, coherent, active)
+        return blocked | self._other.ray_test(ray, coherent, active & ~blocked)
+
+
+def _static(
+    job: TraceJob, folder: JobFolder, from_job: np.ndarray, left_out: set[str]
+) -> StaticScene:
+    apart = {*job.pieces(), *job.receivers()}
+    return StaticScene(job, folder, from_job, apart=apart, left_out=left_out, glass_reflects=True)
+
+
+def _rigid(pose: np.ndarray) -> np.ndarray:
+    """Without its scale or mirroring."""
+    left, _, right = np.linalg.svd(pose[:3, :3])
+    rigid = pose.astype(float)
+    rigid[:3, :3] = left @ right * np.linalg.det(left @ right)
+    return rigid
+
+
+def _box(mesh: InstancedMesh, from_job: np.ndarray) -> Box:
+    box = Box.fitted_to(mesh.mesh().transformed(from_job))
+    margin = _MARGIN * box.sides().max()
+    return Box(box.axes, box.low - margin, box.high + margin)
+
+
+def _digest(job: TraceJob, folder: JobFolder, meshes: dict[str, InstancedMesh]) -> bytes:
+    """Of all but their poses."""
+    digest = hashlib.sha256()
+    for name, mesh in meshes.items():
+        materials = job.object_named(name).materials
+        digest.update(repr((name, materials, len(mesh.poses))).encode())
+        for file in filter(None, map(file_of, materials)):
+            digest.update(files.read(folder.input_file(file)))
+        for key, values in vars(mesh).items():
+            if key != "poses" and values is not None:
+                digest.update(np.ascontiguousarray(values).data)
+    return digest.digest()
+
+
+def _are_close(poses: np.ndarray, others: np.ndarray) -> bool:
+    return bool(np.abs(poses - others).max() <= _ROUNDING * np.abs(poses[:, :3]).max())

@@ -1,0 +1,39 @@
+"""Light of many wavelengths, in a tracer that carries red, green and blue.
+
+Each path has one wavelength, and the colour of that wavelength. By Cauchy's law the index there is
+n + (n - 1) / V * s, for the index n at 550 nm and the Abbe number V. The path carries s, which is
+the same for all glasses, as its ray's time. Any other path has a time of zero, and so meets n.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import drjit as dr
+import mitsuba as mi
+
+from ..tracer.emitters import Source
+from ..tracer.sampler import EmissionSample
+
+# In nanometres. Each channel responds as a tent, which overlaps its neighbour's.
+_PEAKS, _HALF_WIDTH = (610, 550, 460), 55
+_SHORTEST, _LONGEST = min(_PEAKS) - _HALF_WIDTH, max(_PEAKS) + _HALF_WIDTH
+_MIDDLE, _F_LINE, _C_LINE = 550, 486.1, 656.3
+
+
+@dataclass(frozen=True)
+class Dispersed:
+    """The same light on average, with a wavelength for each path."""
+
+    source: Source
+
+    def emit(self, sample: EmissionSample) -> tuple[mi.Ray3f, mi.Spectrum]:
+        ray, flux = self.source.emit(sample)
+        wavelength = dr.lerp(_SHORTEST, _LONGEST, sample.choice)
+        ray.time = (dr.rcp(dr.square(wavelength)) - _MIDDLE**-2) / (_F_LINE**-2 - _C_LINE**-2)
+        response = dr.maximum(1 - dr.abs(wavelength - mi.Spectrum(*_PEAKS)) / _HALF_WIDTH, 0)
+        return ray, flux * response * ((_LONGEST - _SHORTEST) / _HALF_WIDTH)
+
+
+def index_at(si: mi.SurfaceInteraction3f, ior: mi.Float, abbe: mi.Float) -> mi.Float:
+    return ior + (ior - 1) / abbe * si.time
