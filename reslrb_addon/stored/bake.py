@@ -38,11 +38,11 @@ class Bake:
 
     def receivers(self) -> list[Any]:
         mark = self.receiver_mark
-        return [each for each in bpy.data.objects if mark in each]
+        return [each for each in bpy.data.objects if each.get(mark)]
 
 
 def all_bakes() -> list[Bake]:
-    return [Bake(each) for each in bpy.data.node_groups if CAUSTIC in each and not each.library]
+    return [Bake(each) for each in bpy.data.node_groups if each.get(CAUSTIC) and not each.library]
 
 
 def bakes_of(scene: Any) -> list[Bake]:
