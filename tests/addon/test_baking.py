@@ -69,7 +69,6 @@ def test_the_caustic_has_the_light_that_mitsubas_own_light_tracer_finds(blender)
     }
     integrator = mi.load_dict({"type": "ptracer"})
     expected = np.array(mi.render(mi.load_dict(scene), integrator=integrator, spp=8192))
-    print(np.mean(result["light"]) / expected.mean())
     assert np.mean(result["light"]) == pytest.approx(expected.mean(), rel=0.05)
     assert np.corrcoef(np.ravel(result["light"]), expected.ravel())[0, 1] > 0.99
 
