@@ -89,7 +89,8 @@ class ChartFilm:
             share, texel, density = self._share(index, photons)
             light = photons.flux * (left * share * density)
             packet = mi.Vector4f(*light, mi.luminance(light) * sign)
-            dr.scatter_add(self._sums, packet, texel, share > 0)
+            # In a copy for each thread, as is usual, the size would be compiled into the kernel.
+            dr.scatter_add(self._sums, packet, texel, share > 0, mode=dr.ReduceMode.Direct)
             return index + 1, left * (1 - share)
 
         def goes_on(index: mi.UInt32, left: mi.Float) -> mi.Bool:
