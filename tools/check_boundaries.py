@@ -34,7 +34,7 @@ CORE = {
     "neural": _FITTING,
     "plugins": {"errors", "neural", "storage", "tracer", *_MITSUBA},
     "scene": {*_STORED, "neural", "tracer", *_MITSUBA},
-    "sheet": {*_SCHEMA, "image"},
+    "sheet": {*_SCHEMA, "image", "version", "PIL"},
     "design": {*_FITTING, "image", "scene", "sheet", "tracer"},
     "lightmap": {*_STORED, "scene", "tracer", *_MITSUBA},
     "backend": {"errors", "launch", "storage", *_MITSUBA},

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import ReslrbError
 from ..job.description import DesignJob, Picture
-from ..job.results import AnyReport
+from ..job.results import AnyReport, failure_of
 from ..setups.jobs import PIECE_FILE
 from ..setups.options import DesignOptions
 from ..setups.pictures import of_file
@@ -44,7 +44,7 @@ def entries_of(given: Sequence[Path], out: Path, options: DesignOptions) -> list
             entry.folder = JobFolder(path) if path.is_dir() else _folder_for(path, out, options)
             entry.folder.read_job()
             entry.report = entry.folder.finished_report()
-            entry.was_finished = entry.report is not None
+            entry.was_finished, entry.error = entry.report is not None, failure_of(entry.report)
         except ReslrbError as error:
             entry.error = str(error)
         entries.setdefault((entry.folder.path if entry.folder else path).resolve(), entry)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from ..errors import ReslrbError
-from ..job.results import Progress, Timer
+from ..job.results import Progress, Timer, failure_of
 from ..launch.process import Device, Worker
 from ..storage.folder import JobFolder
 from .entries import Entry
@@ -52,7 +52,6 @@ def run_all(
     for index, error in runner(folders, device, tell):
         entry = waiting[index]
         entry.report = None if error else folders[index].finished_report()
-        entry.error = (
-            None if entry.report else error or "Its job changed while it ran. Run it again."
-        )
+        changed = "Its job changed while it ran. Run it again."
+        entry.error = failure_of(entry.report) if entry.report else error or changed
         tell(index, Progress("Ended", 1))

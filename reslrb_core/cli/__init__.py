@@ -13,7 +13,7 @@ from ..batch.running import run_all, run_here
 from ..doctor.report import examine
 from ..geometry.numbers import plain
 from ..job.description import LearnJob
-from ..job.results import AnyReport
+from ..job.results import AnyReport, Report, failure_of
 from ..launch.process import Device
 from ..setups.jobs import run_new
 from ..setups.options import DesignOptions
@@ -149,6 +149,10 @@ def _summarize(folder: Path, report: AnyReport, show: Display) -> None:
     print(f"{report}, in {report.seconds:.0f} s")
     *names, last = (path.name for path in JobFolder(folder).result_files())
     print(f'{", ".join(names)} and {last} are in "{folder}"')
+    if failure := failure_of(report):
+        raise ReslrbError(failure)
+    if isinstance(report, Report) and report.verdict and report.relief_mm:
+        print(f"The picture is {report.verdict}. {report.advice}".strip())
 
 
 _COMMANDS: dict[str, Callable[..., None]] = {

@@ -111,6 +111,7 @@ def _design_options(command: argparse.ArgumentParser) -> None:
     outline = "round, or an SVG or DXF file; --size scales it (a rectangle)"
     piece.add_argument("--outline", metavar="round|FILE", help=outline)
     _length(piece, "thickness", "under the lowest point of the shaped face (10)")
+    _length(piece, "stock", "for --thickness: the thickest piece that fits a sheet this thick")
     _scene(command)
 
     limits = command.add_argument_group("what the workshop can make")

@@ -49,7 +49,8 @@ class Display:
         self._bar.update(progress.fraction - self._bar.n)
 
     def _write_line(self, progress: Progress) -> None:
-        if progress.stage != self._stage or time.monotonic() > self._line_due:
+        is_due = time.monotonic() > self._line_due and progress.fraction < 1
+        if progress.stage != self._stage or is_due:
             self._stage, self._line_due = progress.stage, time.monotonic() + _LINE_SECONDS
             print(f"{progress.fraction:4.0%} {progress}", file=sys.stderr)
 

@@ -14,18 +14,19 @@ from ..image.files import resized
 from ..job.description import DesignJob, Placement
 from ..job.results import Progress, Timer, Verdict
 from ..sheet.facts import Facts
-from ..storage import sizes
+from ..storage import files, sizes
 from ..storage.checkpoints import Checkpoints
 from ..storage.fitted import Coloring, Fitted
 from ..storage.folder import JobFolder
 from . import diagnostics
 from .loop import Fit
 from .parameters.displacement import DisplacedSurface
+from .parts import export_pose, part_of
 from .problem import Parameters, Problem
 from .schedule import Finish, Stage, refining, schedule
 from .targets import Evaluation
-from .tolerancing import part_of, setting_of
-from .verdict import advice_after, verdict_on
+from .tolerancing import setting_of
+from .verdict import advice_after, cause_of_failure, verdict_on
 
 _PREDICTION_PATHS, _GLANCE_PATHS = 4096**2, 1024**2
 _PREVIEW_SECONDS = 0.5
@@ -74,6 +75,7 @@ def design(
         before = _evaluations(problem, start, _GLANCE_PATHS)
         stages = stages or _stages(problem, before)
         memory = _expected_memory_mb(problem, stages)
+        on_step(Progress("Starting", 0.0, None, None, tuple(warnings), memory), None)
         fit, timer, due, score = Fit(problem, stages, job.instances), Timer(), 0.0, None
         for fraction in fit.run(checkpoints):
             preview = None
@@ -86,6 +88,11 @@ def design(
         on_step(Progress("Checking the result", 1.0, warnings=tuple(warnings)), None)
         result, dropped, traced = fit.finish()
         if _is_no_better(problem, result, start, before, prediction_paths):
+            if not problem.earlier:
+                files.remove(folder.checkpoint_file)
+                raise diagnostics.nothing_better(
+                    problem.targets[0].rig, cause_of_failure(problem.targets)
+                )
             result = start
             warn(
                 f'"{problem.work.names[0]}" is left as it was, since the fit found nothing better.'
@@ -94,19 +101,22 @@ def design(
         on_step(Progress("Checking the result", 1.0, warnings=tuple(warnings)), None)
 
     values, fitted = problem.values(result), problem.fitted(result)
+    work, shapes = problem.work, dict(zip(problem.work.pieces, _shapes(fitted), strict=True))
+    pose = export_pose(work, work.names[0], shapes.get(work.names[0]))
     evaluations, settings = [], []
     for target in problem.targets:
         light, lost = target.light(values, prediction_paths, job.seed)
         dropped, traced = dropped + lost, traced + prediction_paths
         evaluations.append(seen := Evaluation.of(light, target.picture))
-        settings.append(setting_of(problem, result, values, target, seen))
+        settings.append(setting_of(problem, result, values, target, seen, pose))
         diagnostics.on_efficiency(target.rig, settings[-1].efficiency, warn)
         diagnostics.on_balance(target.rig, seen.picture, seen.caustic, warn)
     measures = _measures(fitted)
     diagnostics.on_limits(job, measures, min(each.score_db for each in evaluations), warn)
     diagnostics.on_dropped(dropped, traced, warn)
-    shapes = dict(zip(problem.work.pieces, _shapes(fitted), strict=True))
-    parts = tuple(part_of(problem.work, name, shapes.get(name)) for name in problem.work.names)
+    diagnostics.on_making(problem.work, measures, warn)
+    frame = problem.targets[0].frame.placement
+    parts = tuple(part_of(work, name, shapes.get(name), pose, frame) for name in work.names)
     facts = Facts(parts, tuple(settings), job.limits, problem.work.polish, tuple(warnings))
     worst = int(np.argmin([each.likeness()[0] for each in evaluations]))
     verdict, frames = verdict_on(evaluations[worst]), (t.frame.placement for t in problem.targets)

@@ -11,12 +11,13 @@ import numpy as np
 from ..errors import ReslrbError
 from ..geometry.measures import Measures
 from ..geometry.mesh import normalized
+from ..geometry.numbers import plain
 from ..job.description import DesignJob
 from ..job.limits import NAMES
 from ..job.materials import Glass
 from ..scene.landings import Landings
 from ..scene.rig import Rig
-from ..scene.workpieces import AS_GIVEN
+from ..scene.workpieces import AS_GIVEN, Workpieces
 
 _NOTICEABLE_BLUR_PIXELS, _RUINOUS_BLUR_PIXELS = 2, 5
 _FULL_WIDTH = 2.355
@@ -26,6 +27,8 @@ _USEFUL_BEND = 0.7
 _POOR_EFFICIENCY = 0.6
 _NOTICEABLE_CAST = 1.1
 _BINDING = 0.85
+# Beyond what any preset allows: in degrees, and in millimetres of radius.
+_STEEPEST_MADE, _TIGHTEST_MADE = 45, 0.5
 _USUAL_DB = {"draft": 22, "standard": 23, "final": 23}
 
 
@@ -39,8 +42,8 @@ def on_color(name: str, rig: Rig) -> str:
 def on_blur(rig: Rig, pixels: float, pixel_mm: float, warn: Callable[[str], None]) -> None:
     if pixels > _NOTICEABLE_BLUR_PIXELS:
         warn(
-            f"The light's size blurs detail of {pixels * pixel_mm:.2g} mm. For a sharper picture, "
-            f'use a smaller or further light, or bring "{rig.receiver_name}" closer.'
+            f"The light's size blurs detail of {plain(pixels * pixel_mm, 2)} mm. For a sharper "
+            f'picture, use a smaller or further light, or bring "{rig.receiver_name}" closer.'
         )
 
 
@@ -54,7 +57,7 @@ def on_polish(rig: Rig, pixels: float, pixel_mm: float, warn: Callable[[str], No
     if lost > _RUINOUS_BLUR_PIXELS:
         warn(
             f"A polish of {rig.work.polish:g} mm rounds off detail of less than "
-            f"{min(lost, pixels) * pixel_mm:.3g} mm in the picture, and more in its dark parts. "
+            f"{plain(min(lost, pixels) * pixel_mm)} mm in the picture, and more in its dark parts. "
             f'Use a finer polish, or make "{rig.piece_name}" larger.'
         )
 
@@ -96,7 +99,8 @@ def on_reach(
         message = (
             f'The frame of "{name}" needs light bent by {bends.max():.0f} degrees, and '
             f'"{rig.piece_name}" bends it well by {_USEFUL_BEND * most:.0f}. Move the frame '
-            f'towards the light\'s patch, shrink it, or move "{rig.receiver_name}" further away.'
+            "towards the light's patch (--picture-offset), shrink it (--picture-size), "
+            f'or move "{rig.receiver_name}" further away (--throw).'
         )
         if bends.min() > most:
             raise ReslrbError(message)
@@ -128,6 +132,9 @@ def on_limits(
     job: DesignJob, measures: Measures, score_db: float, warn: Callable[[str], None]
 ) -> None:
     shares = job.limits.shares_used(measures)
+    if any(each.top for each in job.free_shapes()):
+        # The piece fills its stock in any case, so only the room under the relief tells.
+        shares["max_thickness"] = (job.limits.min_thickness or 0) / measures.thinnest
     binding = [
         NAMES[key] for key, share in shares.items() if share > _BINDING and key != "min_thickness"
     ]
@@ -136,6 +143,27 @@ def on_limits(
             f"The design keeps to the {' and the '.join(binding)}, and that costs much of the "
             "picture's quality. Ease the limit, or use a longer throw, which needs gentler curves."
         )
+
+
+def on_making(work: Workpieces, measures: Measures, warn: Callable[[str], None]) -> None:
+    """Of a piece that is to be made, unless the workshop's own limits allow it."""
+    limits, faults = work.job.limits, []
+    if measures.steepest_slope > _STEEPEST_MADE and not limits.max_slope:
+        faults.append(f"slopes of {measures.steepest_slope:.0f} degrees")
+    if measures.tightest_hollow < _TIGHTEST_MADE and not limits.cutter_radius:
+        faults.append(f"hollows of {plain(measures.tightest_hollow, 2)} mm in radius")
+    if faults and work.polish:
+        warn(
+            f'"{work.names[0]}" has {" and ".join(faults)}, which a workshop can hardly cut and '
+            "polish. Say how it will be made (--preset, or Made for), or use a longer throw."
+        )
+
+
+def nothing_better(rig: Rig, cause: str) -> ReslrbError:
+    return ReslrbError(
+        f'The fit found nothing better than "{rig.piece_name}" as it is, which is left as it was. '
+        f"{cause}"
+    )
 
 
 def out_of_reach(name: str, rig: Rig) -> ReslrbError:

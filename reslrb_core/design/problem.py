@@ -97,7 +97,8 @@ class Problem:
         # Faces in series each take a share of a step.
         pixels_per_slope = faces**0.5 * self._leverage(piece, index)
         unit_mm = float(np.sqrt(np.prod(face.size))) / pixels_per_slope
-        surface = CosineSurface(piece, index, unit_mm, thinnest, cells, mi.TensorXf())
+        top = next(f.top or 0 for f in self.work.job.free_shapes() if f.object == piece.name)
+        surface = CosineSurface(piece, index, unit_mm, thinnest, cells, mi.TensorXf(), top)
         if isinstance(piece, DisplacedPiece):
             surface = DisplacedSurface(**vars(surface))
         floor = surface.floor(surface.grid(cells))

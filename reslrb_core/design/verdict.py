@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
+import numpy as np
+
+from ..image.color import to_bytes
 from ..job.limits import NAMES
 from ..job.results import Verdict
 from .targets import Evaluation, TargetImage
@@ -56,6 +60,16 @@ def advice_on(target: TargetImage) -> str:
         ] = 1 - left
     advice = max(costs, key=costs.__getitem__)
     return advice if costs[advice] > _NOTICEABLE else ""
+
+
+def cause_of_failure(targets: Sequence[TargetImage]) -> str:
+    """Why a fit found nothing better than the unshaped piece, and the remedy."""
+    if all(np.ptp(to_bytes(each.picture)) <= 1 for each in targets):
+        return "The picture is even, as its light already is. Choose one with light and dark."
+    return next(filter(None, map(advice_on, targets)), "") or (
+        f'Move "{targets[0].rig.receiver_name}" further away (--throw), make the frame smaller '
+        "(--picture-size), or choose a picture with more contrast."
+    )
 
 
 def advice_after(target: TargetImage, verdict: Verdict) -> str:

@@ -9,9 +9,9 @@ from typing import cast
 import numpy as np
 
 from ..geometry.carving import Shape
-from ..job.description import AsItIs, DesignJob, SceneObject
+from ..job.description import AsItIs, CheckJob, DesignJob, SceneObject
 from ..job.materials import Glass, Metal
-from ..job.results import Report
+from ..job.results import AnyReport, CheckReport, Report
 from ..launch.process import Device, Worker
 from ..storage.folder import JobFolder
 from ..storage.meshes import InstancedMesh
@@ -40,7 +40,24 @@ class Scene:
 
         objects = tuple(shaped(each) if each.name in shapes else each for each in self.job.objects)
         job = replace(self.job, objects=objects, free=tuple(map(AsItIs, shapes)))
+        return cast(Report, self._run(job, inputs)).score_db
+
+    def framed(self) -> "Scene":
+        """With each automatic frame fixed where the unshaped pieces put it."""
+        if all(each.view.placement for each in self.job.targets):
+            return self
+        check = CheckJob(
+            **{name: value for name, value in vars(self.job).items() if name != "kind"}
+        )
+        frames = cast(CheckReport, self._run(check, self.inputs)).frames
+        targets = (
+            replace(each, view=replace(each.view, placement=frame))
+            for each, frame in zip(self.job.targets, frames, strict=True)
+        )
+        return replace(self, job=replace(self.job, targets=tuple(targets)))
+
+    def _run(self, job: DesignJob, inputs: Mapping[str, bytes]) -> AnyReport:
         with tempfile.TemporaryDirectory() as temporary:
             folder = JobFolder(Path(temporary))
             folder.create(job, {name: inputs[name] for name in job.input_files()})
-            return cast(Report, Worker(folder, self.device).wait()).score_db
+            return Worker(folder, self.device).wait()

@@ -82,7 +82,7 @@ def export_pieces(
     shares, cost, notes = [each.share for each in sized], None, []
     if np.less(shares, needs).any() and (options.max_mb or options.max_triangles):
         try:
-            cost = _cost_db(pieces, shares, options, scene())
+            cost = _cost_db(pieces, shares, options, scene().framed())
             notes.append(f"Keeping to the limit costs the picture {cost:.1f} dB.")
         except ReslrbError as error:
             notes.append(f"The limit took detail away, and its cost could not be traced. {error}")

@@ -8,6 +8,7 @@ from ..errors import ReslrbError
 from ..geometry.carving import Shape
 from ..geometry.measures import Measures
 from ..geometry.mesh import Mesh
+from ..geometry.numbers import plain
 from ..geometry.plate import Plate
 from ..geometry.polygons import rectangle, triangulated
 from ..geometry.pose import FLAT, placed
@@ -55,7 +56,7 @@ def mould_of(lying: Shape, name: str, walls: float | None) -> tuple[Relief | Mou
     negative = tuple(replace(each, heights=height - each.heights) for each in lying.reliefs)
     turned = negative[0] if isinstance(lying, Relief) else replace(lying, reliefs=negative)
     hollow = Measures.of(turned).tightest_hollow
-    note = f"The mould's tightest hollow is {hollow:.3g} mm." if hollow < np.inf else ""
+    note = f"The mould's tightest hollow is {plain(hollow)} mm." if hollow < np.inf else ""
     if isinstance(turned, Relief) and walls is None:
         return replace(turned, heights=turned.heights[:, ::-1]), note
     over = np.diag([-1.0, 1, -1, 1])

@@ -47,17 +47,17 @@ class Plate:
         return sum(map(area, self.loops))
 
 
-def height_map(lying: Shape, size: np.ndarray) -> Relief:
-    """Of its first shaped face, seen from above over this size. Not a number outside the face."""
-    relief = lying.reliefs[0]
-    if np.allclose(relief.to_world, np.eye(4)) and np.allclose(size, relief.size):
+def height_map(lying: Shape, size: np.ndarray, index: int = 0) -> Relief:
+    """Of a level shaped face, seen from above over this size. Not a number outside the face."""
+    relief, is_whole = lying.reliefs[index], isinstance(lying, Relief)
+    if is_whole and np.allclose(relief.to_world, np.eye(4)) and np.allclose(size, relief.size):
         return relief
     columns, rows = np.maximum(np.round(size / relief.cell().min()).astype(int), 1) + 1
     plan = Relief((size[0], size[1]), np.zeros((rows, columns)), np.eye(4))
     places = on_relief(relief, plan.points().reshape(-1, 3)[:, :2])
     is_inside = (np.abs(places - 0.5) <= 0.5 + 1e-9).all(axis=1)
     if isinstance(lying, Carving):
-        inside = lying.cut(0, relief.heights.shape).inside
+        inside = lying.cut(index, relief.heights.shape).inside
         column, row = np.round(np.clip(places, 0, 1) * np.subtract(inside.shape[::-1], 1)).T
         is_inside &= inside[row.astype(int), column.astype(int)] > 0
     heights = np.full(len(places), np.nan)

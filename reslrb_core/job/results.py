@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
+from ..geometry.numbers import plain
 from .description import Placement
 from .materials import Vector
 
@@ -98,9 +99,9 @@ class Report(_Costs):
 
     def __str__(self) -> str:
         scores = " and ".join(f"{score:.1f}" for score in self.scores_db or (self.score_db,))
-        relief = f", {self.relief_mm:.3g} mm of relief" if self.relief_mm else ""
+        relief = f", {plain(self.relief_mm)} mm of relief" if self.relief_mm else ""
         if self.tightest_hollow_mm is not None:
-            relief += f", tightest hollow {self.tightest_hollow_mm:.3g} mm"
+            relief += f", tightest hollow {plain(self.tightest_hollow_mm)} mm"
         return f"{scores} dB, {self.efficiency:.0%} of the light used{relief}"
 
 
@@ -163,3 +164,10 @@ class LearnReport(_Costs):
 
 
 AnyReport = Report | CheckReport | TraceReport | LearnReport
+
+
+def failure_of(report: AnyReport | None) -> str | None:
+    """Of a design that ran to its end, and is of no use."""
+    if isinstance(report, Report) and report.verdict == "failed" and report.relief_mm:
+        return f"The picture does not show. {report.advice}"
+    return None

@@ -136,7 +136,7 @@ class Worker:
         if status.error and self._gpu_fault:
             raise WorkerDied(f"{self._gpu_fault} {status.error}")
         if status.error:
-            raise ReslrbError(status.error) if status.progress else JobRefused(status.error)
+            raise ReslrbError(status.error)
         if code == CANNOT_WRITE:
             raise files.cannot_write(self.folder.path, OSError(errno.EIO, "The disk refuses"))
         if code and not self.folder.finished_report():
@@ -150,10 +150,6 @@ class Worker:
         with suppress(OSError), self.folder.log_file.open("rb") as log:
             output = tail(log, self._log_start)
         return Death.of(self._process.returncode, output)
-
-
-class JobRefused(ReslrbError):
-    """The worker gave up before it did any work, so the folder holds nothing worth keeping."""
 
 
 class WorkerDied(ReslrbError):

@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+from ..errors import ReslrbError
 from ..geometry.mesh import Mesh
 from ..job.description import AsItIs, DesignJob, FreeShape, OnReceiver, SceneObject, Target
 from ..job.materials import Diffuse, Glass, Metal
 from ..job.results import Progress, Report
-from ..launch.process import Device, JobRefused, Worker, check_device
+from ..launch.process import Device, Worker, WorkerDied, check_device
 from ..storage.folder import JobFolder
 from ..storage.meshes import InstancedMesh
 from .pictures import GivenPicture
@@ -49,7 +50,7 @@ def run_new(
     device: Device,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
-    """A job that is refused leaves `out` free for another try."""
+    """A job that fails with nothing to go on from leaves `out` free for another try."""
     check_device(device)
     folder = JobFolder(out)
     folder.create(job, inputs)
@@ -57,6 +58,9 @@ def run_new(
         if on_progress:
             on_progress(Progress("Starting", 0.0, warnings=job.warnings))
         return cast(Report, Worker(folder, device).wait(on_progress))
-    except JobRefused:
-        folder.withdraw(inputs)
+    except WorkerDied:
+        raise
+    except ReslrbError:
+        if folder.read_status().error and not folder.checkpoint_file.exists():
+            folder.withdraw(inputs)
         raise

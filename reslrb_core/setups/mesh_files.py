@@ -2,8 +2,10 @@
 
 import io
 import logging
+import re
 import warnings
 import zipfile
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from ..storage import files
 from ..storage.sizes import MOST_MESH_BYTES
 
 _KINDS = ("stl", "obj", "ply", "3mf", "glb", "off")
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _REMEDY = "Export it again, as STL, OBJ, PLY, 3MF or GLB."
 _MILLIMETRES = {
     "micron": 0.001,
@@ -28,20 +31,12 @@ _MILLIMETRES = {
 
 def read_mesh(path: Path) -> tuple[Mesh, float | None]:
     """Welded, with its faces turned one way. Also returns the millimetres in the file's unit."""
-    import trimesh
-
     content = files.read(path, MOST_MESH_BYTES)
     kind = _kind_of(content, path)
-    logging.getLogger("trimesh").disabled = True
     try:
         if kind == "3mf":
             _check_unpacked_size(content, path)
-        with warnings.catch_warnings(action="ignore"):
-            # From memory, where it can reach for no other file.
-            stream = io.BytesIO(content.removeprefix(b"\xef\xbb\xbf") if kind == "obj" else content)
-            scene = trimesh.load_scene(stream, kind, process=False, skip_materials=True)
-            found = scene.to_mesh()
-        mesh = Mesh(np.array(found.vertices), np.array(found.faces, np.int32).reshape(-1, 3))
+        mesh, unit = (_obj(content), None) if kind == "obj" else _by_trimesh(content, kind)
         if not np.isfinite(mesh.vertices[mesh.faces]).all():
             raise ValueError
     except ReslrbError:
@@ -52,13 +47,50 @@ def read_mesh(path: Path) -> tuple[Mesh, float | None]:
         mesh = mesh.welded()[0].compacted()
     if not mesh.faces.size:
         raise ReslrbError(f'"{path}" holds no faces, or is cut short. {_REMEDY}')
-    return _wound_one_way(mesh), _MILLIMETRES.get(str(scene.units).removesuffix("s"))
+    return _wound_one_way(mesh), unit
+
+
+def _by_trimesh(content: bytes, kind: str) -> tuple[Mesh, float | None]:
+    """From memory, where it can reach for no other file."""
+    import trimesh
+
+    logging.getLogger("trimesh").disabled = True
+    if kind == "stl":
+        # It takes neither padding after a binary file, nor any but UTF-8 in a text's name.
+        size = _binary_stl_size(content)
+        content = content[:size] if size else content.decode("ascii", "ignore").lower().encode()
+    with warnings.catch_warnings(action="ignore"):
+        scene = trimesh.load_scene(io.BytesIO(content), kind, process=False, skip_materials=True)
+        found = scene.to_mesh()
+    mesh = Mesh(np.array(found.vertices), np.array(found.faces, np.int32).reshape(-1, 3))
+    return mesh, _MILLIMETRES.get(str(scene.units).removesuffix("s"))
+
+
+def _obj(content: bytes) -> Mesh:
+    """trimesh counts a negative index from the file's last vertex, and not from the latest one."""
+    vertices: list[list[float]] = []
+    faces = []
+    for line in re.sub(rb"\\\r?\n", b" ", content.removeprefix(_BYTE_ORDER_MARK)).splitlines():
+        kind, *words = line.partition(b"#")[0].split() or [b""]
+        if kind == b"v":
+            vertices.append([float(words[axis]) for axis in range(3)])
+        elif kind == b"f":
+            numbers = (int(word.partition(b"/")[0]) for word in words)
+            first, *rest = (n - 1 if n > 0 else n + len(vertices) for n in numbers)
+            faces += [(first, *pair) for pair in pairwise(rest)]
+    return Mesh(np.array(vertices).reshape(-1, 3), np.array(faces, np.int32).reshape(-1, 3))
+
+
+def _binary_stl_size(content: bytes) -> int:
+    """Zero if it is no binary STL."""
+    size = 84 + 50 * int.from_bytes(content[80:84], "little")
+    return size if 0 <= len(content) - size < 50 else 0
 
 
 def _kind_of(content: bytes, path: Path) -> str:
     """By its content where that tells, and else by its name."""
     starts = {b"PK": "3mf", b"glTF": "glb", b"ply": "ply", b"solid": "stl"}
-    if len(content) == 84 + 50 * int.from_bytes(content[80:84], "little"):
+    if _binary_stl_size(content):
         return "stl"
     named = path.suffix[1:].lower()
     by_content = (kind for start, kind in starts.items() if content.startswith(start))

@@ -65,6 +65,8 @@ class DesignOptions:
             numbers |= {"thickness": stock, "max_thickness": stock}
         source = "--min-thickness" if "min_thickness" in numbers else f"The preset {preset}"
         limits = workshop.limits.changed(**{name: numbers.pop(name, None) for name in NAMES})
+        if stock is not None and limits.min_thickness is None:
+            limits = limits.changed(min_thickness=round(_LEAST_SHARE_OF_STOCK * stock, 6))
         measures, warnings = setup_named(setup, **{"ior": workshop.ior} | numbers), []
         if (least := limits.min_thickness or 0) > measures.thickness:
             warnings.append(
@@ -95,7 +97,7 @@ class DesignOptions:
     def _blank(self, setup: Setup) -> Mesh:
         thickness = setup.thickness
         if self.stock is not None:
-            thickness = self.limits.min_thickness or _LEAST_SHARE_OF_STOCK * self.stock
+            thickness = self.limits.min_thickness or 0
         self.limits.check_fits(thickness, "The thickness")
         if loops := [ellipse(setup.size)] if self.is_round else self.outline:
             return prism(loops, thickness)

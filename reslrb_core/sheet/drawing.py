@@ -6,9 +6,10 @@ from html import escape
 import numpy as np
 
 from ..geometry.mesh import normalized
+from ..geometry.numbers import plain
 from .facts import Part, Setting
 
-_WIDTH, _MOST_HEIGHT, _BORDER = 760, 380, 70
+_WIDTH, _MOST_HEIGHT, _BORDER = 760, 300, 55
 
 
 def drawing(parts: Sequence[Part], scene: Setting) -> str:
@@ -42,7 +43,9 @@ def drawing(parts: Sequence[Part], scene: Setting) -> str:
 
     back, lamp, middle = np.zeros(2), axes @ light, axes @ scene.centre
     from_light = (
-        f"{scene.light_distance:.4g} mm" if np.isfinite(scene.light_distance) else "any distance"
+        f"{plain(scene.light_distance, 4)} mm"
+        if np.isfinite(scene.light_distance)
+        else "any distance"
     )
     marks = [line(lamp, back, "ray"), line(back, middle, "ray"), line(wall[0], wall[1], "wall")]
     for part, (low, high) in zip(parts, boxes, strict=True):
@@ -58,7 +61,7 @@ def drawing(parts: Sequence[Part], scene: Setting) -> str:
         label(lamp, "Light", 16),
         label(min(wall, key=lambda end: end[1]), "Wall", 10),
         label(lamp / 2, from_light, 8),
-        label(middle / 2, f"{np.linalg.norm(scene.centre):.4g} mm", 8),
+        label(middle / 2, f"{plain(float(np.linalg.norm(scene.centre)), 4)} mm", 8),
     ]
     title = "<title>The light, the piece and the wall</title>"
     return f'<svg viewBox="0 0 {_WIDTH} {height:.0f}" role="img">{title}{"".join(marks)}</svg>'

@@ -1,22 +1,40 @@
-"""What a sheet says. Lengths are millimetres, in the first piece's frame."""
+"""What a sheet says. Lengths are millimetres, and places are those of the first piece's export."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..geometry.measures import Measures
+from ..geometry.relief import Relief
 from ..job.limits import Limits
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A shaped face, as it is seen from outside."""
+
+    relief: Relief
+    """Its heights are not a number beyond the face."""
+    is_displaced: bool
+    """Whether they count from the modelled surface, and not from a flat back."""
+    is_lit: bool
+    """Whether it is turned towards the light."""
+    mark: str
+    way: np.ndarray
+    """In the plan, that in which the `mark` points."""
 
 
 @dataclass(frozen=True)
 class Part:
     name: str
     material: str
+    is_glass: bool
+    size: np.ndarray
+    """As it is exported."""
     corners: np.ndarray
     """Of a box around it."""
     measures: Measures | None
-    facing: str
-    """Which side goes towards the light."""
+    plans: tuple[Plan, ...]
 
 
 @dataclass(frozen=True)
@@ -33,19 +51,22 @@ class Setting:
     picture_name: str
     picture: np.ndarray
     caustic: np.ndarray
-    score_db: float
     efficiency: float
     light_on_black: float
     light: str
     onward: np.ndarray
     """The way that light travels as it meets the piece."""
     light_distance: float
-    """From the middle of the piece's flat back. Infinite for the sun."""
+    """From the middle of the piece's back. Infinite for the sun."""
     centre: np.ndarray
-    normal: np.ndarray
-    """The picture's, on its lit side."""
+    axes: np.ndarray
+    """The picture's right, its up, and its normal on the lit side."""
     size: tuple[float, float]
     trials: tuple[Trial, ...]
+
+    @property
+    def normal(self) -> np.ndarray:
+        return np.asarray(self.axes[2])
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,21 @@
 """The sheet as HTML that needs no other file. Every text in it goes through `escape`."""
 
 import base64
-import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
 from html import escape
 
 import numpy as np
 
 from ..image.files import to_png
-from ..job.limits import NAMES, Limits
+from ..job.description import Quality
+from ..job.results import Report
+from ..version import VERSION
 from .drawing import drawing
-from .facts import Facts, Part, Setting
+from .facts import Facts, Part, Plan, Setting
+from .plan import plan_drawing
+from .rows import Rows, making_rows, part_rows, setting_rows
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 780px; margin: 2em auto; padding: 0 1em }
@@ -21,83 +26,114 @@ th { text-align: left; vertical-align: top; padding-right: 1.5em; font-weight: 5
 figure { margin: 0; break-inside: avoid }
 img, svg { width: 100%; display: block }
 img { max-height: 380px; object-fit: contain }
-figcaption { font-size: 13px }
+figcaption { font-size: 87%; text-align: center }
 svg text { font-size: 14px; text-anchor: middle }
 svg rect { fill: #d6e9f5; stroke: #246 }
 svg circle { fill: #f5b400 }
 .ray { stroke: #d99a00; stroke-dasharray: 6 4 }
 .wall { stroke: #333; stroke-width: 5 }
+.piece { fill: #d6e9f5; stroke: #246 }
+svg .scale { fill: url(#heights); stroke: #333 }
+.mark, .light { stroke: #c22; stroke-width: 3; stroke-linecap: round }
+.light { stroke: #d99a00 }
+.caution { border: 3px solid #c22; padding: .4em .7em; font-weight: 700 }
+section { break-inside: avoid }
+th { white-space: nowrap }
+@page { size: A4; margin: 14mm }
+@media print {
+  body { font-size: 12px; margin: 0; padding: 0 }
+  h2 { margin-top: 1em }
+  img { max-height: calc(110mm / var(--columns)) }
+}
 .shaped { stroke: #c22; stroke-width: 3; stroke-dasharray: 3 2 }
 """
 
 
-def page(facts: Facts) -> bytes:
+@dataclass(frozen=True)
+class Origin:
+    """What tells this design from any other."""
+
+    folder: str
+    files: Sequence[str]
+    """The shaped pieces' meshes."""
+    quality: Quality
+    day: date
+
+
+def page(facts: Facts, report: Report, origin: Origin) -> bytes:
     title = escape(f"Workshop sheet: {', '.join(scene.picture_name for scene in facts.scenes)}")
-    body = [f"<h1>{title}</h1>", *map(_prediction, facts.scenes)]
-    body += [_part(part, facts.limits, facts.polish) for part in facts.parts]
-    body += [_arrangement(facts.parts, scene) for scene in facts.scenes]
-    if facts.warnings:
-        notes = "".join(f"<li>{escape(each)}</li>" for each in facts.warnings)
+    body = [f"<h1>{title}</h1>", *_cautions(facts, origin), _table(_origin_rows(report, origin))]
+    if notes := "".join(
+        f"<li>{escape(each)}</li>" for each in (*report.warnings, report.advice) if each
+    ):
         body.append(f"<h2>Notes</h2><ul>{notes}</ul>")
+    body += [_part(part, facts) for part in facts.parts]
+    for scene, score_db in zip(facts.scenes, report.scores_db, strict=True):
+        body += [_arrangement(facts.parts, scene), _prediction(scene, score_db)]
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
     head += f"<title>{title}</title><style>{_STYLE}</style>"
     lines = ["<!doctype html>", '<html lang="en">', f"<head>{head}</head>", "<body>", *body]
     return "\n".join([*lines, "</body></html>\n"]).encode(errors="replace")
 
 
-def _prediction(scene: Setting) -> str:
-    caption = f"Prediction: {scene.score_db:.1f} dB, {scene.efficiency:.0%} of the light used"
+def _cautions(facts: Facts, origin: Origin) -> list[str]:
+    cautions = {
+        "This is a draft. Do not make it: design it again at standard or final quality.": (
+            origin.quality == "draft"
+        ),
+        "This piece is for rendering. To make it, design it again with a polish.": not facts.polish,
+    }
+    return [
+        f'<p class="caution">{text}</p>'
+        for text, holds in cautions.items()
+        if holds and origin.files
+    ]
+
+
+def _origin_rows(report: Report, origin: Origin) -> Rows:
+    made = f"{origin.day.isoformat()}, by ResLRB {VERSION}"
+    if not origin.files:
+        return {"Folder": origin.folder, "Traced": made, "Result": str(report)}
+    return {
+        "File": f'{", ".join(origin.files)} in "{origin.folder}", or an export of it',
+        "Designed": f"{made}, at {origin.quality} quality",
+        "Result": str(report),
+    }
+
+
+def _prediction(scene: Setting, score_db: float) -> str:
+    caption = f"Prediction: {score_db:.1f} dB"
     if scene.light_on_black:
-        caption += f", {scene.light_on_black:.1%} of it where the picture is black"
-    return _pictures([(scene.picture, "Target"), (scene.caustic, caption)], columns=2)
-
-
-def _part(part: Part, limits: Limits, polish: float) -> str:
-    rows = {
-        "Size": " x ".join(f"{side:.2f}" for side in np.ptp(part.corners, axis=0)) + " mm",
-        "Material": part.material,
-        "Towards the light": part.facing,
-    }
-    if measures := part.measures:
-        hollow = measures.tightest_hollow
-        rows["Relief"] = f"{measures.relief:.3f} mm"
-        rows["Tightest hollow"] = f"{hollow:.3g} mm in radius" if hollow < math.inf else "None"
-        rows["Steepest slope"] = f"{measures.steepest_slope:.1f} degrees"
-        given = [
-            f"{NAMES[key]} {value:g} {'degrees' if key == 'max_slope' else 'mm'}"
-            for key, value in vars(limits).items()
-            if value is not None
-        ]
-        rows["Designed for"] = ", ".join(given) or "No workshop's limits"
-        rows["Polish"] = (
-            f"Rounds the face as a Gaussian with a sigma of {polish:g} mm would, which is a model"
-            if polish
-            else "None: the piece is designed to be rendered, and not to be made"
-        )
-    return f"<h2>The piece: {escape(part.name)}</h2>{_table(rows)}"
-
-
-def _arrangement(parts: Sequence[Part], scene: Setting) -> str:
-    def angle(a: np.ndarray, b: Sequence[float] | np.ndarray) -> str:
-        cosine = abs(a @ b) / np.linalg.norm(a) / np.linalg.norm(b)
-        return f"{np.degrees(np.arccos(min(cosine, 1))):.1f} degrees"
-
-    rows = {
-        "Light": f"{scene.light}, {angle(scene.onward, (0, 0, 1))} off the piece's axis",
-        "Picture": "{:.4g} x {:.4g} mm".format(*scene.size),
-        "Wall": f"{np.linalg.norm(scene.centre):.4g} mm from the middle of the piece's back to "
-        f"that of the picture, and {angle(scene.normal, scene.centre)} off square to that line",
-    }
-    trials = [(each.caustic, f"{each.fault}: {each.score_db:.1f} dB") for each in scene.trials]
-    text = f"<h2>Setting it up for {escape(scene.picture_name)}</h2>"
-    text += drawing(parts, scene) + _table(rows)
-    if trials:
-        text += "<h2>When something is off</h2><p>At half the resolution.</p>"
-        text += _pictures(trials, columns=4)
+        caption += f", with {scene.light_on_black:.1%} of the light where the picture is black"
+    pictures = _pictures([(scene.picture, "Target"), (scene.caustic, caption)], columns=2)
+    text = f"<section><h2>The picture</h2>{pictures}</section>"
+    if trials := [(each.caustic, f"{each.fault}: {each.score_db:.1f} dB") for each in scene.trials]:
+        text += "<section><h2>When something is off</h2><p>At half the resolution.</p>"
+        text += f"{_pictures(trials, columns=5)}</section>"
     return text
 
 
-def _table(rows: dict[str, str]) -> str:
+def _part(part: Part, facts: Facts) -> str:
+    text = f"<section><h2>The piece: {escape(part.name)}</h2>{''.join(map(_plan, part.plans))}"
+    text += f"{_table(part_rows(part, facts.limits))}</section>"
+    if rows := making_rows(part, facts.limits, facts.polish):
+        text += f"<section><h2>Making it</h2>{_table(rows)}</section>"
+    return text
+
+
+def _plan(plan: Plan) -> str:
+    base = "the modelled surface" if plan.is_displaced else "the back"
+    way = "faces" if plan.is_lit else "is turned away from"
+    caption = f"The shaped face from above, which {way} the light. Grey is its height over {base}."
+    return f"<figure>{plan_drawing(plan)}<figcaption>{caption}</figcaption></figure>"
+
+
+def _arrangement(parts: Sequence[Part], scene: Setting) -> str:
+    text = f"<section><h2>Setting it up for {escape(scene.picture_name)}</h2>"
+    return f"{text}{drawing(parts, scene)}{_table(setting_rows(scene))}</section>"
+
+
+def _table(rows: Rows) -> str:
     cells = (
         f"<tr><th>{escape(key)}</th><td>{escape(text)}</td></tr>" for key, text in rows.items()
     )

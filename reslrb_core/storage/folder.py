@@ -89,7 +89,8 @@ class JobFolder:
 
     def withdraw(self, inputs: Mapping[str, bytes]) -> None:
         """Undo `create`, so that the folder can be used again."""
-        for path in (*map(self.input_file, inputs), self.job_file, self.status_file, self.log_file):
+        left = self.job_file, self.status_file, self.log_file, self.preview_file, self.best_file
+        for path in (*map(self.input_file, inputs), *left):
             with suppress(OSError):
                 path.unlink()
 

@@ -3,6 +3,8 @@
 import math
 import time
 from contextlib import suppress
+from datetime import date
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from ..image.score import psnr_db
 from ..job.description import CheckJob, DesignJob, LearnJob, TraceJob
 from ..job.results import AnyReport, CheckReport, LearnReport, Report, TraceReport
 from ..launch.process import Device
-from ..sheet.page import page
+from ..sheet.page import Origin, page
 from ..storage import files, sizes
 from ..storage.checkpoints import Checkpoints
 from ..storage.fitted import Coloring, write_fitted
@@ -80,11 +82,10 @@ def _design(
     for name, images in pictures.items():
         for image, path in zip(images, numbered(folder.path / name, len(images)), strict=True):
             files.write(path, to_png(image))
-    files.write(folder.sheet_file, page(result.facts))
     measures = result.measures
     publisher.show(target=result.evaluations[0].picture, caustic=result.evaluations[0].caustic)
     scores = tuple(round(evaluation.score_db, 2) for evaluation in result.evaluations)
-    return {
+    figures: dict[str, Any] = {
         "score_db": min(scores),
         "scores_db": scores,
         "efficiency": round(min(scene.efficiency for scene in result.facts.scenes), 3),
@@ -101,8 +102,13 @@ def _design(
         "contrast": round(result.worst.likeness()[1], 3),
         "advice": result.advice,
         "frames": result.frames,
-        "warnings": result.facts.warnings,
     }
+    warnings = job.warnings + result.facts.warnings
+    report = Report(**figures, warnings=warnings, seconds=0, peak_memory_mb=0, backend="")
+    meshes = [each.name for each in numbered(Path(SHAPE), len(shapes))]
+    origin = Origin(folder.path.name, meshes, job.quality, date.today())
+    files.write(folder.sheet_file, page(result.facts, report, origin))
+    return figures | {"warnings": result.facts.warnings}
 
 
 def _check(job: CheckJob, folder: JobFolder, publisher: Publisher) -> dict[str, Any]:

@@ -69,8 +69,8 @@ def test_the_sheet_stands_alone_and_keeps_names_as_text(designed):
     assert page.findtext(".//h1") == "Workshop sheet: Ф 'f' <i>$x.png"
     assert not page.xpath("//script | //link | //i")
     assert all(source.startswith("data:image/png") for source in page.xpath("//@src"))
-    assert "60.00 x 60.00" in page.text_content() and "index of 1.53" in page.text_content()
-    captions = (each.split(": ") for each in page.xpath("//figcaption/text()")[2:])
+    assert "60 x 60 x" in page.text_content() and "index of 1.53" in page.text_content()
+    captions = (each.split(": ") for each in page.xpath("//figcaption/text()")[3:])
     scores = {fault: float(score.split()[0]) for fault, score in captions}
     assert len(scores) == 8 and scores["As designed"] > 23
     for fault in ("Wall 20 mm nearer", "Index +0.03", "Twice the polish, 0.4 mm"):

@@ -106,10 +106,8 @@ def test_a_single_dot_gives_a_finite_closed_solid(fitted):
 
 
 def test_a_piece_that_casts_its_target_already_is_left_alone(fitted):
-    result = fitted(Job().paints(even))
-    assert result.measures.relief == 0
-    assert result.evaluations[0].score_db > 50
-    assert "left as it was" in result.facts.warnings[0]
+    with pytest.raises(ReslrbError, match=r"nothing better.*left as it was\. The picture is even"):
+        fitted(Job().paints(even))
 
 
 def tightest_hollow(heights, spacing):

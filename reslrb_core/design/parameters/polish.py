@@ -13,6 +13,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
+from ...scene.opaque import number
 from ...tracer.shapes.slab import HeightField
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class FinishedFace:
             )
         )
         self._floor = mi.Float(surface.floor(grid).ravel())
+        self._top = number(surface.top) if surface.top else None
         self._rim, self._faceting = None, 0.0
         if polish:
             coverage = surface.piece.coverage(surface.index, grid)
@@ -50,7 +52,11 @@ class FinishedFace:
         heights = dr.matmul(y, rows, At=True).array
         slopes = dr.matmul(y, amplitudes @ dx, At=True), dr.matmul(dy, rows, At=True)
         # Detached: a lift only shortens the throw a little, and its derivative is not smooth.
-        heights = heights + dr.max(self._floor - dr.detach(heights))
+        fixed = dr.detach(heights)
+        lift = dr.max(self._floor - fixed)
+        if self._top is not None:
+            lift = dr.maximum(lift, self._top - dr.max(dr.select(self._floor > 0, fixed, -dr.inf)))
+        heights = heights + lift
         slopes = self._one_sided(slopes[0]), self._one_sided(slopes[1])
         return HeightField.of(mi.TensorXf(heights, self._grid), slopes, self._faceting)
 

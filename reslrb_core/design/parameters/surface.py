@@ -40,6 +40,8 @@ class CosineSurface:
     export_cells: int
     values: mi.TensorXf
     """The amplitudes, by the mode's number along y and along x."""
+    top: float = 0
+    """The face is lifted until its highest point is at least this high."""
 
     @property
     def size(self) -> np.ndarray:
@@ -128,9 +130,11 @@ class CosineSurface:
         return self.heights()
 
     def heights(self) -> np.ndarray:
-        """The samples that are exported, lifted until they just touch the floor."""
+        """The samples that are exported, lifted until they clear the floor and reach the top."""
         heights = self.cosines()
-        return np.asarray(heights + np.max(self.floor(heights.shape) - heights), np.float32)
+        floor = self.floor(heights.shape)
+        lift = max(np.max(floor - heights), self.top - heights[floor > 0].max())
+        return np.asarray(heights + lift, np.float32)
 
 
 def _phases(points: int, modes: int) -> np.ndarray:
