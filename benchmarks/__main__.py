@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,8 @@ from pathlib import Path
 from .figures import ROOT, measure
 from .scale import write_photograph
 
-DESIGNS = (("camera.png", "draft"), ("camera.png", "standard"), ("text.png", "standard"))
+DESIGNS = {"draft": 2, "standard": 12}
+"""The most that each may cost, in ptracer steps."""
 
 
 @functools.cache
@@ -69,22 +71,30 @@ def variance():
 
 def design():
     step = baseline()
-    for picture, quality in DESIGNS:
+    for quality, limit in DESIGNS.items():
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder, "job")
             command = [Path(sys.executable).with_name("reslrb"), "design", "--out", out]
-            command += [ROOT / "examples/pictures" / picture, "--quality", quality]
-            # An empty kernel cache, so that the time is that of a first run.
-            environment = os.environ | {"DRJIT_CACHE_DIR": folder}
-            started, before = time.monotonic(), children_seconds()
-            subprocess.run(command, env=environment, capture_output=True, check=True)
-            wall, cpu = time.monotonic() - started, children_seconds() - before
+            command += [ROOT / "examples/pictures/camera.png", "--quality", quality]
+            environment, costs = os.environ | {"DRJIT_CACHE_DIR": str(Path(folder, "cache"))}, []
+            # The first run of each compiles its kernels, and the second finds them cached.
+            for _ in range(2):
+                shutil.rmtree(out, ignore_errors=True)
+                started, before = time.monotonic(), children_seconds()
+                subprocess.run(command, env=environment, capture_output=True, check=True)
+                wall, cpu = time.monotonic() - started, children_seconds() - before
+                costs.append(f"{cpu / step:.1f} ptracer steps ({cpu:.0f} CPU s, {wall:.0f} s)")
             report = json.loads((out / "report.json").read_text())
         print(
-            f"{picture}, {quality}: {report['score_db']:.1f} dB, "
-            f"efficiency {report['efficiency']}, "
-            f"{cpu / step:.1f} ptracer steps ({cpu:.0f} CPU s, {wall:.0f} s), "
+            f"{quality}: {costs[1]} (limit {limit}), or {costs[0]} at first; "
             f"{report['peak_memory_mb']:.0f} MB, {report['backend']}"
+        )
+
+
+def overhead():
+    for name, seconds in measure("overhead", "scale").items():
+        print(
+            f"A {name} step, too small for its kernels to count: {1000 * seconds:.1f} ms (limit 5)"
         )
 
 
@@ -132,7 +142,8 @@ def children_seconds():
 
 
 SECTIONS = {
-    section.__name__: section for section in (speed, memory, variance, design, export, scale)
+    section.__name__: section
+    for section in (speed, memory, variance, design, overhead, export, scale)
 }
 
 if __name__ == "__main__":

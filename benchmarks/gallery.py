@@ -1,12 +1,9 @@
-"""Design the rows of docs/gallery.md, score them and write their pictures. Name rows to run fewer.
+"""Design the rows of docs/gallery.md, score them and write their pictures.
 
-REFEREE may hold the command of an independent ray tracer: see docs/gallery.md.
+Name rows to run fewer.
 """
 
-import json
 import os
-import shlex
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -21,13 +18,16 @@ from reslrb_core.storage.fitted import read_fitted
 
 from . import ptracer
 from .figures import ROOT
+from .judging import refereed, rig_text
 
 PICTURES = ROOT / "docs/images/gallery"
 BY_PTRACER = ("color", "slide", "two-lenses")
 BY_OUR_TRACER = ("curved-wall", "three-lamps", "camera", "two-lights")
+# The judges can polish only one face of a slab, so these are designed to be rendered.
+RENDERED = (*BY_PTRACER, "dome", "both-faces")
 
 
-def rig_text(job, placement):
+def rig_of(job, placement):
     (light,), right = job.lights, np.array(placement["right"], float)
     down = -np.array(placement["up"]) * np.linalg.norm(right)
     is_sun, is_glass = light["kind"] == "sun", job.material["kind"] == "glass"
@@ -41,22 +41,17 @@ def rig_text(job, placement):
         },
     }
     tables["light"]["angular_diameter"] = light.get("angle", 0)
-    return "\n".join(
-        line
-        for name, table in tables.items()
-        for line in (
-            f"[{name}]",
-            *(f"{k} = {json.dumps(v, default=list)}" for k, v in table.items()),
-        )
-    )
+    return tables
 
 
 def by_referee(job, folder):
     for target in job.targets:
-        (folder / "rig.toml").write_text(rig_text(job, target["view"]["placement"]))
+        (folder / "rig.toml").write_text(rig_text(rig_of(job, target["view"]["placement"])))
         files = [folder / name for name in ("shape.stl", "rig.toml", target["picture"])]
-        found = json.loads(subprocess.check_output([*shlex.split(os.environ["REFEREE"]), *files]))
-        yield "referee: {psnr} dB, efficiency {efficiency}, closed {solid}".format(**found)
+        found = refereed(*files, job.settings["polish"])
+        yield "referee: {psnr} dB, correlation {correlation}, efficiency {efficiency}, closed {solid}".format(
+            **found
+        )
 
 
 def floor_error(folder):
@@ -69,14 +64,17 @@ def floor_error(folder):
 
 def run(name, folder, quality):
     job = ROWS[name]()
+    job.settings["polish"] = 0 if name in RENDERED else 0.2
     job.write(folder, quality)
     report = reslrb_core.run_job(folder)
-    print(f"{name}: {report}, in {report.seconds:.0f} s and {report.peak_memory_mb:.0f} MB")
+    print(
+        f"{name}: {report}, {report.verdict}, in {report.seconds:.0f} s and {report.peak_memory_mb:.0f} MB"
+    )
     if name == "floor":
         print(" ", floor_error(folder))
     elif name in BY_PTRACER:
         print(" ", ptracer.judge(job, folder))
-    elif name not in BY_OUR_TRACER and "REFEREE" in os.environ:
+    elif name not in BY_OUR_TRACER:
         print(" ", "; ".join(by_referee(job, folder)))
     files = [folder / each for each in ("caustic.png", "caustic-2.png", "color.png")]
     files = filter(Path.exists, files)

@@ -15,7 +15,7 @@ WALL, SAMPLES = 310, 256
 def judge(job, folder):
     colors = [each for each in read_fitted(folder / "fitted.npz") if isinstance(each, Coloring)]
     flat = trimesh.Trimesh(**job.piece)
-    solids = [trimesh.load_mesh(path, process=False) for path in folder.glob("shape*.stl")]
+    solids = [trimesh.load_mesh(path) for path in folder.glob("shape*.stl")]
     light = photograph(solids or [flat], *colors)
     picture = read_picture(folder / job.targets[0]["picture"], "", 256)
     if not colors:
@@ -57,8 +57,16 @@ def photograph(solids, coloring=None, samples=SAMPLES):
     for number, solid in enumerate(solids):
         properties = mi.Properties()
         properties["bsdf"] = mi.load_dict(glass)
+        # Smooth shading, which keeps the edges sharp.
+        solid = trimesh.graph.smooth_shade(solid, angle=np.radians(20), facet_minarea=None)
         counts = len(solid.vertices), len(solid.faces)
-        mesh = mi.Mesh("solid", *counts, props=properties, has_vertex_texcoords=bool(coloring))
+        mesh = mi.Mesh(
+            "solid",
+            *counts,
+            props=properties,
+            has_vertex_normals=True,
+            has_vertex_texcoords=bool(coloring),
+        )
         arrays = {"vertex_positions": solid.vertices, "faces": solid.faces}
         if coloring:
             arrays["vertex_texcoords"] = (

@@ -4,6 +4,7 @@ import json
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,30 @@ def short_fit(job, steps, paths_across, on_step):
         design(folder.read_job(), folder, folder.checkpoints(), on_step, stages, 1024**2)
 
 
+def overhead():
+    """The median time of the main thread for a step of each kind, with 8 x 8 paths."""
+    reslrb_core.register()
+    from examples.gallery.jobs import Job
+    from reslrb_core.design.loop import Instance
+    from reslrb_core.design.problem import Problem
+    from reslrb_core.design.schedule import detail, gather
+    from reslrb_core.storage.folder import JobFolder
+
+    with tempfile.TemporaryDirectory() as temporary:
+        Job().paints("camera.png").write(Path(temporary, "job"), "draft")
+        folder = JobFolder(Path(temporary, "job"))
+        problem = Problem(folder.read_job(), folder, lambda _: None)
+    instance, medians = Instance(problem, problem.start), {}
+    for name, stage in {"gathering": gather(50, 8, 8), "detail": detail(50, 8, 4)}.items():
+        stage, times = replace(stage, pixel=32), []
+        for step in range(stage.steps):
+            started = time.thread_time()
+            instance.step(stage, step, 0.5)
+            times.append(time.thread_time() - started)
+        medians[name] = float(np.median(times))
+    return medians
+
+
 def triangles(count):
     """A short fit, on a wall of this many triangles."""
     from examples.gallery.jobs import Job
@@ -70,5 +95,7 @@ def long_fit(steps):
 
 
 if __name__ == "__main__":
-    function = {each.__name__: each for each in (picture, triangles, long_fit)}[sys.argv[1]]
+    function = {each.__name__: each for each in (picture, overhead, triangles, long_fit)}[
+        sys.argv[1]
+    ]
     print(json.dumps(function(**json.loads(sys.argv[2]))))

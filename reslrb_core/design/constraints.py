@@ -20,7 +20,8 @@ from .parameters.surface import CosineSurface
 
 # The penalties start at this share of each limit, which leaves the fit room to press against them.
 _MARGIN = 0.93
-_FIRMNESS = 10.0
+# About 25 degrees. A displacement that is steeper spoils a piece's look.
+_GENTLE_SLOPE = 0.47
 _ROUNDING = 1.002
 
 
@@ -59,7 +60,8 @@ class Roughness:
 class LimitPenalty:
     """The mean square of each limit's relative excess, on the face as it is cut."""
 
-    def __init__(self, surface: CosineSurface, limits: Limits, cells: int) -> None:
+    def __init__(self, surface: CosineSurface, limits: Limits, cells: int, weight: float) -> None:
+        self._weight = number(weight)
         self._grid = grid = surface.grid(max(cells, surface.piece.least_cells))
         along_y, along_x = map(np.cos, surface.phases(grid))
         self._y, self._x = mi.TensorXf(along_y * surface.unit_mm), mi.TensorXf(along_x)
@@ -73,6 +75,7 @@ class LimitPenalty:
         )
         self._room = None
         if isinstance(surface, DisplacedSurface):
+            self._slope = number(_GENTLE_SLOPE) if self._slope is None else self._slope
             lowest, highest = (_MARGIN * each for each in surface.room())
             self._room = [mi.Float(each.ravel()) for each in (surface.fade(), lowest, highest)]
 
@@ -100,7 +103,7 @@ class LimitPenalty:
             xy = (z[1, 1] + z[-1, -1] - z[1, -1] - z[-1, 1]) / (4 * dx * dy)
             hollow = (xx + yy) / 2 + dr.sqrt(dr.square((xx - yy) / 2) + dr.square(xy) + 1e-12)
             shares.append(hollow / self._curvature)
-        return _FIRMNESS * sum(dr.mean(dr.square(dr.maximum(each - 1, 0))) for each in shares)
+        return self._weight * sum(dr.mean(dr.square(dr.maximum(each - 1, 0))) for each in shares)
 
 
 def is_limited(surface: CosineSurface, limits: Limits) -> bool:

@@ -182,7 +182,7 @@ class _ShapeTerms:
         comparison, target = self._comparisons[index], self._targets[index]
         image = sum(tracer.beams.splat(comparison.film) for tracer in tracers)
         loss, light = comparison.loss(image, progress)
-        if self._stage.penalties:
+        if self._stage.penalties and self._stage.penalties.folds:
             pixels = math.prod(target.picture.shape[:2]) / self._stage.pixel**2
             for tracer, count in zip(tracers, counts, strict=True):
                 cell = number(math.sqrt(pixels / max(counts)))
@@ -238,7 +238,7 @@ def _penalties(
     if not constraints.is_limited(surface, limits):
         return [roughness]
     cells = min(round(_LIMIT_CELLS * stage.level), surface.export_cells)
-    return [roughness, constraints.LimitPenalty(surface, limits, cells)]
+    return [roughness, constraints.LimitPenalty(surface, limits, cells, stage.penalties.limits)]
 
 
 def _backward(loss: mi.Float) -> mi.Float:

@@ -10,7 +10,7 @@ from ..job.description import Quality
 _FINE_POLISH = 0.001
 # In pixels. A light that blurs more hides all that those stages could add.
 _WIDE_BLUR = 3
-_CONFINED_CELLS = 480
+_TIGHT = 50
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Penalties:
 
     folds: float
     roughness: float = 1e-7
+    limits: float = 10
 
 
 _FIRM, _MIDDLE, _WEAK = Penalties(0.03), Penalties(0.012), Penalties(0.003, 2e-7)
@@ -96,7 +97,7 @@ def schedule(quality: Quality, blur: float, finish: Finish) -> tuple[Stage, ...]
     """`blur` is the width in pixels of the spot that the lights make of a point."""
     shaping = _shaping(quality, finish.polish < _FINE_POLISH and blur < _WIDE_BLUR)
     if finish.is_confined:
-        shaping = _confined(quality, finish.cells or _CONFINED_CELLS)
+        shaping = _confined(quality, finish.cells)
     steps, paths = {"draft": (30, 512), "standard": (70, 1024), "final": (150, 1024)}[quality]
     # A shaped face spreads small parts of itself over much of the picture, so it needs more texels.
     texels = paths // 2 if finish.has_shape else 256
@@ -109,14 +110,20 @@ def refining(stages: Sequence[Stage]) -> list[Stage]:
     return [stage for stage in stages if stage.pixel == 1]
 
 
-def _confined(quality: Quality, cells: int) -> list[Stage]:
+def _confined(quality: Quality, cells: int | None) -> list[Stage]:
     """The limits hold from the first step, and the contrast grows as it does while gathering."""
-    steps, finest = {"draft": 35, "standard": 70, "final": 140}[quality], round(0.75 * cells)
+    steps = {"draft": 35, "standard": 60, "final": 120}[quality]
+    # A modelled piece folds some of its light as it is, and no displacement can undo that.
+    firm, middle, weak = (
+        replace(each, folds=0 if cells else each.folds, limits=_TIGHT)
+        for each in (_FIRM, _MIDDLE, _WEAK)
+    )
+    cells = cells or {"draft": 320, "standard": 420, "final": 640}[quality]
     return [
-        replace(detail(steps, 32, 4, _FIRM, Render(96, 0.7)), contrast=0.6),
-        replace(detail(steps, 64, 4, _FIRM, Render(128, 0.7)), contrast=0.9),
-        detail(steps, cells // 2, 2, _MIDDLE, Render(finest, 0.7)),
-        detail(steps, finest, 1, _WEAK, Render(cells, 0.7)),
+        replace(detail(steps, 32, 4, firm, Render(96, 0.7)), contrast=0.6),
+        replace(detail(steps, 64, 4, firm, Render(128, 0.7)), contrast=0.9),
+        detail(steps, cells // 2, 2, middle, Render(cells * 5 // 8, 0.7)),
+        detail(steps, cells * 3 // 4, 1, weak, Render(cells * 7 // 8, 0.7)),
     ]
 
 

@@ -1,17 +1,18 @@
 """Scenes beyond the window, with short fits that run in this process."""
 
 import drjit as dr
+import fits
 import mitsuba as mi
 import numpy as np
 import pytest
 import trimesh
+from fits import gradient_error, grey_f
 
 from examples.gallery import meshes, room
 from examples.gallery.jobs import MATTE, Job, frame, sun
 from examples.gallery.rows import COLOR, ROWS
 from pictures import binned, cast_through_facets, correlation, letter_f, tricolor_f
 from reslrb_core import ReslrbError
-from reslrb_core.design.caustic import design
 from reslrb_core.design.objective import Objective
 from reslrb_core.design.problem import Parameters, Problem
 from reslrb_core.design.schedule import Finish, Penalties, Render, detail, gather, schedule
@@ -29,10 +30,6 @@ Z = np.array([0, 0, 1.0])
 SHORT = gather(40, 32, 64, (0, 0.5)), gather(40, 64, 96, (0.5, 1)), detail(30, 96, 4)
 
 
-def grey_f():
-    return np.dstack([to_linear(letter_f() / 255)] * 3)
-
-
 def colored_f():
     return to_linear(tricolor_f() / 255)
 
@@ -46,33 +43,13 @@ def dot():
 
 
 @pytest.fixture
-def written(tmp_path):
-    def write(job, **inputs):
-        job.write(tmp_path / "job", "draft")
-        for name, arrays in inputs.items():
-            np.savez(tmp_path / "job" / name, **arrays)
-        folder = JobFolder(tmp_path / "job")
-        return folder.read_job(), folder
-
-    return write
+def posed(tmp_path):
+    return lambda job: fits.posed(job, tmp_path)
 
 
 @pytest.fixture
-def posed(written):
-    def make(job):
-        warnings = []
-        return Problem(*written(job), warnings.append), warnings
-
-    return make
-
-
-@pytest.fixture
-def fitted(written):
-    def fit(job, stages=SHORT, **inputs):
-        description, folder = written(job, **inputs)
-        return design(description, folder, folder.checkpoints(), lambda *_: None, stages, 1024**2)
-
-    return fit
+def fitted(tmp_path):
+    return lambda job, stages=SHORT, **inputs: fits.short_fit(job, tmp_path, stages, **inputs)
 
 
 def test_a_round_slab_paints_a_square_picture(fitted):
@@ -126,7 +103,8 @@ def tightest_hollow(heights, spacing):
     ],
 )
 def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
-    result = fitted(Job(settings={"limits": limits}).paints("text.png"))
+    stages = schedule("draft", 0, Finish(0.002, is_confined=True))[:2]
+    result = fitted(Job(settings={"limits": limits}).paints("text.png"), stages)
     (relief,) = result.fitted
     heights = relief.heights.astype(float)
     normals = trimesh.Trimesh(**vars(relief.solid()), process=False).face_normals[:, 2]
@@ -137,7 +115,7 @@ def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
     for stride in (1, 5):
         hollow = tightest_hollow(heights[::stride, ::stride], stride * 100 / (len(heights) - 1))
         assert hollow >= 0.94 * limits.get("cutter_radius", 0)
-    assert correlation(result.evaluations[0].caustic, result.evaluations[0].picture) > 0.4
+    assert correlation(result.evaluations[0].caustic, result.evaluations[0].picture) > 0.7
     assert "costs much of the picture's quality" in result.facts.warnings[0]
 
 
@@ -169,24 +147,6 @@ def test_a_camera_sees_a_room_as_mitsubas_path_tracer_does(posed):
     )
     assert relative_error(seen, photographed) < 0.03
     assert warnings == []
-
-
-def gradient_error(problem, stage, disturbance=5):
-    """Of a recorded step, along three random broad waves."""
-    random = np.random.default_rng(0)
-    surfaces = [each.refined(stage.level) for each in problem.start.surfaces]
-    start = [each.disturbed(random, disturbance) for each in surfaces]
-    objective, point = (
-        Objective(problem, stage, Parameters(tuple(start))),
-        [s.values for s in start],
-    )
-    gradient, found, expected = np.array(objective(point, 0.5, 0).gradient), [], []
-    for _ in range(3):
-        way = np.array([each.disturbed(random, 0.3).values - each.values for each in surfaces])
-        up, down = (list(map(mi.TensorXf, np.array(point) + sign * way)) for sign in (1, -1))
-        expected.append((objective(up, 0.5, 0).loss - objective(down, 0.5, 0).loss) / 2)
-        found.append(np.vdot(gradient, way))
-    return relative_error(np.array(found), expected)
 
 
 @pytest.mark.parametrize("row", ["round", "curved-wall", "camera", "both-faces", "sun", "torch"])

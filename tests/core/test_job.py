@@ -96,10 +96,8 @@ def test_any_value_anywhere_gives_a_job_or_our_error(job, data):
         key = data.draw(
             st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder)))
         )
-        if (
-            not (isinstance(holder[key], dict | list) and holder[key])
-            or data.draw(st.integers(0, 3)) == 0
-        ):
+        is_leaf = not (isinstance(holder[key], dict | list) and holder[key])
+        if is_leaf or data.draw(st.integers(0, 3)) == 0:
             break
         holder = holder[key]
     holder[key] = data.draw(json_values)

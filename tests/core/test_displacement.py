@@ -1,0 +1,187 @@
+"""Pieces that are no slab: what may move, where their picture goes, and what is said of it."""
+
+import json
+
+import numpy as np
+import pytest
+import shapely
+import trimesh
+from fits import gradient_error, grey_f, posed, short_fit
+from scipy.spatial import KDTree
+
+import reslrb_core
+from examples.gallery import meshes
+from examples.gallery.jobs import ACRYLIC, MATTE, Job, sun
+from reslrb_core import ReslrbError
+from reslrb_core.design.problem import Parameters
+from reslrb_core.design.schedule import Finish, Penalties, Render, detail, schedule
+from reslrb_core.design.targets import Evaluation
+from reslrb_core.design.verdict import verdict_on
+from reslrb_core.geometry.displacement import Displacement
+from reslrb_core.storage.fitted import read_fitted, write_fitted
+
+TUMBLER = [(34, 0), (35, 10), (37, 50), (40, 95)]
+VASE = [(25 + 15 * np.sin(z / 25), z) for z in range(0, 121, 6)]
+BOWL = [(20 + 40 * np.sin(a), 45 * (1 - np.cos(a))) for a in np.linspace(0, 1.5, 12)]
+TABLE = meshes.sheet((0, 0, 0), (2000, 0, 0), (0, 2000, 0))
+ON_TABLE = {"kind": "receiver", "object": "table"}
+
+
+def vessel(profile, wall=3):
+    """Smooth-shaded, but for its edges."""
+    inner = [(radius - wall, max(z, wall)) for radius, z in profile[::-1]]
+    solid = trimesh.creation.revolve([(0, 0), *profile, *inner, (0, wall)], sections=48)
+    shaded = trimesh.graph.smooth_shade(solid, np.radians(30), facet_minarea=None)
+    return {
+        "vertices": np.array(shaded.vertices),
+        "faces": np.array(shaded.faces),
+        "normals": shaded.vertex_normals[shaded.faces],
+    }
+
+
+def on_table(piece, lights=None, **settings):
+    lights = lights or [sun(direction=(0, -1, -0.8))]
+    job = Job(piece, lights=lights, objects={"table": (TABLE, MATTE)}, settings=settings)
+    return job.shows(grey_f, ON_TABLE)
+
+
+def pool(water, **settings):
+    """400 mm wide and 300 mm deep."""
+    basin = meshes.prism(meshes.rectangle(400, 400), -300, 20)
+    basin["faces"] = basin["faces"][(basin["vertices"][basin["faces"], 2] < 0).any(axis=1)]
+    lights, objects = [sun(direction=(0.1, 0.2, -1))], {"table": (basin, MATTE)}
+    job = Job(water, {"kind": "glass", "ior": 1.333}, lights, objects=objects, settings=settings)
+    return job.shows(grey_f, ON_TABLE)
+
+
+def shaken(problem):
+    """Far beyond any limit."""
+    surfaces = (s.disturbed(np.random.default_rng(0), 1000) for s in problem.start.surfaces)
+    return Parameters(tuple(surfaces))
+
+
+@pytest.mark.parametrize("profile", [TUMBLER, VASE, BOWL], ids=["tumbler", "vase", "bowl"])
+def test_a_vessel_stays_closed_within_its_limit_and_on_its_foot(tmp_path, profile):
+    arrays = vessel(profile)
+    problem, _ = posed(on_table(arrays, limits={"max_relief": 2}), tmp_path)
+    (shape,) = problem.fitted(shaken(problem))
+    solid, rest = shape.solid(), shape.rest()
+    assert trimesh.Trimesh(**vars(solid), process=False).is_volume
+    assert np.array_equal(solid.faces, rest.faces)
+
+    moved = solid.vertices[(solid.vertices != rest.vertices).any(axis=1)]
+    old = trimesh.Trimesh(arrays["vertices"], arrays["faces"])
+    samples = trimesh.sample.sample_surface(old, 10**6, seed=0)[0]
+    assert 1.5 < KDTree(samples).query(moved[::7])[0].max() < 2.05
+    assert moved[:, 2].min() > 0.5 and (moved[:, 1] < 0).all()
+    # The wall keeps about half of its thickness.
+    inner = [(radius - 3, max(z, 3)) for radius, z in profile]
+    places = shapely.points(np.hypot(*moved.T[:2]), moved[:, 2])
+    outer = shapely.LineString(profile).distance(shapely.LineString(inner))
+    assert shapely.LineString(inner).distance(places).min() > 0.4 * outer
+
+
+def test_the_gradient_of_a_displacement_matches_finite_differences(tmp_path):
+    problem, _ = posed(on_table(vessel(TUMBLER), limits={"max_relief": 6}), tmp_path)
+    stage = detail(1, 16, 4, Penalties(folds=0), Render(160))
+    assert gradient_error(problem, stage, disturbance=1) < 0.05
+
+
+def test_the_frame_lies_in_the_shadow_and_other_light_is_counted(tmp_path):
+    lights = [sun(direction=(0, -1, -0.8)), {"kind": "sky", "name": "sky", "radiance": [0.1] * 3}]
+    job = on_table(vessel(TUMBLER), lights, counts_other_light=True)
+    (target,) = posed(job, tmp_path)[0].targets
+    (x, y, z), width = target.frame.placement.centre, target.frame.placement.right[0]
+    assert abs(x) + width / 2 < 42 and y - width / 2 > -160 and y + width / 2 < -34
+    assert width > 40 and z == pytest.approx(0, abs=0.01)
+    irradiance = np.median(target.other_light[32:-32, 32:-32]) / target.frame.unit
+    assert irradiance == pytest.approx(0.1 * np.pi, rel=0.05)
+    assert 0.5 < target.contrast.by_other_light < 0.9
+
+
+@pytest.mark.parametrize(
+    "water",
+    [
+        meshes.sheet((0, 0, 0), (0, 410, 0), (410, 0, 0)),
+        meshes.prism(meshes.rectangle(410, 410), -310, 0),
+    ],
+    ids=["a sheet that faces down", "a box"],
+)
+def test_water_paints_on_its_floor_with_low_waves(tmp_path, water):
+    stages = schedule("draft", 0, Finish(0, is_confined=True, cells=128))[:3]
+    result = short_fit(pool(water, polish=0), tmp_path, stages)
+    (shape,) = result.fitted
+    surface = shape.solid().vertices[:, 2]
+    assert np.ptp(surface[surface > -100]) < 0.025 * 410
+    assert result.frames[0].centre[2] == pytest.approx(-300, abs=0.01)
+    assert result.worst.likeness()[0] > 0.85
+
+    write_fitted(tmp_path / "fitted.npz", [shape])
+    (read,) = read_fitted(tmp_path / "fitted.npz")
+    assert np.array_equal(read.rest().vertices, shape.rest().vertices)
+    assert np.array_equal(read.solid().vertices, shape.solid().vertices)
+
+
+def test_a_displacement_is_refined_from_its_own_heights(tmp_path):
+    problem, _ = posed(on_table(vessel(TUMBLER)), tmp_path)
+    (start,) = problem.start.surfaces
+    earlier = start.disturbed(np.random.default_rng(0), 2)
+    rise = earlier.heights() - start.heights()
+    again = start.through(earlier.heights()).heights() - start.heights()
+    assert np.std(again - rise) < 0.05 * np.std(rise)
+
+
+def test_only_the_main_material_moves(tmp_path):
+    arrays = vessel(TUMBLER)
+    is_rim = arrays["vertices"][arrays["faces"], 2].min(axis=1) >= 50
+    on_table(arrays | {"material_indices": 1 - is_rim.astype(int)}).write(tmp_path / "job", "draft")
+    job = json.loads((tmp_path / "job/job.json").read_text())
+    job["objects"][0]["materials"] = [MATTE, ACRYLIC]
+    (tmp_path / "job/job.json").write_text(json.dumps(job))
+    problem, _ = posed(None, tmp_path)
+    (shape,) = problem.fitted(shaken(problem))
+    assert isinstance(shape, Displacement)
+    moved = shape.solid().vertices[(shape.solid().vertices != shape.rest().vertices).any(axis=1)]
+    assert 40 < moved[:, 2].max() < 50
+
+
+def test_faults_matter_only_where_the_piece_is_shaped(tmp_path):
+    def with_flipped_face(y):
+        arrays = vessel(TUMBLER)
+        centres = arrays["vertices"][arrays["faces"]].mean(axis=1)
+        face = np.argmin(np.linalg.norm(centres - (0, y, 65), axis=1))
+        arrays["faces"][face] = arrays["faces"][face, ::-1]
+        return on_table(arrays)
+
+    assert posed(with_flipped_face(45), tmp_path / "behind")[0].start.surfaces
+    with pytest.raises(ReslrbError, match=r'"piece" has 3 faulty edges .* the first at .* mm'):
+        posed(with_flipped_face(-45), tmp_path / "in front")
+
+
+def test_a_piece_that_sends_no_light_to_the_receiver_is_refused(tmp_path):
+    with pytest.raises(ReslrbError, match=r'No light reaches "piece"'):
+        posed(on_table(vessel(TUMBLER), [sun(direction=(0, 0.1, 1))]), tmp_path)
+
+
+def test_a_check_tells_what_a_tight_limit_leaves(tmp_path):
+    job = Job(settings={"kind": "check", "limits": {"max_relief": 0.5}}).paints("text.png")
+    job.write(tmp_path / "job", "draft")
+    report = reslrb_core.run_job(tmp_path / "job")
+    assert 0.05 < report.contrast < 0.3 and "greatest relief, 0.5 mm" in report.advice
+    assert report.frames[0].right == pytest.approx((-100, 0, 0), abs=1e-6)
+    assert report.finest_detail_mm == pytest.approx(0.47, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("light", "verdict"),
+    [
+        (lambda picture: picture, "clear"),
+        (lambda picture: picture + 0.4, "soft"),
+        (lambda picture: picture + 3, "barely visible"),
+        (np.zeros_like, "failed"),
+        (np.ones_like, "failed"),
+        (np.fliplr, "failed"),
+    ],
+)
+def test_the_verdict_cannot_be_won_by_a_black_or_an_even_patch(light, verdict):
+    assert verdict_on(Evaluation.of(light(grey_f()), grey_f())) == verdict

@@ -1,0 +1,54 @@
+"""Short fits that run in the tests' own process."""
+
+import mitsuba as mi
+import numpy as np
+
+from pictures import letter_f
+from reslrb_core.design.caustic import design
+from reslrb_core.design.objective import Objective
+from reslrb_core.design.problem import Parameters, Problem
+from reslrb_core.image.color import to_linear
+from reslrb_core.storage.folder import JobFolder
+from scenes import relative_error
+
+
+def grey_f():
+    return np.dstack([to_linear(letter_f() / 255)] * 3)
+
+
+def written(job, parent, **inputs):
+    """Without a `job`, the folder is there already."""
+    if job:
+        job.write(parent / "job", "draft")
+    for name, arrays in inputs.items():
+        np.savez(parent / "job" / name, **arrays)
+    folder = JobFolder(parent / "job")
+    return folder.read_job(), folder
+
+
+def posed(job, parent):
+    warnings = []
+    return Problem(*written(job, parent), warnings.append), warnings
+
+
+def short_fit(job, parent, stages, **inputs):
+    description, folder = written(job, parent, **inputs)
+    return design(description, folder, folder.checkpoints(), lambda *_: None, stages, 1024**2)
+
+
+def gradient_error(problem, stage, disturbance=5):
+    """Of a recorded step, along three random broad waves."""
+    random = np.random.default_rng(0)
+    surfaces = [each.refined(stage.level) for each in problem.start.surfaces]
+    start = [each.disturbed(random, disturbance) for each in surfaces]
+    objective, point = (
+        Objective(problem, stage, Parameters(tuple(start))),
+        [s.values for s in start],
+    )
+    gradient, found, expected = np.array(objective(point, 0.5, 0).gradient), [], []
+    for _ in range(3):
+        way = np.array([each.disturbed(random, 0.3).values - each.values for each in surfaces])
+        up, down = (list(map(mi.TensorXf, np.array(point) + sign * way)) for sign in (1, -1))
+        expected.append((objective(up, 0.5, 0).loss - objective(down, 0.5, 0).loss) / 2)
+        found.append(np.vdot(gradient, way))
+    return relative_error(np.array(found), expected)
