@@ -49,7 +49,7 @@ def by_referee(job, folder):
         (folder / "rig.toml").write_text(rig_text(rig_of(job, target["view"]["placement"])))
         files = [folder / name for name in ("shape.stl", "rig.toml", target["picture"])]
         found = refereed(*files, job.settings["polish"])
-        yield "referee: {psnr} dB, correlation {correlation}, efficiency {efficiency}, closed {solid}".format(
+        yield "referee: {psnr} dB, {correlation}, efficiency {efficiency}, closed {solid}".format(
             **found
         )
 
@@ -68,7 +68,7 @@ def run(name, folder, quality):
     job.write(folder, quality)
     report = reslrb_core.run_job(folder)
     print(
-        f"{name}: {report}, {report.verdict}, in {report.seconds:.0f} s and {report.peak_memory_mb:.0f} MB"
+        f"{name}: {report}, {report.verdict}, in {report.seconds:.0f} s"
     )
     if name == "floor":
         print(" ", floor_error(folder))

@@ -28,14 +28,11 @@ class Contrast:
     by_limits: dict[str, float]
     """By the limit's field."""
     by_other_light: float
-
-    @property
-    def of_shape(self) -> float:
-        return min(self.by_limits.values(), default=1)
+    by_stray_light: float
 
     @property
     def total(self) -> float:
-        return min(self.of_shape, self.by_other_light)
+        return min(*self.by_limits.values(), self.by_other_light, self.by_stray_light)
 
 
 def lifted(picture: np.ndarray, contrast: float) -> np.ndarray:

@@ -44,8 +44,8 @@ def find_placement(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The centre, the right and the up of a picture whose width is `aspect` times its height."""
     axes = upright_axes(lit_side(flat), rig.work.from_job)
-    core = flat.core(flat.normals @ axes[2] > _SAME_SIDE)
-    found = _mapped(rig, flat, Box.around(core, axes))
+    flat = flat.among(flat.is_direct & (flat.normals @ axes[2] > _SAME_SIDE))
+    found = _mapped(rig, flat, Box.around(flat.core(), axes))
     box = found.box
     if np.mean(found.worth > 0) > _NEARLY_ALL:
         return box.centre(), axes[0] * min(box.sides()[0], box.sides()[1] * aspect), axes[1]
@@ -58,8 +58,7 @@ def _mapped(rig: Rig, flat: Landings, box: Box) -> _Map:
     cell = max(box.sides()[:2].max() / _CELLS, 1e-9)
     shape = np.maximum(np.round(box.sides()[1::-1] / cell).astype(int), 1)
     places = np.floor((flat.points @ box.axes.T - box.low)[:, 1::-1] / cell).astype(int)
-    is_in = ((places >= 0) & (places < shape)).all(axis=1)
-    is_in &= flat.normals @ box.axes[2] > _SAME_SIDE
+    is_in = ((places >= 0) & (places < shape)).all(axis=1) & flat.is_direct
     index, flux = np.ravel_multi_index(tuple(places[is_in].T), shape), flat.flux[is_in]
     light, *moments = (
         np.bincount(index, flux * each, shape.prod()) for each in (1, *flat.points[is_in].T)

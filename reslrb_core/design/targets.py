@@ -13,7 +13,7 @@ from ..image.score import exposed_like, is_black, likeness, score_db
 from ..job.description import Target
 from ..scene.landings import Landings
 from ..scene.other_light import other_light
-from ..scene.response import NO_BLUR, Blur, landings_of, leverage
+from ..scene.response import NO_BLUR, Blur, Response, landings_of
 from ..scene.rig import AS_DESIGNED, Perturbation, Rig
 from ..scene.workpieces import Values
 from . import diagnostics
@@ -28,6 +28,8 @@ _EXPOSURE_PATHS = 1024**2
 # The share of the picture's light that may be out of reach, for the rest to be brighter.
 _CLIPPED = 0.03
 _FULL_CONTRAST, _WANTED_CONTRAST, _SMALLEST_SCALE = 0.93, 0.7, 0.5
+# Of the mean. A confined fit cannot drain its blacks, and an even ground looks better than streaks.
+_STRAY_FLOOR = 0.3
 
 
 @dataclass(frozen=True)
@@ -62,32 +64,43 @@ class TargetImage:
             picture = picture / max(picture.max(), 1)
         self.picture = picture if in_color else luminance(picture)
 
-        self.frame: PictureFrame = lay_out(rig, flat, picture.shape, target.view, warn)
-        self.leverages = {
-            (name, index): leverage(rig, self.frame.pixels_of, piece, index)
+        responses = {
+            (name, index): Response.of(rig, piece, index)
             for name, piece in work.pieces.items()
             for index in range(len(piece.faces))
         }
-        """By piece and face: how many pixels a unit of slope moves the light."""
-        left = min(self._left_by_limits(flat).values(), default=1)
-        if left < _WANTED_CONTRAST and target.view.placement is None:
+        is_displaced = any(piece.most_relief for piece in work.pieces.values())
+        if is_displaced:
+            flat = flat.among(np.any([r.level.is_direct for r in responses.values()], axis=0))
+
+        scale = 1.0
+        for _ in range(2):
+            self.frame: PictureFrame = lay_out(rig, flat, picture.shape, target.view, warn, scale)
+            self.leverages = {key: r.leverage(self.frame.pixels_of) for key, r in responses.items()}
+            """By piece and face: how many pixels a unit of slope moves the light."""
+            by_limits = self._left_by_limits(flat)
+            left = min(by_limits.values(), default=1)
+            if left >= _WANTED_CONTRAST or target.view.placement is not None:
+                break
             # The relief that a picture needs goes with the square of its size.
             scale = max((left / _WANTED_CONTRAST) ** 0.5, _SMALLEST_SCALE)
-            self.frame = lay_out(rig, flat, picture.shape, target.view, warn, scale)
-            self.leverages = {face: pixels / scale for face, pixels in self.leverages.items()}
-        by_limits, overhangs = self._left_by_limits(flat), self.frame.overhang(flat.points)
-        is_displaced = any(piece.most_relief for piece in work.pieces.values())
-        self.is_confined = is_displaced or min(by_limits.values(), default=1) < _FULL_CONTRAST
+
+        self.is_confined = is_displaced or left < _FULL_CONTRAST
         """Whether the light is only moved about where it falls, and not gathered into the frame."""
         self.used_share = self._share_in_frame(flat) if self.is_confined else 1
         self.other_light = self._other_light(target)
         """On the film, in RGB."""
         other = luminance(without_margin(self.other_light)).sum()
         floor = other / (other + flat.flux.sum() * self.used_share)
-        self.contrast = Contrast(by_limits, left_by_floor(self.picture, floor))
+        self.contrast = Contrast(
+            by_limits if self.is_confined else {},
+            left_by_floor(self.picture, floor),
+            left_by_floor(self.picture, _STRAY_FLOOR * self.is_confined),
+        )
 
+        overhangs = self.frame.overhang(flat.points)
         overhang = overhangs[flat.is_direct]
-        flat = flat.within(overhangs == 0) if is_displaced else flat
+        flat = flat.among(flat.is_direct & (overhangs == 0)) if is_displaced else flat
         furthest = 0 if self.is_confined else min(overhang.max(), _FURTHEST_REACH)
         self.reach = MARGIN * int(furthest / MARGIN + 1.5)
         """How far beyond the film light is still drawn in, in pixels."""

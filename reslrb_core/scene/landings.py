@@ -47,20 +47,17 @@ class Landings:
     depths: np.ndarray
     """Zero for a path that does not land."""
 
-    def within(self, chosen: np.ndarray) -> Landings:
-        """With the commonest route of the `chosen` paths as the direct one, if any lands."""
-        if not self.flux[chosen].any():
-            return self
-        depth = int(np.argmax(np.bincount(self.depths[chosen], self.flux[chosen])))
-        return replace(self, direct_depth=depth, is_direct=chosen & (self.depths == depth))
+    def among(self, chosen: np.ndarray) -> Landings:
+        """With the `chosen` paths as the direct ones, if any of them lands."""
+        chosen = chosen & (self.depths > 0)
+        return replace(self, is_direct=chosen) if chosen.any() else self
 
     def patch(self) -> np.ndarray:
         return np.asarray(self.points[self.is_direct])
 
-    def core(self, chosen: np.ndarray | bool = True) -> np.ndarray:
-        """The patch, or the `chosen` part, without the spray that a steep rim throws around it."""
-        is_chosen = self.is_direct & chosen
-        points = self.points[is_chosen if is_chosen.any() else self.is_direct]
+    def core(self) -> np.ndarray:
+        """The patch without the thin spray that a steep rim throws around it."""
+        points = self.patch()
         distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
         return np.asarray(points[distances <= _SPRAY * np.percentile(distances, 80)])
 

@@ -87,11 +87,11 @@ def _are_uncovered(mesh: Mesh, faces: np.ndarray, axis: np.ndarray) -> np.ndarra
 def _check_is_manifold(model: Model, chosen: np.ndarray) -> None:
     faces = model.mesh.faces
     faults = doubled_edges(faces[model.is_optic])
-    faults = faults[np.isin(faults, faces[chosen]).all(axis=1)]
-    if len(faults):
-        x, y, z = model.mesh.vertices[faults[0]].mean(axis=0)
+    in_the_way = faults[np.isin(faults, faces[chosen]).all(axis=1)]
+    if len(in_the_way):
+        x, y, z = model.mesh.vertices[in_the_way[0]].mean(axis=0)
         raise ReslrbError(
-            f'"{model.name}" has {len(faults)} faulty edges where it is to be shaped, the first at '
+            f'"{model.name}" has {len(faults)} faulty edges. One is where it is to be shaped, at '
             f"{x:.1f} mm, {y:.1f} mm, {z:.1f} mm. Delete the faces that lie inside it, and "
             "recalculate its normals."
         )

@@ -34,13 +34,32 @@ def landings_of(rig: Rig, values: Values = AS_GIVEN, is_sharp: bool = True) -> L
     raise unlit(rig.piece_name)
 
 
-def leverage(rig: Rig, pixels_of: PixelsOf, piece: Piece, index: int) -> float:
-    """How many pixels a unit of slope of this face moves the light, in the way that moves most."""
-    level, *tilted = (
-        landings_of(rig, Values({piece.name: piece.tilted(index, _TEST_SLOPE * way)}))
-        for way in np.eye(3, 2, -1)
-    )
-    return max(_median_length(_moves(pixels_of, level, each)) for each in tilted) / _TEST_SLOPE
+@dataclass(frozen=True)
+class Response:
+    """Where the light lands with a face as it is, and with a slight tilt along x and along y."""
+
+    level: Landings
+    tilted: tuple[Landings, ...]
+
+    @classmethod
+    def of(cls, rig: Rig, piece: Piece, index: int) -> Response:
+        level, *tilted = (
+            landings_of(rig, Values({piece.name: piece.tilted(index, _TEST_SLOPE * way)}))
+            for way in np.eye(3, 2, -1)
+        )
+        if piece.most_relief:
+            # Light takes many routes through a modelled piece. All that the face moves count.
+            moves = sum(
+                np.linalg.norm(each.points - level.points, axis=1) * (each.depths == level.depths)
+                for each in tilted
+            )
+            level = level.among(moves > _ROUNDING * np.percentile(moves, 99))
+        return cls(level, tuple(tilted))
+
+    def leverage(self, pixels_of: PixelsOf) -> float:
+        """How many pixels a unit of slope moves the light, in the way that moves most."""
+        moves = (_moves(pixels_of, self.level, each) for each in self.tilted)
+        return max(map(_median_length, moves)) / _TEST_SLOPE
 
 
 @dataclass(frozen=True)
@@ -62,7 +81,7 @@ NO_BLUR = Blur(np.zeros((1, 2)), 0)
 
 
 def _moves(pixels_of: PixelsOf, before: Landings, after: Landings) -> np.ndarray:
-    both = before.is_direct & after.is_direct
+    both = before.is_direct & (after.depths == before.depths)
     if not both.any():
         return np.zeros((1, 2))
     return np.asarray(pixels_of(after.points[both]) - pixels_of(before.points[both]))

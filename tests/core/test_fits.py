@@ -103,7 +103,7 @@ def tightest_hollow(heights, spacing):
     ],
 )
 def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
-    stages = schedule("draft", 0, Finish(0.002, is_confined=True))[:2]
+    stages = schedule("draft", 0, Finish(0.002, is_confined=True))[1:2]
     result = fitted(Job(settings={"limits": limits}).paints("text.png"), stages)
     (relief,) = result.fitted
     heights = relief.heights.astype(float)
@@ -115,7 +115,8 @@ def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
     for stride in (1, 5):
         hollow = tightest_hollow(heights[::stride, ::stride], stride * 100 / (len(heights) - 1))
         assert hollow >= 0.94 * limits.get("cutter_radius", 0)
-    assert correlation(result.evaluations[0].caustic, result.evaluations[0].picture) > 0.7
+    seen, wanted = (resized(each, 32, 32) for each in (result.worst.caustic, result.worst.picture))
+    assert correlation(seen, wanted) > 0.85
     assert "costs much of the picture's quality" in result.facts.warnings[0]
 
 

@@ -17,7 +17,7 @@ from reslrb_core.geometry.mesh import Mesh, moved
 from reslrb_core.job import description as d
 from reslrb_core.job.lights import AreaLight, Lamp, Sky, Sun
 from reslrb_core.job.materials import Diffuse, Glass, Metal
-from reslrb_core.scene.response import Blur, landings_of, leverage
+from reslrb_core.scene.response import Blur, Response, landings_of
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.storage.meshes import InstancedMesh
 
@@ -116,7 +116,7 @@ def test_light_received_leverage_and_blur_follow_the_optics(tmp_path):
     rig = rig_of(tmp_path, lights=(Sun("Sun", (0, 0, 1), (2, 2, 2), angle=1),))
     assert landings_of(rig).received == pytest.approx(2 * 100 * 80, rel=1e-3)
     frame = frame_of(rig)
-    pixels = leverage(rig, frame.pixels_of, rig.work.pieces["Slab"], 0)
+    pixels = Response.of(rig, rig.work.pieces["Slab"], 0).leverage(frame.pixels_of)
     assert pixels * frame.pixel_mm == pytest.approx((1.5 - 1) * 200, rel=0.01)
     spot = Blur.of(rig, frame.pixels_of, landings_of(rig)).width * frame.pixel_mm
     assert spot == pytest.approx(np.radians(1) * (200 + 10 / 1.5), rel=0.02)
