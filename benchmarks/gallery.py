@@ -67,9 +67,7 @@ def run(name, folder, quality):
     job.settings["polish"] = 0 if name in RENDERED else 0.2
     job.write(folder, quality)
     report = reslrb_core.run_job(folder)
-    print(
-        f"{name}: {report}, {report.verdict}, in {report.seconds:.0f} s"
-    )
+    print(f"{name}: {report}, {report.verdict}, in {report.seconds:.0f} s")
     if name == "floor":
         print(" ", floor_error(folder))
     elif name in BY_PTRACER:

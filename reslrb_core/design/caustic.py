@@ -109,10 +109,12 @@ def design(
         dropped, traced = dropped + lost, traced + prediction_paths
         evaluations.append(seen := Evaluation.of(light, target.picture))
         settings.append(setting_of(problem, result, values, target, seen, pose))
-        diagnostics.on_efficiency(target.rig, settings[-1].efficiency, warn)
+        if not target.is_confined:
+            diagnostics.on_efficiency(target.rig, settings[-1].efficiency, warn)
         diagnostics.on_balance(target.rig, seen.picture, seen.caustic, warn)
     measures = _measures(fitted)
-    diagnostics.on_limits(job, measures, min(each.score_db for each in evaluations), warn)
+    if not problem.work.is_displaced:
+        diagnostics.on_limits(job, measures, min(each.score_db for each in evaluations), warn)
     diagnostics.on_dropped(dropped, traced, warn)
     diagnostics.on_making(problem.work, measures, warn)
     frame = problem.targets[0].frame.placement
@@ -144,6 +146,7 @@ def planned_stages(problem: Problem) -> Sequence[Stage]:
         bool(textures),
         any(target.is_confined for target in problem.targets),
         min((math.isqrt(math.prod(grid)) for grid in grids), default=None),
+        any(target.is_tangled for target in problem.targets),
     )
     blur = min(target.blur.width for target in problem.targets)
     return schedule(problem.work.job.quality, blur, finish)

@@ -68,7 +68,7 @@ def left_by_limits(
         # The tightest hollow spreads its light by so much.
         stretch = 1 + leverage * pitch / limits.cutter_radius
         left["cutter_radius"] = left_by_floor(picture, 1 / stretch)
-    return {key: float(np.clip(each, 1e-4, 1)) for key, each in left.items()}
+    return {key: float(max(each, 1e-4)) for key, each in left.items()}
 
 
 def _potential(picture: np.ndarray) -> np.ndarray:

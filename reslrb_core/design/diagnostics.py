@@ -41,9 +41,11 @@ def on_color(name: str, rig: Rig) -> str:
 
 def on_blur(rig: Rig, pixels: float, pixel_mm: float, warn: Callable[[str], None]) -> None:
     if pixels > _NOTICEABLE_BLUR_PIXELS:
+        # A modelled piece often stands on its receiver.
+        closer = "" if rig.work.is_displaced else f', or bring "{rig.receiver_name}" closer'
         warn(
             f"The light's size blurs detail of {plain(pixels * pixel_mm, 2)} mm. For a sharper "
-            f'picture, use a smaller or further light, or bring "{rig.receiver_name}" closer.'
+            f"picture, use a smaller or further light{closer}."
         )
 
 

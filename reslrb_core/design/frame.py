@@ -78,7 +78,7 @@ def lay_out(
     warn: Callable[[str], None],
     scale: float = 1,
 ) -> PictureFrame:
-    """For a picture of this `shape`, in rows and columns. `scale` shrinks an automatic frame."""
+    """For a picture of this `shape`, in rows and columns. `scale` resizes an automatic frame."""
     rows, columns = shape[:2]
     pixels = Film(columns + 2 * MARGIN, rows + 2 * MARGIN, channels=1)
     if isinstance(view, InCamera):

@@ -23,6 +23,8 @@ class Finish:
     """Whether limits keep the light from being gathered into the frame."""
     cells: int | None = None
     """Across a displaced face's grid."""
+    is_tangled: bool = False
+    """Whether the unshaped piece folds its light already, as a hollow one does."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def schedule(quality: Quality, blur: float, finish: Finish) -> tuple[Stage, ...]
     """`blur` is the width in pixels of the spot that the lights make of a point."""
     shaping = _shaping(quality, finish.polish < _FINE_POLISH and blur < _WIDE_BLUR)
     if finish.is_confined:
-        shaping = _confined(quality, finish.cells)
+        shaping = _confined(quality, finish)
     steps, paths = {"draft": (30, 512), "standard": (70, 1024), "final": (150, 1024)}[quality]
     # A shaped face spreads small parts of itself over much of the picture, so it needs more texels.
     texels = paths // 2 if finish.has_shape else 256
@@ -110,15 +112,15 @@ def refining(stages: Sequence[Stage]) -> list[Stage]:
     return [stage for stage in stages if stage.pixel == 1]
 
 
-def _confined(quality: Quality, cells: int | None) -> list[Stage]:
+def _confined(quality: Quality, finish: Finish) -> list[Stage]:
     """The limits hold from the first step, and the contrast grows as it does while gathering."""
     steps = {"draft": 35, "standard": 60, "final": 120}[quality]
-    # A modelled piece folds some of its light as it is, and no displacement can undo that.
+    # No displacement can undo the folds of a tangled piece, and trying would stall the fit.
     firm, middle, weak = (
-        replace(each, folds=0 if cells else each.folds, limits=_TIGHT)
+        replace(each, folds=0 if finish.is_tangled else each.folds, limits=_TIGHT)
         for each in (_FIRM, _MIDDLE, _WEAK)
     )
-    cells = cells or {"draft": 320, "standard": 420, "final": 640}[quality]
+    cells = finish.cells or {"draft": 320, "standard": 420, "final": 640}[quality]
     return [
         replace(detail(steps, 32, 4, firm, Render(96, 0.7)), contrast=0.6),
         replace(detail(steps, 64, 4, firm, Render(128, 0.7)), contrast=0.9),

@@ -11,14 +11,14 @@ from ..image.color import colorfulness, luminance
 from ..image.files import resized
 from ..image.score import exposed_like, is_black, likeness, score_db
 from ..job.description import Target
-from ..scene.landings import Landings
 from ..scene.other_light import other_light
-from ..scene.response import NO_BLUR, Blur, Response, landings_of
+from ..scene.response import landings_of
 from ..scene.rig import AS_DESIGNED, Perturbation, Rig
 from ..scene.workpieces import Values
 from . import diagnostics
-from .contrast import Contrast, left_by_floor, left_by_limits, lifted
-from .frame import MARGIN, PictureFrame, lay_out, with_margin, without_margin
+from .contrast import Contrast, left_by_floor, lifted
+from .frame import MARGIN, with_margin, without_margin
+from .layout import layout_of
 from .lighting import differ_in_color
 from .losses.base import Reference
 
@@ -27,9 +27,9 @@ _FURTHEST_REACH = 4096
 _EXPOSURE_PATHS = 1024**2
 # The share of the picture's light that may be out of reach, for the rest to be brighter.
 _CLIPPED = 0.03
-_FULL_CONTRAST, _WANTED_CONTRAST, _SMALLEST_SCALE = 0.93, 0.7, 0.5
+_FULL_CONTRAST, _ONE_ROUTE = 0.93, 0.9
 # Of the mean. A confined fit cannot drain its blacks, and an even ground looks better than streaks.
-_STRAY_FLOOR = 0.3
+_STRAY_FLOOR = 0.25
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class TargetImage:
     def __init__(
         self, rig: Rig, target: Target, picture: np.ndarray, warn: Callable[[str], None]
     ) -> None:
-        flat, work = landings_of(rig), rig.work
+        work = rig.work
         self.rig, self.name, self._exposure = rig, target.picture.short_name(), target.exposure
         has_color = colorfulness(picture) > _NOTICEABLE_COLOR
         in_color = bool(work.tints) or (has_color and differ_in_color(rig.lights))
@@ -64,30 +64,12 @@ class TargetImage:
             picture = picture / max(picture.max(), 1)
         self.picture = picture if in_color else luminance(picture)
 
-        responses = {
-            (name, index): Response.of(rig, piece, index)
-            for name, piece in work.pieces.items()
-            for index in range(len(piece.faces))
-        }
-        is_displaced = any(piece.most_relief for piece in work.pieces.values())
-        if is_displaced:
-            flat = flat.among(np.any([r.level.is_direct for r in responses.values()], axis=0))
-
-        scale = 1.0
-        for _ in range(2):
-            self.frame: PictureFrame = lay_out(rig, flat, picture.shape, target.view, warn, scale)
-            self.leverages = {key: r.leverage(self.frame.pixels_of) for key, r in responses.items()}
-            """By piece and face: how many pixels a unit of slope moves the light."""
-            by_limits = self._left_by_limits(flat)
-            left = min(by_limits.values(), default=1)
-            if left >= _WANTED_CONTRAST or target.view.placement is not None:
-                break
-            # The relief that a picture needs goes with the square of its size.
-            scale = max((left / _WANTED_CONTRAST) ** 0.5, _SMALLEST_SCALE)
-
-        self.is_confined = is_displaced or left < _FULL_CONTRAST
+        layout = layout_of(rig, self.picture, target.view, warn)
+        self.frame, self.leverages, self.blur = layout.frame, layout.leverages, layout.blur
+        flat, by_limits = layout.flat, {key: min(v, 1) for key, v in layout.by_limits.items()}
+        self.is_confined = work.is_displaced or min(by_limits.values(), default=1) < _FULL_CONTRAST
         """Whether the light is only moved about where it falls, and not gathered into the frame."""
-        self.used_share = self._share_in_frame(flat) if self.is_confined else 1
+        self.used_share = layout.share if self.is_confined else 1
         self.other_light = self._other_light(target)
         """On the film, in RGB."""
         other = luminance(without_margin(self.other_light)).sum()
@@ -98,14 +80,13 @@ class TargetImage:
             left_by_floor(self.picture, _STRAY_FLOOR * self.is_confined),
         )
 
-        overhangs = self.frame.overhang(flat.points)
-        overhang = overhangs[flat.is_direct]
-        flat = flat.among(flat.is_direct & (overhangs == 0)) if is_displaced else flat
+        overhang = self.frame.overhang(flat.patch())
         furthest = 0 if self.is_confined else min(overhang.max(), _FURTHEST_REACH)
         self.reach = MARGIN * int(furthest / MARGIN + 1.5)
         """How far beyond the film light is still drawn in, in pixels."""
         self.direct_depth = flat.direct_depth
-        self.blur = NO_BLUR if work.is_matte else Blur.of(rig, self.frame.pixels_of, flat)
+        direct = flat.flux[flat.is_direct & (flat.depths == flat.direct_depth)].sum()
+        self.is_tangled = work.is_displaced and direct < _ONE_ROUTE * flat.flux.sum()
         if has_color and not in_color and work.pieces:
             warn(diagnostics.on_color(self.name, rig))
         diagnostics.on_blur(rig, self.blur.width, self.frame.pixel_mm, warn)
@@ -160,18 +141,6 @@ class TargetImage:
         landings = landings_of(self.rig, values, is_sharp=False)
         in_frame = landings.flux[self.frame.overhang(landings.points) == 0].sum()
         return float(in_frame / (landings.received or landings.flux.sum()))
-
-    def _share_in_frame(self, flat: Landings) -> float:
-        in_frame = flat.flux[self.frame.overhang(flat.points) == 0].sum()
-        return max(float(in_frame / flat.flux.sum()), 1e-3)
-
-    def _left_by_limits(self, flat: Landings) -> dict[str, float]:
-        work, pixels = self.rig.work, sum(self.leverages.values())
-        if not pixels:
-            return {}
-        piece = work.pieces[max(self.leverages, key=self.leverages.__getitem__)[0]]
-        share = self._share_in_frame(flat)
-        return left_by_limits(self.picture, work.job.limits, piece, pixels, share)
 
     def _other_light(self, target: Target) -> np.ndarray:
         job, (rows, columns, _) = self.rig.work.job, with_margin(self.picture).shape

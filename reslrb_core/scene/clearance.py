@@ -62,8 +62,11 @@ def clearance_of(
     below = np.minimum(_SHARE * np.minimum(gaps[5], walls), spare)
     highest = np.minimum(facets + above, _offset(facets, normals, rest.cell(), most_relief))
     lowest = np.maximum(facets - below, _offset(facets, normals, rest.cell(), -most_relief))
+    fade = _faded(is_free, _FADE * np.sqrt(is_inside.size))
+    # A flat face ends in an edge anyway. A fade that starts with a slope lets its rim's light move.
+    is_flat = np.ptp(facets[is_inside]) < 2e-3 * max(rest.size)
     return Clearance(
-        _faded(is_free, _FADE * np.sqrt(is_inside.size)),
+        np.cbrt(fade) if is_flat else fade,
         np.minimum(lowest, rest.heights),
         np.maximum(highest, rest.heights),
     )

@@ -49,10 +49,11 @@ class Response:
         )
         if piece.most_relief:
             # Light takes many routes through a modelled piece. All that the face moves count.
-            moves = sum(
+            lengths = [
                 np.linalg.norm(each.points - level.points, axis=1) * (each.depths == level.depths)
                 for each in tilted
-            )
+            ]
+            moves = np.max(lengths, axis=0)
             level = level.among(moves > _ROUNDING * np.percentile(moves, 99))
         return cls(level, tuple(tilted))
 
@@ -71,8 +72,9 @@ class Blur:
     width: float
 
     @classmethod
-    def of(cls, rig: Rig, pixels_of: PixelsOf, flat: Landings) -> Blur:
-        offsets = _moves(pixels_of, flat, landings_of(rig, is_sharp=False))
+    def of(cls, pixels_of: PixelsOf, sharp: Landings, soft: Landings) -> Blur:
+        """From the same paths, from the lights' middles and from all over them."""
+        offsets = _moves(pixels_of, sharp, soft)
         # Half of a disc lies within its radius over root two.
         return cls(offsets, 2 * 2**0.5 * _median_length(offsets))
 

@@ -50,7 +50,9 @@ class Rig:
         self.is_photograph = work.is_matte and isinstance(target.view, InCamera)
         """Whether all the scene's light counts, and not only that which meets the workpieces."""
         if receiver in work.names and not self.is_photograph:
-            raise ReslrbError(f'"{receiver}" is both shaper and receiver. Choose two objects.')
+            raise ReslrbError(
+                f'"{receiver}" is both the piece and the receiver. Choose two objects.'
+            )
         static = StaticScene(
             job,
             work.folder,

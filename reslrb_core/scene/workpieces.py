@@ -84,6 +84,7 @@ class Workpieces:
         }
         self.unshaped = {name: box for name, box in boxes.items() if name not in blanks}
         self.pieces = {name: self._piece(name, blank) for name, blank in blanks.items()}
+        self.is_displaced = any(isinstance(each, DisplacedPiece) for each in self.pieces.values())
         self.finished = {
             free.object: self._finished(free.object, meshes[free.object])
             for free in job.free

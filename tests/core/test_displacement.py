@@ -13,13 +13,13 @@ import reslrb_core
 from examples.gallery import meshes
 from examples.gallery.jobs import ACRYLIC, MATTE, Job, sun
 from pictures import correlation
-from reslrb_core.image.files import resized
 from reslrb_core import ReslrbError
 from reslrb_core.design.problem import Parameters
 from reslrb_core.design.schedule import Finish, Penalties, Render, detail, schedule
 from reslrb_core.design.targets import Evaluation
 from reslrb_core.design.verdict import verdict_on
 from reslrb_core.geometry.displacement import Displacement
+from reslrb_core.image.files import resized
 from reslrb_core.storage.fitted import read_fitted, write_fitted
 
 TUMBLER = [(34, 0), (35, 10), (37, 50), (40, 95)]

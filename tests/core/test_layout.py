@@ -118,7 +118,10 @@ def test_light_received_leverage_and_blur_follow_the_optics(tmp_path):
     frame = frame_of(rig)
     pixels = Response.of(rig, rig.work.pieces["Slab"], 0).leverage(frame.pixels_of)
     assert pixels * frame.pixel_mm == pytest.approx((1.5 - 1) * 200, rel=0.01)
-    spot = Blur.of(rig, frame.pixels_of, landings_of(rig)).width * frame.pixel_mm
+    spot = (
+        Blur.of(frame.pixels_of, landings_of(rig), landings_of(rig, is_sharp=False)).width
+        * frame.pixel_mm
+    )
     assert spot == pytest.approx(np.radians(1) * (200 + 10 / 1.5), rel=0.02)
 
 
