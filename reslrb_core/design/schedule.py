@@ -24,7 +24,7 @@ class Finish:
     cells: int | None = None
     """Across a displaced face's grid."""
     is_tangled: bool = False
-    """Whether the unshaped piece folds its light already, as a hollow one does."""
+    """Whether the unshaped piece folds its light already, as modelled glass does."""
 
 
 @dataclass(frozen=True)

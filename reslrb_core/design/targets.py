@@ -27,7 +27,7 @@ _FURTHEST_REACH = 4096
 _EXPOSURE_PATHS = 1024**2
 # The share of the picture's light that may be out of reach, for the rest to be brighter.
 _CLIPPED = 0.03
-_FULL_CONTRAST, _ONE_ROUTE = 0.93, 0.9
+_FULL_CONTRAST = 0.93
 # Of the mean. A confined fit cannot drain its blacks, and an even ground looks better than streaks.
 _STRAY_FLOOR = 0.25
 
@@ -85,8 +85,8 @@ class TargetImage:
         self.reach = MARGIN * int(furthest / MARGIN + 1.5)
         """How far beyond the film light is still drawn in, in pixels."""
         self.direct_depth = flat.direct_depth
-        direct = flat.flux[flat.is_direct & (flat.depths == flat.direct_depth)].sum()
-        self.is_tangled = work.is_displaced and direct < _ONE_ROUTE * flat.flux.sum()
+        # Light that also crosses a modelled piece's other surfaces is folded by their edges.
+        self.is_tangled = work.is_displaced and flat.direct_depth > 2
         if has_color and not in_color and work.pieces:
             warn(diagnostics.on_color(self.name, rig))
         diagnostics.on_blur(rig, self.blur.width, self.frame.pixel_mm, warn)

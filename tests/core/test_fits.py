@@ -117,7 +117,7 @@ def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
         assert hollow >= 0.94 * limits.get("cutter_radius", 0)
     seen, wanted = (resized(each, 32, 32) for each in (result.worst.caustic, result.worst.picture))
     assert correlation(seen, wanted) > 0.85
-    assert "costs much of the picture's quality" in result.facts.warnings[0]
+    assert "of the picture's contrast" in result.advice
 
 
 def test_a_mirrors_reflectance_makes_the_colours(fitted):
