@@ -28,23 +28,27 @@ def _window(props: Props) -> tuple[Any, Any]:
     props.box("Wall", (0.44, 0.01, 1.78), (0, 0, 1.61), plaster)
     props.sun((0, 1, 1.2), (0, 0, 0.5), 5, _SUNLIGHT)
     props.world((0.09, 0.12, 0.17))
-    props.camera((0.5, -2.0, 1.25), (0, -0.45, 0.2), lens=42)
+    props.camera((0.45, -2.1, 1.1), (0, -0.45, 0.24), lens=40)
     return pane, props.sheet("Floor", 6, 6, (0, 0, 0), paint("Floor", (0.5, 0.42, 0.34), 0.6))
 
 
 def _pendant(props: Props) -> tuple[Any, Any]:
     disc = [(0, -0.003), (0.03, -0.003), (0.03, 0.003), (0, 0.003)]
     pendant = props.turned("Pendant", disc, (0, 0, 0), glass("Acrylic", 1.49))
-    pendant.rotation_euler.x = math.pi / 2
+    # Its lip shades the glass's rim, which would reflect a bright ring into the picture.
+    lipped = [(30.1, -3), (32, -3), (32.5, 0), (32, 4), (30, 4.8), (28.5, 3.1), (30.1, 3.1)]
+    gold = metal("Gold", _GOLD, roughness=0.3)
+    bezel = props.turned("Bezel", np.divide(lipped, 1000).tolist(), (0, 0, 0), gold)
+    pendant.rotation_euler.x, bezel.parent = math.pi / 2, pendant
     clasp = [(0, 0), (0.0035, 0), (0.0035, 0.004), (0.001, 0.008), (0, 0.008)]
-    props.turned("Clasp", clasp, (0, 0, 0.0301), metal("Gold", _GOLD))
+    props.turned("Clasp", clasp, (0, 0, 0.032), gold)
     cord = [(0, 0), (0.0004, 0), (0.0004, 0.4), (0, 0.4)]
-    props.turned("Cord", cord, (0, 0, 0.038), paint("Cord", (0.02, 0.02, 0.02)))
+    props.turned("Cord", cord, (0, 0, 0.04), paint("Cord", (0.02, 0.02, 0.02)))
     wall = props.sheet("Wall", 2, 2, (0, 0.22, 0), paint("Plaster", (0.7, 0.66, 0.6)))
     wall.rotation_euler.x = math.pi / 2
-    props.torch((-0.04, -0.3, 0), (0, 0, 0), 4, 30)
-    props.world((0.015, 0.018, 0.025))
-    props.camera((0.2, -0.3, 0.03), (0.01, 0.1, 0), lens=55)
+    props.torch((0, -0.3, 0), (0, 0, 0), 4, 30)
+    props.world((0.04, 0.045, 0.06))
+    props.camera((0.17, -0.28, 0.03), (0, 0.09, 0), lens=55)
     return pendant, wall
 
 
@@ -59,7 +63,7 @@ def _mirror(props: Props) -> tuple[Any, Any]:
     wall.rotation_euler.x = math.pi / 2
     props.sun((0, -1.6, 1.15), (0, -0.6, 0.1), 4, _SUNLIGHT)
     props.world((0.06, 0.08, 0.12))
-    props.camera((0.6, -1.6, 0.5), (0, -0.25, 0.25), lens=50)
+    props.camera((0.8, -1.7, 0.7), (0, -0.2, 0.25), lens=48)
     return mirror, wall
 
 
@@ -73,14 +77,14 @@ def _tumbler(props: Props) -> tuple[Any, Any]:
     tumbler = props.turned("Tumbler", profile, (0, 0, 0), glass("Glass", 1.5))
     props.torch((0, 0.9, 0.65), (0, -0.05, 0.03), 50, 22)
     props.world((0.015, 0.018, 0.025))
-    props.camera((0.17, -0.4, 0.3), (0, -0.055, 0.025))
+    props.camera((0.12, -0.48, 0.36), (0, -0.065, 0.025))
     return tumbler, props.sheet("Table", 3, 3, (0, 0, 0), paint("Table", (0.4, 0.33, 0.27), 0.7))
 
 
 def _pool(props: Props) -> tuple[Any, Any]:
     square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
     deep, rim, deck = (
-        [(*(r * each), z) for each in square] for r, z in ((1.5, -1.2), (1.5, 0.15), (12, 0.15))
+        [(*(r * each), z) for each in square] for r, z in ((1.5, -1.8), (1.5, 0.15), (12, 0.15))
     )
     band = [(i, i + 4, (i + 1) % 4 + 4, (i + 1) % 4) for i in range(4)]
     tiles = paint("Tiles", (0.12, 0.45, 0.6))
@@ -88,7 +92,7 @@ def _pool(props: Props) -> tuple[Any, Any]:
     props.mesh("Deck", rim + deck, band, (0, 0, 0), paint("Deck", (0.35, 0.3, 0.24)))
     props.sun((0.4, 0.6, 5), (0, 0, 0), 3, _SUNLIGHT)
     props.world((0.08, 0.11, 0.16))
-    props.camera((0.6, -2.8, 7.5), (0, -0.1, -0.5), lens=45)
+    props.camera((0, -1.5, 7), (0, -0.1, -0.5), lens=42)
     return props.sheet("Water", 3.1, 3.1, (0, 0, 0), glass("Water", 1.333)), basin
 
 

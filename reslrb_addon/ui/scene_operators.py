@@ -48,8 +48,9 @@ class RESLRB_OT_add_setup(_Editing):
         state.reset()
         view = context.area and context.area.type == "VIEW_3D" and context.space_data.region_3d
         if self.setup in SHOTS:
-            scene = add_shot(context, SHOTS[self.setup])
-            self.report({"INFO"}, f'The setup is in the scene "{scene.name}"')
+            earlier = context.scene
+            if (scene := add_shot(context, SHOTS[self.setup])) != earlier:
+                self.report({"INFO"}, f'The setup has a scene of its own, "{scene.name}"')
             if view:
                 view.view_perspective = "CAMERA"
             return {"FINISHED"}

@@ -59,3 +59,7 @@ def test_lengths_in_messages_are_in_the_scenes_units(blender):
         "ADAPTIVE": ['3.01 m from "Lens 50 mm"', "0.0508 x 1.27 m, or 0.254 mm. 3 degrees"],
         "INCHES": ['119 in from "Lens 50 mm"', "2 x 50 in, or 0.01 in. 3 degrees"],
     }
+
+
+def test_every_button_setting_and_choice_has_a_tooltip(blender):
+    assert blender("public_surface.without_tooltips") == []
