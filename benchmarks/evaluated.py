@@ -8,7 +8,7 @@ import numpy as np
 
 import reslrb_core
 
-PASSES, PATHS = 16, 2**20
+PASSES, PATHS = 8, 2**21
 _TEXELS = 64
 
 

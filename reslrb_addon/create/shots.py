@@ -92,7 +92,7 @@ def _pool(props: Props) -> tuple[Any, Any]:
     props.mesh("Deck", rim + deck, band, (0, 0, 0), paint("Deck", (0.35, 0.3, 0.24)))
     props.sun((0.4, 0.6, 5), (0, 0, 0), 3, _SUNLIGHT)
     props.world((0.08, 0.11, 0.16))
-    props.camera((0, -1.5, 7), (0, -0.1, -0.5), lens=42)
+    props.camera((0, -1.5, 7), (0, -0.15, -0.5), lens=58)
     return props.sheet("Water", 3.1, 3.1, (0, 0, 0), glass("Water", 1.333)), basin
 
 

@@ -74,7 +74,7 @@ def _index_of(material):
     return 0 if inputs and inputs["Metallic"].default_value else -1
 
 
-def render(out, engine="CYCLES", width=720, samples=48):
+def render(out, engine="CYCLES", width=640, samples=16):
     OPS.wm.open_mainfile(filepath=f"{out}/scene.blend")
     OPS.reslrb.bake()
     scene = bpy.context.scene
