@@ -43,6 +43,8 @@ def apply_shape(shaper: Any, shape: Shape, to_job: np.ndarray) -> None:
     _ShapeNodes(NodeBuilder(group), blank, holders, to_job).build(shape)
     group[results.SHAPE].update(holders.parts)
     remember_shape(shaper, group, bpy.context.evaluated_depsgraph_get())
+    # Building its faces again would hold up each step of an edit.
+    results.find(shaper, results.SHAPE)[0].show_in_editmode = False
     if action:
         animation = group.animation_data_create()
         animation.action = action

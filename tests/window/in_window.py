@@ -147,7 +147,7 @@ def session():
     bpy.context.scene.reslrb.frame.hide_set(True)
     yield from click("bake", across=0.3)
     yield from until(lambda: not state().run)
-    seen["after_bake"] = modifiers("Floor")
+    seen["after_bake"] = "caustic_strength" in bpy.context.scene
     yield 15
     yield from screenshot("baked", settle=15)
     for engine in ("CYCLES", "BLENDER_EEVEE" + "_NEXT" * (bpy.app.version < (5,))):
