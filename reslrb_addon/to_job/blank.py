@@ -41,7 +41,7 @@ def read_blank(owner: Any, kind: str) -> Blank:
 
     with results.hidden([owner], *results.from_on(kind), switch="show_viewport"):
         with results.hidden([owner], *results.from_on(kind)):
-            read_as_rendered(context, context.scene.frame_current, read)
+            read_as_rendered(context, [context.scene.frame_current], read)
         if not found:
             raise ReslrbError(f'A render shows no faces of "{owner.name}". Enable it in renders.')
         read(context.evaluated_depsgraph_get())
