@@ -46,7 +46,9 @@ def clearance_of(
     skin = 1e-3 * most_relief + 1e-5 * max(rest.size)
 
     def distances(scene: mi.Scene, direction: np.ndarray) -> np.ndarray:
-        ray = mi.Ray3f(mi.Point3f((points + direction * skin).T), mi.Vector3f(direction.tolist()))
+        ray = mi.Ray3f(
+            mi.Point3f((points + direction * skin).T), mi.Vector3f(np.atleast_2d(direction).T)
+        )
         found = np.full(facets.shape, np.inf)
         found[is_inside] = scene.ray_intersect_preliminary(ray, coherent=True).t.numpy()
         return found
@@ -55,8 +57,9 @@ def clearance_of(
     ways = np.concatenate([rest.to_world[:3, :3].T, -rest.to_world[:3, :3].T])
     gaps = np.array([distances(others, way) for way in ways])
     is_free = is_inside & (np.delete(gaps, 5, axis=0).min(axis=0) > _FADE * min(rest.size))
-    walls = distances(own, -axis)
     normals = normals_of(rest.heights, rest.cell())
+    across = distances(own, -normals[is_inside] @ rest.to_world[:3, :3].T) / normals[..., 2]
+    walls = np.minimum(distances(own, -axis), across)
     above = _SHARE * np.minimum(gaps[2], distances(own, axis))
     spare = np.maximum(walls - least_wall / normals[..., 2], 0)
     below = np.minimum(_SHARE * np.minimum(gaps[5], walls), spare)

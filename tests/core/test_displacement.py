@@ -85,8 +85,8 @@ def test_a_vessel_stays_closed_within_its_limit_and_on_its_foot(tmp_path, profil
 
 def test_the_gradient_of_a_displacement_matches_finite_differences(tmp_path):
     problem, _ = posed(on_table(vessel(TUMBLER), limits={"max_relief": 6}), tmp_path)
-    stage = detail(1, 16, 4, Penalties(folds=0), Render(256))
-    assert gradient_error(problem, stage, disturbance=1) < 0.05
+    stage = detail(1, 16, 4, Penalties(folds=0), Render(160))
+    assert gradient_error(problem, stage, disturbance=1, pixels=0.04) < 0.03
 
 
 def test_the_frame_lies_in_the_shadow_and_other_light_is_counted(tmp_path):

@@ -36,7 +36,7 @@ def short_fit(job, parent, stages, **inputs):
     return design(description, folder, folder.checkpoints(), lambda *_: None, stages, 1024**2)
 
 
-def gradient_error(problem, stage, disturbance=5):
+def gradient_error(problem, stage, disturbance=5, pixels=0.3):
     """Of a recorded step, along three random broad waves."""
     random = np.random.default_rng(0)
     surfaces = [each.refined(stage.level) for each in problem.start.surfaces]
@@ -47,7 +47,7 @@ def gradient_error(problem, stage, disturbance=5):
     )
     gradient, found, expected = np.array(objective(point, 0.5, 0).gradient), [], []
     for _ in range(3):
-        way = np.array([each.disturbed(random, 0.3).values - each.values for each in surfaces])
+        way = np.array([each.disturbed(random, pixels).values - each.values for each in surfaces])
         up, down = (list(map(mi.TensorXf, np.array(point) + sign * way)) for sign in (1, -1))
         expected.append((objective(up, 0.5, 0).loss - objective(down, 0.5, 0).loss) / 2)
         found.append(np.vdot(gradient, way))
