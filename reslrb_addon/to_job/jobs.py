@@ -35,6 +35,7 @@ from .settings import (
     limits_of,
     optional,
     polish_of,
+    preset_abbe_of,
     shaper_entries,
     target_entries,
 )
@@ -108,6 +109,8 @@ def design_job(context: Any, refine: bool, placing: int | None = None) -> Export
         free=tuple(free),
         counts_other_light=True,
         instances=settings.instances,
+        resolution=settings.resolution or None,
+        sheet_abbe=preset_abbe_of(context.scene),
         polish=polish_of(context.scene),
         limits=limits_of(context.scene),
         targets=tuple(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...reslrb_core.errors import ReslrbError
-from ...reslrb_core.job.limits import NAMES, Limits
+from ...reslrb_core.job.limits import NAMES, PRESETS, Limits
 from ...reslrb_core.job.materials import checked_abbe
 
 SURFACES = ("MESH", "CURVE", "FONT")
@@ -34,6 +34,12 @@ def polish_of(scene: Any) -> float:
 
 def abbe_of(scene: Any) -> float:
     return checked_abbe(_as_typed(scene.reslrb.abbe))
+
+
+def preset_abbe_of(scene: Any) -> float:
+    """That of the preset whose polish and limits the scene has, or zero."""
+    settings = limits_of(scene), polish_of(scene)
+    return next((p.abbe for p in PRESETS.values() if (p.limits, p.polish) == settings), 0.0)
 
 
 def limits_of(scene: Any) -> Limits:

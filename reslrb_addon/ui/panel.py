@@ -51,6 +51,7 @@ class RESLRB_PT_more(_InSidebar):
         _how_it_is_seen(form, settings, settings.free)
         if "SHAPE" in settings.free:
             form.prop(settings, "instances")
+        form.prop(settings, "resolution")
         form.prop(settings, "abbe")
         for index, entry in enumerate(settings.more_shapers):
             box = _removable(form, "more_shapers", f"Piece {index + 2}", index)

@@ -15,7 +15,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from ...reslrb_core.job.description import MOST_INSTANCES
+from ...reslrb_core.job.description import MOST_INSTANCES, MOST_RESOLUTION
 from ...reslrb_core.job.limits import DEFAULT_POLISH
 from ..create.frame import show_target
 from ..to_job.settings import SURFACES
@@ -169,6 +169,13 @@ class ReslrbSettings(_Shaper, _Target, bpy.types.PropertyGroup):
     min_thickness: _limit("Least thickness (mm)", "The piece is nowhere thinner")
     max_thickness: _limit("Greatest thickness (mm)", "The piece must fit in a block this thick")
     max_slope: _limit("Steepest slope (degrees)", "The shaped surface is nowhere steeper", most=89)
+    resolution: IntProperty(
+        name="Resolution",
+        description="The pixels along the picture's longer side. More take longer, and show finer "
+        "detail. Zero takes what the light, the polish and the picture allow",
+        min=0,
+        max=MOST_RESOLUTION,
+    )
     instances: IntProperty(
         name="Attempts",
         description="Begin in several different ways, and finish the one that looks best",

@@ -84,8 +84,9 @@ def _expanded(path: Path, out: Path) -> list[Path]:
 def _folder_for(picture: Path, out: Path, options: DesignOptions) -> JobFolder:
     """The one that an earlier batch made for the same picture and options, or else a new one."""
     job, inputs = options.job_for(of_file(picture))
-    # A batch from before the polish setting goes on in its own folders.
+    # A batch from before the polish or the fringes goes on in its own folders.
     alike = [job] if options.is_polish_given else [job, replace(job, polish=None)]
+    alike += [replace(each, sheet_abbe=0.0) for each in alike]
     folder = next(
         each for each in _candidates(picture, out) if _is_free(each) or _holds(each, alike, inputs)
     )

@@ -175,6 +175,9 @@ def _scene(command: argparse.ArgumentParser) -> None:
         "--picture-offset", type=_typed(lengths.offset), metavar="RIGHT,UP", help=shift
     )
     _number(scene, "ior", "index of refraction (1.49)", "N")
+    _number(scene, "abbe", "the Abbe number, for colour fringes: acrylic has 57 (0, for none)", "V")
+    pixels = "pixels along the picture's longer side (256, or more where that shows more)"
+    scene.add_argument("--resolution", type=int, metavar="N", help=pixels)
     _number(scene, "sun-angle", "the width of the sun's disc (0.53, or 0 on a mirror)", "DEGREES")
     _length(scene, "lamp-distance", "from the lamp to the piece, for a torch or a mirror (300)")
     _length(scene, "lamp-size", "the width of that lamp (1)")

@@ -105,9 +105,9 @@ def design(
     pose = export_pose(work, work.names[0], shapes.get(work.names[0]))
     evaluations, settings = [], []
     for target in problem.targets:
-        light, lost = target.light(values, prediction_paths, job.seed)
+        seen, lost = target.predict(values, prediction_paths, job.seed)
         dropped, traced = dropped + lost, traced + prediction_paths
-        evaluations.append(seen := Evaluation.of(light, target.picture))
+        evaluations.append(seen)
         settings.append(setting_of(problem, result, values, target, seen, pose))
         if not target.is_confined:
             diagnostics.on_efficiency(target.rig, settings[-1].efficiency, warn)
@@ -149,7 +149,7 @@ def planned_stages(problem: Problem) -> Sequence[Stage]:
         any(target.is_tangled for target in problem.targets),
     )
     blur = min(target.blur.width for target in problem.targets)
-    return schedule(problem.work.job.quality, blur, finish)
+    return schedule(problem.work.job.quality, blur, finish, problem.targets[0].finest_pixel)
 
 
 def _stages(problem: Problem, before: Sequence[Evaluation]) -> Sequence[Stage]:

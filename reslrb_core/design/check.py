@@ -48,7 +48,10 @@ def check(job: DesignJob, folder: JobFolder) -> Outlook:
     worst = min(problem.targets, key=lambda target: target.contrast.total)
     return Outlook(
         tuple(target.frame.placement for target in problem.targets),
-        max(max(1, *blurs_of(each)) * each.frame.pixel_mm for each in problem.targets),
+        max(
+            max(each.finest_pixel, *blurs_of(each)) * each.frame.pixel_mm
+            for each in problem.targets
+        ),
         worst.contrast.total,
         pace * (_STEP_COST * steps + _FIXED_PATHS),
         advice_on(worst),

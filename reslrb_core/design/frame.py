@@ -23,7 +23,7 @@ from .placement import find_placement, lit_side
 from .unrolling import unrolling
 
 PIXELS = 256
-"""Along the picture's longer side."""
+"""Along the picture's longer side, in all that is measured in pixels. A film may be finer."""
 MARGIN = 32
 
 _LEAST_FACING = 0.1
@@ -64,6 +64,18 @@ class PictureFrame:
 
 def with_margin(picture: np.ndarray) -> np.ndarray:
     return np.pad(picture, ((MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)))
+
+
+def on_film(picture: np.ndarray, frame: tuple[int, ...], film: tuple[int, int]) -> np.ndarray:
+    """A picture of any resolution that fills `frame` pixels, on a `film` with the margin."""
+    for count, side in zip(film, frame, strict=True):
+        edges = (np.linspace(-MARGIN, side + MARGIN, count + 1) / side) * len(picture)
+        inside = np.clip(edges, 0, len(picture))
+        below = np.minimum(inside.astype(int), len(picture) - 1)
+        sums = np.cumsum(picture, axis=0, dtype=float)[below]
+        sums -= picture[below] * (below + 1 - inside)[:, None, None]
+        picture = (np.diff(sums, axis=0) / (edges[1] - edges[0])).swapaxes(0, 1)
+    return np.asarray(np.maximum(picture, 0))
 
 
 def without_margin(image: np.ndarray) -> np.ndarray:

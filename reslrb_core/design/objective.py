@@ -19,6 +19,7 @@ from ..scene.workpieces import Values
 from ..tracer.beam_tracer import BeamTracer
 from ..tracer.light_tracer import LightTracer
 from ..tracer.sampler import LatticeSampler
+from ..tracer.sensors.resampled import ResampledSensor
 from . import constraints
 from .cosines import Filters
 from .losses import LOSSES
@@ -217,7 +218,8 @@ class _ColorTerms:
         total, dropped, lights = mi.Float(0), mi.UInt32(0), []
         with self._work.bound(values), dr.isolate_grad():
             for aimed, source, comparison, exposure in self._views:
-                tracer = LightTracer(aimed.transport(values, source), comparison.sensor)
+                sensor = ResampledSensor(comparison.sensor, comparison.film)
+                tracer = LightTracer(aimed.transport(values, source), sensor)
                 image = tracer.render(self._count, seeds[0])
                 dr.enable_grad(image)
                 loss, light = comparison.loss(image * exposure, progress)

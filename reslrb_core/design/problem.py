@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import mitsuba as mi
@@ -12,7 +13,7 @@ import numpy as np
 
 from ..errors import ReslrbError
 from ..image.reading import read_picture
-from ..job.description import FACE_ARRAYS, AsItIs, DesignJob, FreeShape
+from ..job.description import FACE_ARRAYS, AsItIs, DesignJob, FreeShape, Picture
 from ..scene.displaced_piece import DisplacedPiece
 from ..scene.pieces import Piece
 from ..scene.workpieces import Values
@@ -25,6 +26,7 @@ from .parameters.displacement import DisplacedSurface
 from .parameters.start import start_heights
 from .parameters.surface import CosineSurface
 from .parameters.texture import TintTexture
+from .resolution import resolution_for
 from .sampling import export_cells
 from .targets import TargetImage
 
@@ -46,6 +48,7 @@ class Problem:
     def __init__(self, job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> None:
         self.targets = _targets(job, folder, warn)
         self.work, self.limits, self.seed = self.targets[0].rig.work, job.limits, job.seed
+        self.resolution = max(self.targets[0].painted.shape[:2])
         self.earlier: dict[tuple[str, int], np.ndarray] = {
             (free.object, index): start_heights(
                 free.object, face, folder.read_grid(free.start, name)
@@ -93,7 +96,7 @@ class Problem:
 
     def _surface(self, piece: Piece, index: int, faces: int) -> CosineSurface:
         face, thinnest = piece.faces[index], self.limits.min_thickness or 0
-        cells = export_cells(piece, index, self.work.job.quality, self.work.polish)
+        cells = export_cells(piece, index, self.work.job.quality, self.work.polish, self.resolution)
         # Faces in series each take a share of a step.
         pixels_per_slope = faces**0.5 * self._leverage(piece, index)
         unit_mm = float(np.sqrt(np.prod(face.size))) / pixels_per_slope
@@ -127,10 +130,10 @@ def by_piece(surfaces: Sequence[CosineSurface], items: Iterable[Item]) -> dict[s
 
 
 def _targets(job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> list[TargetImage]:
-    pictures = [
-        read_picture(folder.input_file(each.file), each.name, PIXELS, each.invert, warn)
-        for each in (target.picture for target in job.targets)
-    ]
+    def read(given: Picture, pixels: int) -> np.ndarray:
+        return read_picture(folder.input_file(given.file), given.name, pixels, given.invert, warn)
+
+    pictures = [read(target.picture, PIXELS) for target in job.targets]
     targets: list[TargetImage] = []
     rigs = lit_rigs(job, folder, warn)
     for target, picture in zip(job.targets, pictures, strict=True):
@@ -139,4 +142,11 @@ def _targets(job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> 
         except ReslrbError as error:
             which = f'For "{target.picture.name}": ' if len(job.targets) > 1 else ""
             raise ReslrbError(f"{which}{error}") from None
+    readers = [partial(read, target.picture) for target in job.targets]
+    # The stages of a fit serve all of them.
+    resolution = max(
+        resolution_for(job, *each, warn) for each in zip(targets, readers, strict=True)
+    )
+    for each, reader in zip(targets, readers, strict=True) if resolution != PIXELS else ():
+        each.paint(reader(resolution))
     return targets

@@ -9,10 +9,17 @@ from ..scene.pieces import Piece
 _MOST_TRIANGLES = 10**6
 _RENDERED_CELLS: dict[Quality, int] = {"draft": 700, "standard": 1024, "final": 1448}
 _TRIANGLES_A_RIM_CELL = 6
+# The usual grids serve a resolution of up to so many pixels.
+_SERVED_PIXELS, _CELLS_A_PIXEL = 384, 1.75
 
 
-def export_cells(piece: Piece, index: int, quality: Quality, polish: float) -> int:
+def export_cells(piece: Piece, index: int, quality: Quality, polish: float, resolution: int) -> int:
     """The root of the number of cells in this face's grid."""
+    usual = _usual_cells(piece, index, quality, polish)
+    return max(usual, round(_CELLS_A_PIXEL * resolution)) if resolution > _SERVED_PIXELS else usual
+
+
+def _usual_cells(piece: Piece, index: int, quality: Quality, polish: float) -> int:
     if not polish:
         return _RENDERED_CELLS[quality]
     share = max(_MOST_TRIANGLES - piece.kept_triangles(), _MOST_TRIANGLES / 2) / len(piece.faces)

@@ -1,5 +1,6 @@
 """What each quality spends, and on what. A schedule is plain data, and depends on no picture."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -11,6 +12,7 @@ _FINE_POLISH = 0.001
 # In pixels. A light that blurs more hides all that those stages could add.
 _WIDE_BLUR = 3
 _TIGHT = 50
+_FINE_LEVEL = 384
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Penalties:
 
 
 _FIRM, _MIDDLE, _WEAK = Penalties(0.03), Penalties(0.012), Penalties(0.003, 2e-7)
+_SLIGHT = Penalties(3e-4, 1e-8)
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,8 @@ class Stage:
     steps: int
     level: int
     """The greatest wavenumber of a face, or the texels across a colour."""
-    pixel: int
-    """The width of the film's pixels, in those of the picture."""
+    pixel: float
+    """The width of the film's pixels, in 256ths of the picture's longer side."""
     renders: tuple[Render, ...]
     penalties: Penalties | None = None
     """With them comes that on the workshop's limits."""
@@ -70,7 +73,7 @@ class Stage:
     """The share of the contrast within reach that it aims at."""
 
     def step_cost(self) -> int:
-        return sum(render.cells**2 + (200 // self.pixel) ** 2 for render in self.renders)
+        return sum(render.cells**2 + int(200 // self.pixel) ** 2 for render in self.renders)
 
 
 def gather(steps: int, level: int, cells: int, span: tuple[float, float] = (0, 1)) -> Stage:
@@ -81,7 +84,7 @@ def gather(steps: int, level: int, cells: int, span: tuple[float, float] = (0, 1
 
 
 def detail(
-    steps: int, level: int, pixel: int, penalties: Penalties = _FIRM, *renders: Render
+    steps: int, level: int, pixel: float, penalties: Penalties = _FIRM, *renders: Render
 ) -> Stage:
     """Without `renders`, it fits for one polish between half of the job's and all of it."""
     renders = renders or (Render(level, polish=0.7),)
@@ -95,8 +98,10 @@ def color(steps: int, texels: int, paths: int, span: tuple[float, float] = (0, 1
     return Stage("Colouring", "color", "weighted", "adam", steps, texels, 1, renders, None, span)
 
 
-def schedule(quality: Quality, blur: float, finish: Finish) -> tuple[Stage, ...]:
-    """`blur` is the width in pixels of the spot that the lights make of a point."""
+def schedule(quality: Quality, blur: float, finish: Finish, pixel: float = 1) -> tuple[Stage, ...]:
+    """`blur` is the width of the spot that the lights make of a point, and `pixel` that of the
+    finest film's pixels, both in 256ths of the picture.
+    """
     shaping = _shaping(quality, finish.polish < _FINE_POLISH and blur < _WIDE_BLUR)
     if finish.is_confined:
         shaping = _confined(quality, finish)
@@ -104,12 +109,36 @@ def schedule(quality: Quality, blur: float, finish: Finish) -> tuple[Stage, ...]
     # A shaped face spreads small parts of itself over much of the picture, so it needs more texels.
     texels = paths // 2 if finish.has_shape else 256
     coloring = color(25, texels // 4, 512, (0, 0.5)), color(steps, texels, paths, (0.5, 1))
-    return (*(shaping if finish.has_shape else ()), *(coloring if finish.has_color else ()))
+    if pixel < 1:
+        shaping = _finer(shaping, quality, pixel, finish.cells)
+        coloring = coloring[0], _scaled(coloring[1], pixel)
+    stages = (*(shaping if finish.has_shape else ()), *(coloring if finish.has_color else ()))
+    return tuple(_scaled(each, pixel) if each.pixel < pixel else each for each in stages)
 
 
 def refining(stages: Sequence[Stage]) -> list[Stage]:
     """Those that can add to a finished design. The coarser ones would lose its detail."""
-    return [stage for stage in stages if stage.pixel == 1]
+    return [stage for stage in stages if stage.pixel <= max(1, min(each.pixel for each in stages))]
+
+
+def _scaled(stage: Stage, pixel: float) -> Stage:
+    """The same work for each pixel, on another film."""
+    factor = stage.pixel / pixel
+    renders = tuple(replace(each, cells=round(each.cells * factor)) for each in stage.renders)
+    return replace(stage, pixel=pixel, level=round(stage.level * factor), renders=renders)
+
+
+def _finer(stages: list[Stage], quality: Quality, pixel: float, cells: int | None) -> list[Stage]:
+    """The stages that only perfect the usual film give way to ones on ever finer films."""
+    if cells:
+        return [*stages, replace(stages[-1], pixel=pixel)]
+    kept = stages[: 1 + next(n for n, each in enumerate(stages) if each.pixel == 1)]
+    steps, count = (
+        {"draft": 30, "standard": 70, "final": 160}[quality],
+        math.ceil(-math.log2(pixel)),
+    )
+    widths = (pixel ** (n / count) for n in range(1, count + 1))
+    return kept + [detail(steps, round(_FINE_LEVEL / each), each, _SLIGHT) for each in widths]
 
 
 def _confined(quality: Quality, finish: Finish) -> list[Stage]:
@@ -137,7 +166,7 @@ def _shaping(quality: Quality, is_sharp: bool) -> list[Stage]:
         return [*stages, detail(40, 128, 4), detail(40, 192, 2, _MIDDLE), detail(40, 320, 1, _WEAK)]
     stages += [detail(100, 160, 4), detail(100, 256, 2, _MIDDLE), detail(50, 384, 1, _WEAK)]
     if is_sharp:
-        stages.append(detail(70, 640, 1, Penalties(3e-4, 1e-8)))
+        stages.append(detail(70, 640, 1, _SLIGHT))
         steps = 200 if quality == "final" else 20
         return [*stages, detail(steps, 1024, 1, Penalties(3e-4, 1e-9))]
     # Nobody knows their polish exactly. A wider one needs fewer paths.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from ..scene.other_light import other_light
 from ..scene.response import landings_of
 from ..scene.rig import AS_DESIGNED, Perturbation, Rig
 from ..scene.workpieces import Values
+from ..tracer.film import Film
+from ..tracer.sensors.resampled import ResampledSensor
 from . import diagnostics
 from .contrast import Contrast, left_by_floor, lifted
-from .frame import MARGIN, with_margin, without_margin
+from .frame import MARGIN, on_film, with_margin, without_margin
 from .layout import layout_of
 from .lighting import differ_in_color
 from .losses.base import Reference
@@ -30,6 +33,7 @@ _CLIPPED = 0.03
 _FULL_CONTRAST = 0.93
 # Of the mean. A confined fit cannot drain its blacks, and an even ground looks better than streaks.
 _STRAY_FLOOR = 0.25
+_MOST_PATH_FACTOR = 8
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Evaluation:
 
     @classmethod
     def of(cls, light: np.ndarray, picture: np.ndarray) -> Evaluation:
+        picture = np.broadcast_to(picture, light.shape)
         return cls(picture, exposed_like(light, picture), score_db(light, picture))
 
     def likeness(self) -> tuple[float, float]:
@@ -60,9 +65,10 @@ class TargetImage:
         self.rig, self.name, self._exposure = rig, target.picture.short_name(), target.exposure
         has_color = colorfulness(picture) > _NOTICEABLE_COLOR
         in_color = bool(work.tints) or (has_color and differ_in_color(rig.lights))
-        if target.exposure is None or not work.tints:
-            picture = picture / max(picture.max(), 1)
-        self.picture = picture if in_color else luminance(picture)
+        self._in_color, self._is_relative = in_color, target.exposure is None or not work.tints
+        self.picture = self.painted = self._prepared(picture)
+        """The first has `PIXELS` along its longer side, and is what all measures in pixels refer
+        to. The second has the resolution that is fitted and predicted."""
 
         layout = layout_of(rig, self.picture, target.view, warn)
         self.frame, self.leverages, self.blur = layout.frame, layout.leverages, layout.blur
@@ -94,18 +100,31 @@ class TargetImage:
         diagnostics.on_polish(rig, across, self.frame.pixel_mm, warn)
         diagnostics.on_reach(self.name, rig, flat, self.frame.spots, (overhang == 0).any(), warn)
 
-    def wanted(self, of_shape: bool) -> np.ndarray:
-        """A tint can only take light away, so the shape brings that of the strongest channel."""
-        is_tinted = of_shape and self.rig.work.tints
-        return self.picture.max(axis=2, keepdims=True) if is_tinted else self.picture
+    @property
+    def finest_pixel(self) -> float:
+        """The width of a pixel of `painted`, in those of `picture`."""
+        return max(self.picture.shape[:2]) / max(self.painted.shape[:2])
 
-    def reference(self, pixel: int, of_shape: bool, contrast: float = 1) -> Reference:
+    def paint(self, picture: np.ndarray) -> None:
+        """Take the picture at another resolution."""
+        self.painted = self._prepared(picture)
+
+    def wanted(self, of_shape: bool, pixel: float = 1) -> np.ndarray:
+        """A tint can only take light away, so the shape brings that of the strongest channel."""
+        picture = self.painted if pixel < 1 else self.picture
+        return picture.max(axis=2, keepdims=True) if of_shape and self.rig.work.tints else picture
+
+    def reference(self, pixel: float, of_shape: bool, contrast: float = 1) -> Reference:
         """On a film whose pixels are about `pixel` times as wide as the picture's."""
         # A trace of light, so that a channel that is all black still has a place for it.
-        wanted = lifted(self.wanted(of_shape), contrast) + 1e-9
-        layers = with_margin(np.dstack([np.ones_like(wanted[..., 0]), wanted]))
-        rows, columns = (round(side / pixel) for side in layers.shape[:2])
-        in_frame, *bands = resized(layers, columns, rows).transpose(2, 0, 1)
+        wanted = lifted(self.wanted(of_shape, pixel), contrast) + 1e-9
+        layers = np.dstack([np.ones_like(wanted[..., 0]), wanted])
+        rows, columns = (round((side + 2 * MARGIN) / pixel) for side in self.picture.shape[:2])
+        if pixel < 1:
+            layers = on_film(layers, self.picture.shape[:2], (rows, columns))
+        else:
+            layers = resized(with_margin(layers), columns, rows)
+        in_frame, *bands = layers.astype(np.float32).transpose(2, 0, 1)
         return Reference(np.array(bands), in_frame.copy(), pixel)
 
     def exposure(self, white: Values, seed: int) -> float:
@@ -126,21 +145,44 @@ class TargetImage:
         return float(needs[order[rank]])
 
     def light(
-        self, values: Values, paths: int, seed: int, perturbation: Perturbation = AS_DESIGNED
+        self,
+        values: Values,
+        paths: int,
+        seed: int,
+        perturbation: Perturbation = AS_DESIGNED,
+        shape: tuple[int, ...] | None = None,
     ) -> tuple[np.ndarray, int]:
-        """In the frame. Also returns how many paths were dropped as not finite."""
-        sensor = self.frame.sensor(self.picture.shape[2])
-        image, dropped = self.rig.render(values, sensor, paths, seed, perturbation)
-        other = self.other_light if image.shape[2] == 3 else luminance(self.other_light)
-        return without_margin(image + other), dropped
+        """In the frame, with the rows and columns of `shape` or of the picture.
+
+        Also returns how many paths were dropped as not finite.
+        """
+        (rows, columns), channels = (shape or self.picture.shape)[:2], self.picture.shape[2]
+        film = Film(columns, rows, 3 if self.rig.disperses(perturbation) else channels)
+        in_frame = partial(ResampledSensor, film=film, margin=MARGIN)
+        sensor = self.frame.sensor(film.channels)
+        image, dropped = self.rig.render(values, sensor, paths, seed, perturbation, in_frame)
+        other = resized(without_margin(self.other_light), columns, rows)
+        if channels == 3:
+            return image + other, dropped
+        return (image if film.channels == 1 else _as_if_white(image)) + luminance(other), dropped
+
+    def predict(self, values: Values, paths: int, seed: int) -> tuple[Evaluation, int]:
+        """At the painted resolution. `paths` is for a grey picture of the usual one."""
+        more = min(max(self.finest_pixel**-2, 1) * (1 + self.rig.disperses()), _MOST_PATH_FACTOR)
+        light, dropped = self.light(values, round(paths * more), seed, shape=self.painted.shape)
+        return Evaluation.of(light, self.painted), dropped
 
     def evaluate(self, values: Values, paths: int, seed: int) -> Evaluation:
-        return Evaluation.of(self.light(values, paths, seed)[0], self.picture)
+        return self.predict(values, paths, seed)[0]
 
     def efficiency(self, values: Values) -> float:
         landings = landings_of(self.rig, values, is_sharp=False)
         in_frame = landings.flux[self.frame.overhang(landings.points) == 0].sum()
         return float(in_frame / (landings.received or landings.flux.sum()))
+
+    def _prepared(self, picture: np.ndarray) -> np.ndarray:
+        picture = picture / max(picture.max(), 1) if self._is_relative else picture
+        return picture if self._in_color else luminance(picture)
 
     def _other_light(self, target: Target) -> np.ndarray:
         job, (rows, columns, _) = self.rig.work.job, with_margin(self.picture).shape
@@ -150,3 +192,9 @@ class TargetImage:
         lights = [light for light in job.lights if light.name in target.lights]
         found = other_light(self.rig, lights, points.reshape(-1, 3), normal).reshape(points.shape)
         return resized(found, columns, rows, is_smooth=True) * self.frame.unit
+
+
+def _as_if_white(light: np.ndarray) -> np.ndarray:
+    """A grey picture is judged whatever the colour of its light, so only the fringes have any."""
+    grey, totals = luminance(light), light.sum(axis=(0, 1))
+    return np.where(totals > 0, light * grey.sum() / np.maximum(totals, 1e-30), grey)

@@ -43,7 +43,7 @@ def setting_of(
     right = normalized(np.cross(pose[:3, :3] @ placement.up, normal))
     # The frame's own middle is exact, where it lies on the wall.
     middle = moved(np.array(placement.centre), pose)
-    rows, columns = np.array(seen.picture.shape[:2]) * frame.pixel_mm
+    rows, columns = np.array(target.picture.shape[:2]) * frame.pixel_mm
     faults = _faults(problem, parameters, values, target) if problem.work.pieces else ()
     return Setting(
         target.name,
@@ -66,6 +66,8 @@ def _faults(
 ) -> Iterator[tuple[str, Values, Perturbation]]:
     yield "As designed", values, AS_DESIGNED
     centre, work = target.frame.spots.mean(axis=0), problem.work
+    if (abbe := work.job.sheet_abbe) and not target.rig.disperses():
+        yield f"With its colour fringes, Abbe number {abbe:g}", values, Perturbation(abbe=abbe)
     for share in _THROW_ERRORS if target.frame.is_on_receiver else ():
         way = "further" if share > 0 else "nearer"
         name = f"Wall {plain(abs(share) * float(np.linalg.norm(centre)), 2)} mm {way}"
@@ -79,7 +81,9 @@ def _faults(
 
 
 def _trial(target: TargetImage, name: str, values: Values, perturbation: Perturbation) -> Trial:
-    light, _ = target.light(values, _TRIAL_PATHS, 0, perturbation)
+    # A path of one wavelength serves one channel or two.
+    paths = _TRIAL_PATHS * (3 if target.rig.disperses(perturbation) else 1)
+    light, _ = target.light(values, paths, 0, perturbation)
     rows, columns = (max(1, side // 2) for side in light.shape[:2])
     found = Evaluation.of(*(resized(each, columns, rows) for each in (light, target.picture)))
     return Trial(name, found.caustic, found.score_db)

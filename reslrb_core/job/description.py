@@ -6,13 +6,14 @@ Stored jobs must keep opening: a new field needs a default, and anything else a 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import PurePath
 from typing import Literal, get_args
 
 from ..errors import ReslrbError
 from .lights import Glow, Light
 from .limits import NO_LIMITS, Limits, checked_polish
-from .materials import Glass, Learnt, Material, Vector, casts_caustics, file_of
+from .materials import Glass, Learnt, Material, Vector, casts_caustics, checked_abbe, file_of
 
 FORMAT = 1
 
@@ -25,6 +26,7 @@ FACE_ARRAYS = ("points", "back_points")
 """In the file that a shape starts from: a grid for each of its free faces."""
 
 _GREATEST_DEPTH, MOST_INSTANCES = 1024, 16
+LEAST_RESOLUTION, MOST_RESOLUTION = 64, 2048
 _GREATEST_IOR = 4.1  # germanium, the densest lens material in use
 
 
@@ -186,6 +188,10 @@ class DesignJob(SceneJob):
     """Whether the light that reaches the frame past the pieces counts. If not, it is masked off."""
     warnings: tuple[str, ...] = ()
     """From whoever wrote the job, for its report and its sheet."""
+    resolution: int | None = None
+    """The pixels along a picture's longer side. None takes what the scene and the picture allow."""
+    sheet_abbe: float = 0.0
+    """For glass without an Abbe number of its own: the sheet shows the fringes of this one."""
     kind: Literal["design"] = "design"
 
     def __post_init__(self) -> None:
@@ -194,6 +200,8 @@ class DesignJob(SceneJob):
             raise ReslrbError('List at least one entry under "free", and one under "targets".')
         if self.polish is not None:
             checked_polish(self.polish)
+        checked_resolution(self.resolution)
+        checked_abbe(self.sheet_abbe)
         if not 3 <= self.max_depth <= _GREATEST_DEPTH:
             raise ReslrbError(f'"max_depth" is {self.max_depth}. Use 3 to {_GREATEST_DEPTH}.')
         if not (isinstance(self.instances, int) and 1 <= self.instances <= MOST_INSTANCES):
@@ -274,6 +282,17 @@ class LearnJob(_AnyJob):
 
 
 Job = DesignJob | CheckJob | TraceJob | LearnJob
+
+
+def checked_resolution(resolution: object) -> int | None:
+    if resolution is None:
+        return None
+    if isinstance(resolution, Integral) and LEAST_RESOLUTION <= int(resolution) <= MOST_RESOLUTION:
+        return int(resolution)
+    raise ReslrbError(
+        f"The resolution is {resolution!r}. "
+        f"Use a whole number of pixels from {LEAST_RESOLUTION} to {MOST_RESOLUTION}."
+    )
 
 
 def _check_names(noun: str, defined: list[str], used: Iterable[str]) -> None:

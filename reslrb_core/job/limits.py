@@ -77,14 +77,18 @@ class Preset:
     limits: Limits
     polish: float = DEFAULT_POLISH
     """An estimate for the process: we know of no measurement on a caustic piece."""
+    abbe: float = 0.0
+    """Typical of the material."""
 
 
 PRESETS = {
-    "milled-acrylic": Preset(1.49, Limits(cutter_radius=3.175, min_thickness=5, max_slope=35), 0.2),
+    "milled-acrylic": Preset(
+        1.49, Limits(cutter_radius=3.175, min_thickness=5, max_slope=35), 0.2, 57
+    ),
     # It is polished by hand, which cannot follow a tighter hollow.
-    "printed-resin": Preset(1.52, Limits(cutter_radius=1, min_thickness=3, max_slope=45), 0.5),
+    "printed-resin": Preset(1.52, Limits(cutter_radius=1, min_thickness=3, max_slope=45), 0.5, 50),
     # From a mould that is taken off a milled master.
-    "cast-resin": Preset(1.53, Limits(cutter_radius=3.175, min_thickness=6, max_slope=30), 0.2),
+    "cast-resin": Preset(1.53, Limits(cutter_radius=3.175, min_thickness=6, max_slope=30), 0.2, 50),
     "polished-metal": Preset(None, Limits(cutter_radius=6, min_thickness=3, max_slope=15), 0.3),
 }
 

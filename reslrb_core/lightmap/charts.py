@@ -78,7 +78,8 @@ class ChartFilm:
     def __init__(self, charts: Sequence[Chart]) -> None:
         self._charts, self._count = charts, dr.opaque(mi.UInt32, len(charts))
         self._starts = np.cumsum([0, *(chart.depths.size for chart in charts)])
-        self._table = mi.Float(np.ravel(list(map(_row, charts, self._starts))))
+        # From a list: whether NumPy's memory is aligned would be compiled into the kernel.
+        self._table = mi.Float(np.ravel(list(map(_row, charts, self._starts))).tolist())
         self._depths = mi.Float(np.concatenate([chart.depths.ravel() for chart in charts]))
         self._sums = dr.zeros(mi.Float, 4 * len(self._depths))
 

@@ -21,7 +21,7 @@ _MAX_DEPTH, _ROULETTE_DEPTH = 16, 6
 _BATCH_SIZE = 2**22
 _LEAST_SHARE = 1 / 64
 _MOST_SHADING = 2
-_BLOCK = 64
+_TILE = 16
 
 
 @dataclass
@@ -81,7 +81,7 @@ class PhotonTracer:
         for transport, share in self._transports:
             batches = -(-round(paths * share) // _BATCH_SIZE)
             for batch in range(batches):
-                sampler = _BlockSampler(round(paths * share / batches), seed, batch)
+                sampler = _JitteredSampler(round(paths * share / batches), seed, batch)
                 photons = self._landed(transport, sampler)
                 photons.flux *= number(1 / (batches * sampler.columns * sampler.rows))
                 done += share / batches
@@ -111,20 +111,21 @@ class PhotonTracer:
         return replace(record.photon, flux=record.photon.flux * record.landings)
 
 
-class _BlockSampler(PathSampler):
-    """Shifts the samples of the light anew for each block of neighbouring paths.
+class _JitteredSampler(PathSampler):
+    """Takes its points on the light at random.
 
-    A Kronecker sequence that runs on along the rows of a grid repeats itself along diagonals, and
-    the error of the estimate then shows as stripes.
+    A Kronecker sequence that runs along the rows of a grid repeats itself along diagonals, and the
+    error of the estimate then shows as stripes. Only the wavelength keeps one, within each tile.
     """
 
     def emission(self) -> EmissionSample:
         sample = super().emission()
-        bits = self._hash(self._index // _BLOCK, mi.UInt32(1))
-        shifts = mi.Vector3f([mi.Float(each >> 8) * 2**-24 for each in bits[:3]])
-        shifted = mi.Vector3f(*sample.secondary, sample.choice) + shifts
-        u, v, choice = shifted - dr.floor(shifted)
-        return replace(sample, secondary=mi.Point2f(u, v), choice=choice)
+        on_light = self.vertex(mi.UInt32(_MAX_DEPTH + 1)).direction
+        choice = (
+            sample.choice
+            + mi.Float(self._hash(self._index // _TILE, mi.UInt32(1))[0] >> 8) * 2**-24
+        )
+        return replace(sample, secondary=on_light, choice=choice - dr.floor(choice))
 
     def sign(self) -> mi.Float:
         column, row = mi.Point2u(super().emission().primary * mi.Point2f(self._columns, self._rows))

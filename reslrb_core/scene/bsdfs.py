@@ -31,7 +31,8 @@ class RefractingGlass(mi.BSDF):
         self._ior, self._tint, self._fresnel = number(_index(glass.ior)), tint, glass.fresnel
         self._abbe = number(glass.abbe) if glass.abbe else None
         self.ior_offset: mi.Float | None = None
-        """Only `Workpieces.bound` sets it."""
+        self.other_abbe: mi.Float | None = None
+        """Only `Workpieces.bound` sets these."""
         flags = mi.BSDFFlags
         self.m_flags = flags.DeltaTransmission | flags.FrontSide | flags.BackSide
         self.m_components = [self.m_flags]
@@ -53,7 +54,8 @@ class RefractingGlass(mi.BSDF):
 
     def ior_at(self, si: mi.SurfaceInteraction3f) -> mi.Float:
         ior = self._ior if self.ior_offset is None else self._ior + self.ior_offset
-        return ior if self._abbe is None else index_at(si, ior, self._abbe)
+        abbe = self._abbe if self.other_abbe is None else self.other_abbe
+        return ior if abbe is None else index_at(si, ior, abbe)
 
     def traverse(self, callback: mi.TraversalCallback) -> None:
         if self._tint:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 
@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import ReslrbError
 from ..job.description import DesignJob, InCamera, Target
 from ..job.lights import Light
+from ..tracer.emitters import Source
 from ..tracer.light_tracer import LightTracer
 from ..tracer.path import Transport
 from ..tracer.scene import Scene
@@ -19,6 +20,7 @@ from ..tracer.sensors.base import Sensor
 from ..tracer.sensors.receiver import ReceiverSensor
 from .boxes import Box
 from .build import StaticScene
+from .dispersion import Dispersed
 from .emitters import emitter_of
 from .opaque import number, vector
 from .portals import Portal, PortalSampler, find_portals
@@ -35,6 +37,8 @@ class Perturbation:
 
     ior_offset: float = 0
     receiver_shift: tuple[float, ...] = (0, 0, 0)
+    abbe: float = 0
+    """Zero leaves the pieces their own."""
 
 
 AS_DESIGNED = Perturbation()
@@ -95,14 +99,22 @@ class Rig:
         paths: int,
         seed: int,
         perturbation: Perturbation = AS_DESIGNED,
+        through: Callable[[Sensor], Sensor] = lambda sensor: sensor,
     ) -> tuple[np.ndarray, int]:
         """The image under the real lights, and how many paths were dropped as not finite."""
         if isinstance(sensor, ReceiverSensor):
             sensor = replace(sensor, shift=vector(perturbation.receiver_shift))
-        aimed = AimedRig(self, values)
-        with self.work.bound(values, number(perturbation.ior_offset)):
-            tracer = LightTracer(aimed.transport(values, aimed.source()), sensor)
+        aimed, abbe = (
+            AimedRig(self, values),
+            number(perturbation.abbe) if perturbation.abbe else None,
+        )
+        source = Dispersed(aimed.source()) if self.disperses(perturbation) else aimed.source()
+        with self.work.bound(values, number(perturbation.ior_offset), abbe):
+            tracer = LightTracer(aimed.transport(values, source), through(sensor))
             return np.array(tracer.render(paths, seed)), int(tracer.dropped[0])
+
+    def disperses(self, perturbation: Perturbation = AS_DESIGNED) -> bool:
+        return bool(perturbation.abbe) or self.work.job.disperses()
 
     def _light(self, lights: Sequence[Light]) -> None:
         work, self.lights = self.work, lights
@@ -137,7 +149,7 @@ class AimedRig:
         portals = [portal] if portal else self.portals
         return PortalSampler(portals, self._box, self._bounds, is_sharp=is_sharp)
 
-    def transport(self, values: Values, source: PortalSampler) -> Transport:
+    def transport(self, values: Values, source: Source) -> Transport:
         """Trace it within `Workpieces.bound`, unless every tint is white."""
         rig = self._rig
         shapes = [s for name, at in self._pieces.items() for s in at(values.faces.get(name))]

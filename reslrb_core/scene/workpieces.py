@@ -100,21 +100,25 @@ class Workpieces:
         return np.concatenate(shaped + unshaped)
 
     @contextmanager
-    def bound(self, values: Values, ior_offset: mi.Float | None = None) -> Iterator[None]:
+    def bound(
+        self, values: Values, ior_offset: mi.Float | None = None, abbe: mi.Float | None = None
+    ) -> Iterator[None]:
         """Mitsuba reads a material's values from the material, so they are lent to it."""
         glasses = [p.bsdf for p in self.pieces.values() if isinstance(p.bsdf, RefractingGlass)]
 
-        def lend(colors: Mapping[str, mi.TensorXf], offset: mi.Float | None) -> None:
+        def lend(
+            colors: Mapping[str, mi.TensorXf], offset: mi.Float | None, abbe: mi.Float | None
+        ) -> None:
             for name, tint in self.tints.items():
                 tint.texels = colors.get(name)
             for glass in glasses:
-                glass.ior_offset = offset
+                glass.ior_offset, glass.other_abbe = offset, abbe
 
-        lend(values.colors, ior_offset)
+        lend(values.colors, ior_offset, abbe)
         try:
             yield
         finally:
-            lend({}, None)
+            lend({}, None, None)
 
     def onward_at(self, name: str) -> np.ndarray:
         """The way that the key light travels there, in the job's coordinates."""

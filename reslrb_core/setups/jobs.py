@@ -29,7 +29,7 @@ def job_of(
 ) -> tuple[DesignJob, dict[str, bytes]]:
     """The job, and its files."""
     picture = replace(given.picture, invert=invert)
-    material = Metal() if setup.ior is None else Glass(setup.ior)
+    material = Metal() if setup.ior is None else Glass(setup.ior, abbe=setup.abbe or 0.0)
     job = DesignJob(
         objects=(
             SceneObject(free.object, PIECE_FILE, (material,)),

@@ -12,7 +12,7 @@ from ..geometry.mesh import Mesh
 from ..geometry.numbers import plain
 from ..geometry.polygons import Loops, prism
 from ..geometry.relief import Relief
-from ..job.description import DesignJob, FreeShape, Quality
+from ..job.description import DesignJob, FreeShape, Quality, checked_resolution
 from ..job.limits import NAMES, Limits, checked_polish, preset_named
 from . import lengths
 from .framing import Framing
@@ -22,7 +22,7 @@ from .outlines import ellipse, read_outline
 from .pictures import GivenPicture
 from .setup import Setup, check_length, setup_named
 
-_NOT_LENGTHS = ("ior", "sun_angle", "incidence", "wall_tilt", "max_slope")
+_NOT_LENGTHS = ("ior", "abbe", "sun_angle", "incidence", "wall_tilt", "max_slope")
 _LEAST_SHARE_OF_STOCK = 0.2
 
 
@@ -43,6 +43,8 @@ class DesignOptions:
     """From a file, at its final size."""
     stock: float | None
     warnings: tuple[str, ...]
+    resolution: int | None
+    sheet_abbe: float
 
     @classmethod
     def of(
@@ -55,6 +57,7 @@ class DesignOptions:
         invert: bool,
         polish: Length | None = None,
         outline: str | PathLike[str] | None = None,
+        resolution: int | None = None,
         **settings: Any,
     ) -> "DesignOptions":
         """`settings` are the workshop's limits and the setup's measures. None changes nothing."""
@@ -84,6 +87,7 @@ class DesignOptions:
             *(setup, measures, limits, quality, seed, instances, bool(invert)),
             workshop.polish if given is None else checked_polish(given),
             *(given is not None, framing, is_round, loops, stock, tuple(warnings)),
+            *(checked_resolution(resolution), workshop.abbe),
         )
 
     def job_for(self, picture: GivenPicture) -> tuple[DesignJob, dict[str, bytes]]:
@@ -92,6 +96,7 @@ class DesignOptions:
         free = FreeShape("slab", top=self.stock)
         job, inputs = job_of(self._blank(setup), free, picture, self.invert, self.name, setup)
         job = replace(job, quality=self.quality, seed=self.seed, instances=self.instances)
+        job = replace(job, resolution=self.resolution, sheet_abbe=self.sheet_abbe)
         return replace(job, limits=self.limits, polish=self.polish, warnings=self.warnings), inputs
 
     def _blank(self, setup: Setup) -> Mesh:

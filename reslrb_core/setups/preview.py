@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ReslrbError
-from ..job.description import AsItIs, DesignJob
+from ..job.description import AsItIs, DesignJob, checked_resolution
 from ..job.limits import DEFAULT_POLISH, checked_polish
 from .framing import Framing
 from .jobs import job_of
@@ -32,6 +32,7 @@ class Preview:
         units: str | None,
         face: str | None,
         turn: float,
+        resolution: int | None = None,
         **settings: Any,
     ) -> "Preview":
         if invert and picture is None:
@@ -48,4 +49,5 @@ class Preview:
         free = AsItIs(mesh.name if mesh.name != "wall" else "piece")
         job, inputs = job_of(placed.solid, free, given, bool(invert), setup, measures)
         job = replace(job, polish=checked_polish(polish), warnings=placed.warnings)
+        job = replace(job, resolution=checked_resolution(resolution))
         return cls(job, inputs, placed.reading)

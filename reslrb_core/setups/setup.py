@@ -10,7 +10,7 @@ from ..geometry.numbers import plain
 from ..geometry.polygons import rectangle
 from ..job.description import Placement
 from ..job.lights import Lamp, Light, Sun
-from ..job.materials import Vector
+from ..job.materials import Vector, checked_abbe
 from ..storage.meshes import InstancedMesh
 
 _LEAST_MM, _GREATEST_MM = 0.01, 1e6
@@ -45,6 +45,7 @@ class Setup:
     thickness: float = 10
     throw: float = 300
     ior: float | None = 1.49
+    abbe: float | None = 0.0
     sun_angle: float | None = None
     lamp_distance: float | None = None
     lamp_size: float | None = None
@@ -65,6 +66,7 @@ class Setup:
         check_length("lamp size", self.lamp_size, least=0)
         for shift in self.picture_offset:
             check_length("picture offset", shift, least=-_GREATEST_MM)
+        checked_abbe(self.abbe or 0)
         if self.incidence is not None:
             _check_angles(self.incidence, self.wall_tilt or 0)
 
@@ -134,7 +136,7 @@ SETUPS = {
     "window": Setup(),
     "sun": Setup(sun_angle=0.53),
     "torch": Setup(lamp_distance=300, lamp_size=1),
-    "mirror": Setup(throw=200, ior=None, incidence=45, wall_tilt=0),
+    "mirror": Setup(throw=200, ior=None, abbe=None, incidence=45, wall_tilt=0),
 }
 _LAMP = ("lamp_distance", "lamp_size")
 _OF_ANY_MIRROR = ("sun_angle", *_LAMP)
