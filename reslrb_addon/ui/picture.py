@@ -31,7 +31,8 @@ class RESLRB_OT_open_picture(bpy.types.Operator):
     filepath: StringProperty(description="The picture", subtype="FILE_PATH", options={"SKIP_SAVE"})
     filter_glob: StringProperty(
         description="The kinds of file that are listed",
-        default=";".join(f"*.{each}" for each in _ENDINGS.split()), options={"HIDDEN"}
+        default=";".join(f"*.{each}" for each in _ENDINGS.split()),
+        options={"HIDDEN"},
     )
     index: IntProperty(description="Which picture", min=0, options={"HIDDEN", "SKIP_SAVE"})
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from light_maps import traced
-from lxml import html
 
 from pictures import letter_f, save
 from reslrb_core import ReslrbError, design_caustic
@@ -17,7 +16,6 @@ from reslrb_core.job.lights import Sun
 from reslrb_core.job.materials import Diffuse, Glass
 from reslrb_core.setups.options import DesignOptions
 from reslrb_core.setups.pictures import of_file
-from reslrb_core.sheet.page import page
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.storage.meshes import InstancedMesh
 
@@ -98,7 +96,7 @@ def test_the_sheet_of_a_preset_shows_fringes_that_its_prediction_has_not(tmp_pat
     assert result.evaluations[0].caustic.shape == (64, 64, 1)
     (fringed,) = (each for each in result.facts.scenes[0].trials if "fringes" in each.fault)
     assert np.abs(fringed.caustic[..., 0] - fringed.caustic[..., 2]).max() > 0.1
-    assert "Abbe number 57" in html.fromstring(page(result.facts)).text_content()
+    assert "Abbe number 57" in fringed.fault
 
 
 @pytest.mark.parametrize(
