@@ -40,19 +40,16 @@ class Props:
         return sheet
 
     def turned(self, name: str, profile: Sequence[Any], at: Triple, material: Any) -> Any:
-        """From (radius, height) points that run up its outside: from axis to axis, or in a loop."""
-        is_ring = profile[0][0] > 0
+        """From (radius, height) points, which run up its outside and start and end on its axis."""
         around = np.linspace(0, math.tau, _SEGMENTS, endpoint=False)
-        rings = profile if is_ring else profile[1:-1]
-        points = [(r * math.cos(a), r * math.sin(a), z) for r, z in rings for a in around]
+        rings = [[(r * math.cos(a), r * math.sin(a), z) for a in around] for r, z in profile[1:-1]]
+        points = [point for ring in rings for point in ring]
         here = np.arange(len(points)).reshape(-1, _SEGMENTS)
-        here = np.vstack([here, here[0]]) if is_ring else here
         onward = np.roll(here, -1, axis=1)
         faces = np.dstack([here[:-1], onward[:-1], onward[1:], here[1:]]).reshape(-1, 4).tolist()
-        if not is_ring:
-            faces += [[len(points), b, a] for a, b in zip(here[0], onward[0], strict=True)]
-            faces += [[len(points) + 1, a, b] for a, b in zip(here[-1], onward[-1], strict=True)]
-            points += [(0, 0, profile[0][1]), (0, 0, profile[-1][1])]
+        faces += [[len(points), b, a] for a, b in zip(here[0], onward[0], strict=True)]
+        faces += [[len(points) + 1, a, b] for a, b in zip(here[-1], onward[-1], strict=True)]
+        points += [(0, 0, profile[0][1]), (0, 0, profile[-1][1])]
         made = self.mesh(name, points, faces, at, material)
         made.data.shade_smooth()
         made.data.set_sharp_from_angle(angle=math.radians(35))

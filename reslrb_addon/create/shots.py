@@ -28,22 +28,16 @@ def _window(props: Props) -> tuple[Any, Any]:
     props.box("Wall", (0.44, 0.01, 1.78), (0, 0, 1.61), plaster)
     props.sun((0, 1, 1.2), (0, 0, 0.5), 5, _SUNLIGHT)
     props.world((0.09, 0.12, 0.17))
-    props.camera((0.45, -2.1, 1.1), (0, -0.45, 0.24), lens=40)
+    props.camera((0.45, -2.2, 1.1), (0, -0.45, 0.25), lens=33)
     return pane, props.sheet("Floor", 6, 6, (0, 0, 0), paint("Floor", (0.5, 0.42, 0.34), 0.6))
 
 
 def _pendant(props: Props) -> tuple[Any, Any]:
-    disc = [(0, -0.003), (0.03, -0.003), (0.03, 0.003), (0, 0.003)]
-    pendant = props.turned("Pendant", disc, (0, 0, 0), glass("Acrylic", 1.49))
-    # Its lip shades the glass's rim, which would reflect a bright ring into the picture.
-    lipped = [(30.1, -3), (32, -3), (32.5, 0), (32, 4), (30, 4.8), (28.5, 3.1), (30.1, 3.1)]
-    gold = metal("Gold", _GOLD, roughness=0.3)
-    bezel = props.turned("Bezel", np.divide(lipped, 1000).tolist(), (0, 0, 0), gold)
-    pendant.rotation_euler.x, bezel.parent = math.pi / 2, pendant
+    pendant = props.box("Pendant", (0.05, 0.004, 0.05), (0, 0, 0), glass("Acrylic", 1.49))
     clasp = [(0, 0), (0.0035, 0), (0.0035, 0.004), (0.001, 0.008), (0, 0.008)]
-    props.turned("Clasp", clasp, (0, 0, 0.032), gold)
+    props.turned("Clasp", clasp, (0, 0, 0.0251), metal("Gold", _GOLD, roughness=0.3))
     cord = [(0, 0), (0.0004, 0), (0.0004, 0.4), (0, 0.4)]
-    props.turned("Cord", cord, (0, 0, 0.04), paint("Cord", (0.02, 0.02, 0.02)))
+    props.turned("Cord", cord, (0, 0, 0.033), paint("Cord", (0.02, 0.02, 0.02)))
     wall = props.sheet("Wall", 2, 2, (0, 0.22, 0), paint("Plaster", (0.7, 0.66, 0.6)))
     wall.rotation_euler.x = math.pi / 2
     props.torch((0, -0.3, 0), (0, 0, 0), 4, 30)
