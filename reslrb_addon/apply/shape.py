@@ -32,12 +32,16 @@ from .placement import by_bounds, placement
 from .shading import shade
 
 
-def apply_shape(shaper: Any, shape: Shape, to_job: np.ndarray) -> None:
+def apply_shape(shaper: Any, shape: Shape, to_job: np.ndarray, polish: float = 0) -> None:
     """It replaces any earlier one, and takes over that one's keyed relief."""
     blank, earlier = read_blank(shaper, results.SHAPE), StoredShape.of(shaper)
     action = earlier and earlier.group.animation_data and earlier.group.animation_data.action
     from_job = np.linalg.inv(to_job)
-    parts = {"fitted": pack_fitted([shape]), "from_job": from_job.ravel().tolist()}
+    parts = {
+        "fitted": pack_fitted([shape]),
+        "from_job": from_job.ravel().tolist(),
+        "polish": polish,
+    }
     group = results.add(shaper, results.SHAPE, "ResLRB caustic", parts)
     holders = Holders(shaper.name)
     _ShapeNodes(NodeBuilder(group), blank, holders, to_job).build(shape)

@@ -1,7 +1,7 @@
 """One optimisation."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -91,6 +91,7 @@ class DesignRun:
 
     def _apply(self, path: Path) -> None:
         shapers, entries = self._unchanged_shapers(), read_fitted(path)
+        polish = cast(DesignJob, self.folder.read_job()).polish
         # First, so that a new shape takes the artist's own material.
         for name in (free.object for free in self._free if free.kind == "color"):
             remove_color(shapers[name])
@@ -98,7 +99,7 @@ class DesignRun:
             if isinstance(fitted, Coloring):
                 apply_color(shapers[free.object], fitted, self._poses[free.object])
             else:
-                apply_shape(shapers[free.object], fitted, self._poses[free.object])
+                apply_shape(shapers[free.object], fitted, self._poses[free.object], polish or 0)
 
     def _unchanged_shapers(self) -> dict[str, Any]:
         shapers = {}

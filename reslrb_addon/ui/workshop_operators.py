@@ -3,7 +3,7 @@
 # mypy: disable-error-code="valid-type"
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -17,9 +17,9 @@ from ...reslrb_core.fabrication.options import MOST_SHRINKAGE, ExportOptions
 from ...reslrb_core.job.description import DesignJob
 from ..runs.installation import check_installation
 from ..runs.run import Outcome, chosen_device
-from ..stored.shape import present_shape
+from ..stored.shape import StoredShape, present_shape
 from ..to_job.jobs import design_job
-from ..to_job.settings import polish_of, required, shaper_entries
+from ..to_job.settings import required, shaper_entries
 from .notices import shape_notices
 from .run_operators import fail
 from .state import state
@@ -119,12 +119,13 @@ class RESLRB_OT_export(bpy.types.Operator):
             path = Path(bpy.path.abspath(self.filepath))
             options = self._options(path)
             shapers = [required(entry, "shaper") for entry in shaper_entries(context.scene)]
-            designs = {each.name_full: present_shape(each, "export") for each in shapers}
-            pieces = [
-                Piece(name, shape, polish_of(context.scene), to_object[:3, :3])
-                for name, (shape, to_object) in designs.items()
-            ]
-            to_objects = {name: to_object for name, (_, to_object) in designs.items()}
+            pieces, to_objects = [], {}
+            for shaper in shapers:
+                shape, to_object = present_shape(shaper, "export")
+                # A shape of the first release was designed for no polish.
+                polish = cast(StoredShape, StoredShape.of(shaper)).parts.get("polish", 0)
+                pieces.append(Piece(shaper.name_full, shape, polish, to_object[:3, :3]))
+                to_objects[shaper.name_full] = to_object
             written = export_pieces(pieces, path, options, lambda: _scene(context, to_objects))
         except ReslrbError as error:
             return fail(self, error)

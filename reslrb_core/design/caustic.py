@@ -33,6 +33,8 @@ _PREVIEW_SECONDS = 0.5
 _CLEARLY_BETTER_DB = 2
 # A start with no more than this share of its light in the wrong tiles only lacks detail.
 _TILES, _MISPLACED = 8, 0.05
+# The same for an unshaped piece, in tiles that are as fine as the coarse stages' pixels.
+_FINE_TILES, _FAINT = 64, 0.02
 
 
 @dataclass(frozen=True)
@@ -154,16 +156,23 @@ def planned_stages(problem: Problem) -> Sequence[Stage]:
 
 def _stages(problem: Problem, before: Sequence[Evaluation]) -> Sequence[Stage]:
     stages, pairs = planned_stages(problem), zip(problem.targets, before, strict=True)
-    is_gathered = all(target.is_confined or _is_gathered(seen) for target, seen in pairs)
-    return refining(stages) if problem.earlier and is_gathered else stages
+    if problem.earlier:
+        is_gathered = all(
+            t.is_confined or _misplaced(seen, _TILES) < _MISPLACED for t, seen in pairs
+        )
+    else:
+        # The coarse stages would disturb such light by more than the picture does.
+        is_gathered = all(_misplaced(seen, _FINE_TILES) < _FAINT for seen in before)
+    return refining(stages) if is_gathered and problem.start.surfaces else stages
 
 
-def _is_gathered(evaluation: Evaluation) -> bool:
+def _misplaced(evaluation: Evaluation, tiles: int) -> float:
+    """The share of the light that lies in the wrong one of so many tiles across."""
     light, wanted = (
-        resized(each.max(axis=2), _TILES, _TILES) + 1e-30
+        resized(each.max(axis=2), tiles, tiles) + 1e-30
         for each in (evaluation.caustic, evaluation.picture)
     )
-    return bool(np.abs(light / light.sum() - wanted / wanted.sum()).sum() / 2 < _MISPLACED)
+    return float(np.abs(light / light.sum() - wanted / wanted.sum()).sum() / 2)
 
 
 def _is_no_better(
@@ -180,8 +189,17 @@ def _is_no_better(
     gain = _mean_db(_evaluations(problem, result, _GLANCE_PATHS)) - _mean_db(before)
     if gain > _CLEARLY_BETTER_DB:
         return False
-    new, old = (_mean_db(_evaluations(problem, each, paths)) for each in (result, start))
-    return not new > old
+    new, old = (_evaluations(problem, each, paths) for each in (result, start))
+    if not problem.earlier:
+        # Paths through a flat face land with no noise, which would outweigh a faint picture.
+        new, old = (list(map(_in_tiles, each)) for each in (new, old))
+    return not _mean_db(new) > _mean_db(old)
+
+
+def _in_tiles(seen: Evaluation) -> Evaluation:
+    return Evaluation.of(
+        *(resized(x, _FINE_TILES, _FINE_TILES) for x in (seen.caustic, seen.picture))
+    )
 
 
 def _expected_memory_mb(problem: Problem, stages: Sequence[Stage]) -> float:

@@ -28,7 +28,7 @@ _POOR_EFFICIENCY = 0.6
 _NOTICEABLE_CAST = 1.1
 _BINDING = 0.85
 # Beyond what any preset allows: in degrees, and in millimetres of radius.
-_STEEPEST_MADE, _TIGHTEST_MADE = 45, 0.5
+_STEEPEST_MADE, _TIGHTEST_MADE = 45, 1
 _USUAL_DB = {"draft": 22, "standard": 23, "final": 23}
 
 

@@ -1,5 +1,6 @@
 """What the flags put in a job, and what the command says of itself."""
 
+import json
 import shutil
 import tomllib
 from pathlib import Path
@@ -119,6 +120,17 @@ def test_a_batch_lists_each_jobs_warnings():
     report = Report(score_db=20, efficiency=0.9, relief_mm=20010, **costs)
     first, second, _ = lines_of([Entry(Path("a.png"), report=report)])
     assert "20010 mm of relief" in first and second.strip() == "warning: Too steep."
+
+
+def test_a_design_whose_picture_does_not_show_is_a_failure(tmp_path, capsys):
+    job = shutil.copytree(ROOT / "tests/stored/finished-job-format-1", tmp_path / "job")
+    report = json.loads((job / "report.json").read_text())
+    (job / "report.json").write_text(
+        json.dumps(report | {"verdict": "failed", "advice": "Allow more."})
+    )
+    assert main(["run", str(job)]) == 1
+    assert "The picture does not show. Allow more." in capsys.readouterr().err
+    assert main(["batch", str(job), "--out", str(tmp_path / "out")]) == 1
 
 
 def test_a_folder_with_only_a_file_browsers_litter_is_empty(tmp_path, picture):

@@ -20,6 +20,7 @@ from reslrb_core.fabrication.exports import Piece, export_pieces
 from reslrb_core.fabrication.formats import FORMATS, chosen_format
 from reslrb_core.fabrication.options import ExportOptions
 from reslrb_core.geometry.carving import Carving
+from reslrb_core.geometry.displacement import Displacement
 from reslrb_core.geometry.measures import Measures
 from reslrb_core.geometry.mesh import Mesh, moved
 from reslrb_core.geometry.polygons import prism, rectangle
@@ -142,6 +143,33 @@ def test_step_holds_any_outline_with_smooth_sides(tmp_path, name, sides, is_two_
     assert len(solid.surfaces("Cylindrical")) == 2 * (name != "ell")
     again = solid.meshed(tmp_path / "again.stl", 0.05, 20)
     assert again.is_volume and again.bounds == pytest.approx(mesh.bounds, abs=0.1)
+
+
+def bevelled(kind):
+    """A disc whose flat top is shaped, within a chamfer."""
+    profile = [(0, 0), (30, 0), (30, 5), (28, 7), (0, 7)]
+    disc = trimesh.creation.revolve(np.array(profile, float), sections=24)
+    blank, patches = (
+        Mesh(np.array(disc.vertices), np.array(disc.faces)),
+        (disc.face_normals[:, 2] > 0.9) - 1,
+    )
+    flat = Relief((60, 60), np.full((33, 33), 7.0), np.eye(4))
+    bump = np.exp(-np.sum(flat.points()[..., :2] ** 2, axis=2) / 150)
+    if kind is Displacement:
+        return kind(
+            blank, patches, (replace(flat, heights=7 + bump),), rest_heights=(flat.heights,)
+        )
+    return kind(blank, patches, (replace(flat, heights=8 + bump),))
+
+
+@pytest.mark.parametrize("kind", [Carving, Displacement])
+def test_step_and_dxf_hold_a_flat_backed_piece_whose_sides_are_not_upright(tmp_path, kind):
+    shape = bevelled(kind)
+    solid, mesh = StepSolid(exported(tmp_path, "step", shape).path), mesh_of(tmp_path, "stl", shape)
+    assert solid.is_valid() and solid.volume() == pytest.approx(mesh.volume, rel=3e-3)
+    (face,) = solid.surfaces("BSpline")
+    assert face.Value(0.5, 0.5).Z() == pytest.approx(mesh.bounds[1, 2], abs=1e-3)
+    assert "60 x 60 mm" in exported(tmp_path, "dxf", shape).notes[0]
 
 
 def test_a_height_map_has_16_bits_and_states_its_scale(tmp_path):

@@ -11,11 +11,14 @@ from fits import gradient_error, grey_f
 from examples.gallery import meshes, room
 from examples.gallery.jobs import MATTE, Job, frame, sun
 from examples.gallery.rows import COLOR, ROWS
-from pictures import binned, cast_through_facets, correlation, letter_f, tricolor_f
+from pictures import binned, cast_through_facets, correlation, letter_f, save, tricolor_f
 from reslrb_core import ReslrbError
+from reslrb_core.design.caustic import design
+from reslrb_core.design.diagnostics import on_making
 from reslrb_core.design.objective import Objective
 from reslrb_core.design.problem import Parameters, Problem
 from reslrb_core.design.schedule import Finish, Penalties, Render, detail, gather, schedule
+from reslrb_core.geometry.measures import Measures
 from reslrb_core.image.color import to_linear
 from reslrb_core.image.files import resized
 from reslrb_core.scene.rig import AimedRig
@@ -52,14 +55,6 @@ def fitted(tmp_path):
     return lambda job, stages=SHORT, **inputs: fits.short_fit(job, tmp_path, stages, **inputs)
 
 
-def test_a_round_slab_paints_a_square_picture(fitted):
-    (shape,) = fitted(Job(meshes.prism(meshes.circle())).paints(grey_f)).fitted
-    solid, wall = shape.solid(), np.array([50, 50, 310])
-    points, weights = cast_through_facets(solid.vertices[solid.faces], Z, 1.49, wall, Z)
-    light = binned(points, weights, wall, [-100, 0, 0], [0, -100, 0], 32)
-    assert correlation(light, letter_f(32)) > 0.98
-
-
 def test_each_of_two_lights_paints_its_own_picture(fitted):
     job = ROWS["two-lights"]()
     job.targets[0]["picture"], job.targets[1]["picture"] = grey_f, "horse.png"
@@ -85,6 +80,41 @@ def test_a_single_dot_gives_a_finite_closed_solid(fitted):
 def test_a_piece_that_casts_its_target_already_is_left_alone(fitted):
     with pytest.raises(ReslrbError, match=r"nothing better.*left as it was\. The picture is even"):
         fitted(Job().paints(even))
+
+
+def faint_f():
+    return to_linear(np.where(letter_f() > 128, 206, 200)[..., None] * np.ones(3) / 255)
+
+
+def test_faint_letters_are_painted_although_a_flat_slab_comes_close(fitted):
+    seen = fitted(Job().paints(faint_f), stages=None).worst
+    light, wanted = (resized(each, 32, 32) for each in (seen.caustic, seen.picture))
+    assert correlation(light, wanted) > 0.95 and np.ptp(light) > 0.8 * np.ptp(wanted)
+
+
+def test_a_round_slab_fills_its_stock_and_paints_a_square_picture(tmp_path):
+    options = DesignOptions.of(
+        "window", None, "draft", 0, 1, False, stock=12, outline="round", size=50
+    )
+    job, inputs = options.job_for(of_file(save(tmp_path / "f.png", letter_f())))
+    (folder := JobFolder(tmp_path / "job")).create(job, inputs)
+    result = design(job, folder, folder.checkpoints(), lambda *_: None, SHORT, 2**20)
+    solid, wall = result.fitted[0].solid(), np.array([25, 25, 312])
+    assert (
+        solid.vertices[:, 2].max() == pytest.approx(12, abs=0.01) and result.measures.thinnest > 9
+    )
+    points, weights = cast_through_facets(solid.vertices[solid.faces], Z, 1.49, wall, Z)
+    light = binned(points, weights, wall, [-50, 0, 0], [0, -50, 0], 32)
+    assert correlation(light, letter_f(32)) > 0.98
+
+
+def test_a_piece_that_nobody_can_make_is_warned_of_unless_it_is_only_rendered(posed):
+    steep, usual = Measures(20, 0.03, 78, 10, 30), Measures(5, 2, 15, 10, 15)
+    for polish, measures, count in ((0.2, steep, 1), (0.2, usual, 0), (0, steep, 0)):
+        problem, warnings = posed(Job(settings={"polish": polish}).paints(grey_f))
+        warnings.clear()
+        on_making(problem.work, measures, warnings.append)
+        assert ["78 degrees and hollows of 0.03 mm" in each for each in warnings] == [True] * count
 
 
 def tightest_hollow(heights, spacing):

@@ -1,31 +1,44 @@
 """A whole STEP file: its header, its solids and the product that they are."""
 
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
+from ...geometry.carving import Carving, Shape
 from ...geometry.plate import Plate
+from ...geometry.pose import FLAT, has_flat_back
+from ...geometry.topology import open_edges
 from ..mould import Body, Mould, unsuitable
 from .entities import Entities, listed
+from .facets import modelled_solid
 from .plates import mould_solid, plate_solids
 
 
 def export_step(body: Body, name: str, share: float, stream: BinaryIO) -> list[str]:
-    plate = Plate.of(body.casting if isinstance(body, Mould) else body)
-    if plate is None:
-        raise unsuitable(name, "STEP", "a flat back")
+    shape = body.casting if isinstance(body, Mould) else body
+    if not (plate := Plate.of(shape)):
+        _check_is_modelled_simply(shape, name)
     text = _text(name)
     stream.write(
         "ISO-10303-21;\nHEADER;\nFILE_DESCRIPTION(('A caustic piece, in millimetres'),'2;1');\n"
         f"FILE_NAME({text},'',(''),(''),'ResLRB','ResLRB','');\n"
         "FILE_SCHEMA(('AUTOMOTIVE_DESIGN { 1 0 10303 214 1 1 1 1 }'));\nENDSEC;\nDATA;\n".encode()
     )
-    entities = Entities(stream, plate.size().max())
-    if isinstance(body, Mould):
+    entities, notes = Entities(stream, max(shape.reliefs[0].size)), []
+    if plate and isinstance(body, Mould):
         solids = [mould_solid(entities, body, plate, share)]
-    else:
+    elif plate:
         solids = plate_solids(entities, plate, share)
+    else:
+        solids = [modelled_solid(entities, cast(Carving, shape), share)]
+        notes.append("Its shaped face is smooth. The rest has the flat facets that were modelled.")
     _product(entities, text, solids)
     stream.write(b"ENDSEC;\nEND-ISO-10303-21;\n")
-    return []
+    return notes
+
+
+def _check_is_modelled_simply(shape: Shape, name: str) -> None:
+    is_level = all(abs(each.to_world[2, 2]) > 1 - FLAT for each in shape.reliefs)
+    if not (is_level and has_flat_back(shape)) or open_edges(cast(Carving, shape).blank.faces).size:
+        raise unsuitable(name, "STEP", "a flat back under its shaped face")
 
 
 def _product(entities: Entities, name: str, solids: list[str]) -> None:
