@@ -11,14 +11,17 @@ BLENDER_ENV := .venv-blender/.installed
 WINE := build/wine/.installed
 DEMO := out/demo
 
-.PHONY: demo test test-core test-blender test-windows lint ruff mypy boundaries extension extensions gpu-kit bench bench-designs bench-gallery bench-commissions bench-workshop bench-materials bench-ensemble lock llvm clean
+.PHONY: demo test test-slow test-core test-blender test-windows lint ruff mypy boundaries extension extensions gpu-kit bench bench-designs bench-gallery bench-commissions bench-workshop bench-materials bench-ensemble lock llvm clean
 
 demo: llvm
 	rm -rf $(DEMO)
 	$(BIN)/reslrb design examples/pictures/camera.png --setup window --quality draft --out $(DEMO)
 
 test: llvm $(BLENDER_ENV)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+test-slow: llvm $(BLENDER_ENV)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 
 test-core: llvm
 	$(BIN)/pytest tests/core

@@ -1,6 +1,7 @@
-"""Asking the referee, which is a program of its own."""
+"""Asking the referee, which is a program of its own. RAYS makes it quicker, and harsher."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ REFEREE = Path(__file__).with_name("referee")
 
 def refereed(mesh, rig, picture, polish, *flags):
     """A polish of 0 is a piece that is rendered with smooth shading."""
+    flags = (*flags, "--rays", os.environ.get("RAYS", 4096))
     finish = ["--polish", polish] if polish else ["--smooth"]
     command = [sys.executable, REFEREE / "referee.py", mesh, rig, picture, *finish, *flags]
     return json.loads(subprocess.check_output(list(map(str, command))))
