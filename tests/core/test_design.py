@@ -77,6 +77,7 @@ def test_the_sheet_stands_alone_and_keeps_names_as_text(designed):
         assert scores[fault] < scores["As designed"] - 1
 
 
+@pytest.mark.slow
 def test_an_export_previews_as_it_was_designed(designed, tmp_path, capsys):
     mesh, picture = tmp_path / "piece.stl", designed[0] / "picture.png"
     assert main(["export", str(designed[0]), "--format", "stl", "--out", str(mesh)]) == 0

@@ -7,6 +7,7 @@ import pytest
 import shapely
 import trimesh
 from fits import gradient_error, grey_f, posed, short_fit
+from marks import slow
 from scipy.spatial import KDTree
 
 import reslrb_core
@@ -62,7 +63,7 @@ def shaken(problem):
     return Parameters(tuple(surfaces))
 
 
-@pytest.mark.parametrize("profile", [VASE, BOWL], ids=["vase", "bowl"])
+@pytest.mark.parametrize("profile", [VASE, *slow(BOWL)], ids=["vase", "bowl"])
 def test_a_vessel_stays_closed_within_its_limit_and_on_its_foot(tmp_path, profile):
     arrays = vessel(profile)
     problem, _ = posed(on_table(arrays, limits={"max_relief": 2}), tmp_path)
@@ -109,6 +110,7 @@ def test_a_box_of_water_is_shaped_on_top_for_the_floor_inside_it(tmp_path):
     assert problem.targets[0].frame.placement.centre[2] == pytest.approx(-300, abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_sheet_of_water_that_faces_down_paints_with_low_waves(tmp_path):
     water = meshes.sheet((0, 0, 0), (0, 410, 0), (410, 0, 0))
     stages = schedule("draft", 0, Finish(0, is_confined=True, cells=128))[1:2]
@@ -124,6 +126,7 @@ def test_a_sheet_of_water_that_faces_down_paints_with_low_waves(tmp_path):
     assert np.array_equal(read.solid().vertices, shape.solid().vertices)
 
 
+@pytest.mark.slow
 def test_a_displacement_is_refined_from_its_own_heights(tmp_path):
     problem, _ = posed(on_table(vessel(TUMBLER)), tmp_path)
     (start,) = problem.start.surfaces
@@ -133,6 +136,7 @@ def test_a_displacement_is_refined_from_its_own_heights(tmp_path):
     assert np.std(again - rise) < 0.05 * np.std(rise)
 
 
+@pytest.mark.slow
 def test_only_the_main_material_moves(tmp_path):
     arrays = vessel(TUMBLER)
     is_rim = arrays["vertices"][arrays["faces"], 2].min(axis=1) >= 50
@@ -147,6 +151,7 @@ def test_only_the_main_material_moves(tmp_path):
     assert 40 < moved[:, 2].max() < 50
 
 
+@pytest.mark.slow
 def test_faults_matter_only_where_the_piece_is_shaped(tmp_path):
     def with_flipped_face(y):
         arrays = vessel(TUMBLER)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import trimesh
 from fits import gradient_error, grey_f
+from marks import slow
 
 from examples.gallery import meshes, room
 from examples.gallery.jobs import MATTE, Job, frame, sun
@@ -55,6 +56,7 @@ def fitted(tmp_path):
     return lambda job, stages=SHORT, **inputs: fits.short_fit(job, tmp_path, stages, **inputs)
 
 
+@pytest.mark.slow
 def test_each_of_two_lights_paints_its_own_picture(fitted):
     job = ROWS["two-lights"]()
     job.targets[0]["picture"], job.targets[1]["picture"] = grey_f, "horse.png"
@@ -63,11 +65,13 @@ def test_each_of_two_lights_paints_its_own_picture(fitted):
         assert correlation(seen, wanted) > 0.95
 
 
+@pytest.mark.slow
 def test_dense_glass_keeps_its_light_in_the_frame(fitted):
     result = fitted(Job(material={"kind": "glass", "ior": 1.8}).paints(grey_f))
     assert result.facts.scenes[0].efficiency > 0.95 * (1 - (0.8 / 2.8) ** 2) ** 2
 
 
+@pytest.mark.slow
 def test_a_single_dot_gives_a_finite_closed_solid(fitted):
     result = fitted(Job().paints(dot))
     solid = trimesh.Trimesh(**vars(result.fitted[0].solid()), process=False)
@@ -92,6 +96,7 @@ def test_faint_letters_are_painted_although_a_flat_slab_comes_close(fitted):
     assert correlation(light, wanted) > 0.95 and np.ptp(light) > 0.8 * np.ptp(wanted)
 
 
+@pytest.mark.slow
 def test_a_round_slab_fills_its_stock_and_paints_a_square_picture(tmp_path):
     options = DesignOptions.of(
         "window", None, "draft", 0, 1, False, stock=12, outline="round", size=50
@@ -132,6 +137,7 @@ def tightest_hollow(heights, spacing):
         {"cutter_radius": 10, "max_thickness": 13},
     ],
 )
+@pytest.mark.slow
 def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
     stages = schedule("draft", 0, Finish(0.002, is_confined=True))[1:2]
     result = fitted(Job(settings={"limits": limits}).paints("text.png"), stages)
@@ -150,6 +156,7 @@ def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
     assert "of the picture's contrast" in result.advice
 
 
+@pytest.mark.slow
 def test_a_mirrors_reflectance_makes_the_colours(fitted):
     job = ROWS["mirror"]()
     job.free, job.targets[0]["picture"] = [COLOR], colored_f
@@ -158,6 +165,7 @@ def test_a_mirrors_reflectance_makes_the_colours(fitted):
     assert result.evaluations[0].score_db > 22
 
 
+@pytest.mark.slow
 def test_stray_light_does_not_hide_on_a_walls_dark_bands(fitted):
     job = ROWS["camera"]()
     wall, _ = job.objects["wall"]
@@ -169,6 +177,7 @@ def test_stray_light_does_not_hide_on_a_walls_dark_bands(fitted):
     assert relative_error(seen, wanted) < 0.2
 
 
+@pytest.mark.slow
 def test_a_camera_sees_a_room_as_mitsubas_path_tracer_does(posed):
     problem, warnings = posed(room.floor())
     (target,), texels = problem.targets, mi.TensorXf(np.dstack([room.albedo()[::-1]] * 3))
@@ -180,7 +189,9 @@ def test_a_camera_sees_a_room_as_mitsubas_path_tracer_does(posed):
     assert warnings == []
 
 
-@pytest.mark.parametrize("row", ["round", "curved-wall", "camera", "both-faces", "sun", "torch"])
+@pytest.mark.parametrize(
+    "row", ["sun", *slow("round", "curved-wall", "camera", "both-faces", "torch")]
+)
 def test_the_gradient_of_a_step_matches_finite_differences(posed, row):
     stage = detail(1, 16, 4, Penalties(folds=0.05), Render(96))
     assert gradient_error(posed(ROWS[row]())[0], stage) < 0.05
@@ -193,6 +204,7 @@ def test_the_gradient_of_the_penalties_matches_finite_differences(posed):
     assert gradient_error(problem, stage, disturbance=20) < 0.05
 
 
+@pytest.mark.slow
 def test_the_gradient_of_two_faces_does_not_depend_on_the_seed(posed):
     problem, _ = posed(ROWS["both-faces"]())
     start, gradients = Parameters(tuple(each.refined(16) for each in problem.start.surfaces)), []
@@ -203,7 +215,7 @@ def test_the_gradient_of_two_faces_does_not_depend_on_the_seed(posed):
     assert relative_error(*gradients) < 1e-4
 
 
-@pytest.mark.parametrize("row", ["color", "slide"])
+@pytest.mark.parametrize("row", [*slow("color"), "slide"])
 def test_the_gradient_of_a_tint_matches_finite_differences(posed, row):
     (target,) = posed(ROWS[row]())[0].targets
     sensor, aimed, paths, step = target.frame.sensor(3), AimedRig(target.rig, AS_GIVEN), 2**18, 0.05
@@ -251,6 +263,7 @@ def test_what_cannot_work_well_is_said_before_the_fit(posed, job, warning):
     assert warning in said
 
 
+@pytest.mark.slow
 def test_coloured_lights_paint_in_colour(posed):
     problem, warnings = posed(ROWS["three-lamps"]())
     (target,) = problem.targets
@@ -284,6 +297,7 @@ def test_a_target_that_no_light_can_reach_is_named(posed, job, message):
         ("mirror", (0, 200, 210), (100, 0, 0)),
     ],
 )
+@pytest.mark.slow
 def test_each_setup_lights_its_frame(tmp_path, name, centre, right):
     picture = room.PICTURES / "text.png"
     job, inputs = DesignOptions.of(name, None, "draft", 0, 1, False).job_for(of_file(picture))

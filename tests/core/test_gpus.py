@@ -50,6 +50,7 @@ def about_the_gpu(report):
     return [warning for warning in report.warnings if "GPU" in warning]
 
 
+@pytest.mark.slow
 def test_a_gpu_that_aborts_in_its_check_costs_one_check_and_one_warning(card, tmp_path):
     started = card("aborts at once")
     (warning,) = backend.choose().warnings
@@ -139,6 +140,7 @@ def test_an_unknown_device_is_refused(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_the_check_sees_a_gradient_that_is_a_tenth_too_small(monkeypatch):
     backward = LightTracer.backward
     monkeypatch.setattr(
@@ -148,6 +150,7 @@ def test_the_check_sees_a_gradient_that_is_a_tenth_too_small(monkeypatch):
         self_check.check()
 
 
+@pytest.mark.slow
 def test_the_check_sees_rays_that_miss_a_second_scene(monkeypatch):
     intersect = LooseMesh.intersect
     monkeypatch.setattr(

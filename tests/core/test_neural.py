@@ -120,6 +120,7 @@ def chequered():
     return goniometry.measure(shade, (2, 2), materials.UNIT_SQUARE, lambda _: None)
 
 
+@pytest.mark.slow
 def test_a_texture_is_learnt_across_an_interruption(chequered, tmp_path):
     job, seen = LearnJob(name="Tiles", measurements="", quality="draft"), []
 
@@ -168,6 +169,7 @@ def test_a_stored_material_of_format_1_opens_whole(paint):
 
 
 @pytest.mark.parametrize("degrees", [10, 65, 130])
+@pytest.mark.slow
 def test_sampling_passes_the_chi_squared_test(paint, degrees):
     at, context = met_at(degrees), mi.BSDFContext()
 
@@ -204,6 +206,7 @@ def test_its_lobe_has_a_quarter_of_a_cosines_variance(paint):
         assert by_lobe.var(axis=1).sum() < by_cosine.var(axis=1).sum() / 4
 
 
+@pytest.mark.slow
 def test_the_integrator_differentiates_a_caustic_on_it(paint):
     def scene():
         content = lens()

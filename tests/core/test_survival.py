@@ -34,6 +34,7 @@ def colored_f():
     return to_linear(tricolor_f() / 255)
 
 
+@pytest.mark.slow
 def test_a_fit_that_is_interrupted_again_and_again_ends_like_an_unbroken_one(tmp_path):
     stages = gather(40, 32, 64), detail(16, 64, 4), color(8, 32, 256)
     Job(free=[SHAPE, COLOR], settings={"instances": 2}).paints(colored_f).write(

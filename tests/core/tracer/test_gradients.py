@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from marks import slow
 
 from scenes import (
     GLASS,
@@ -131,10 +132,19 @@ CASES = {
     ),
     "luminance film": Case(lambda: lens(camera=camera(film={"pixel_format": "luminance"})), EXIT),
 }
+# One for each of the estimator's branches.
+ALWAYS = (
+    "tilted beam, entry",
+    "mirror",
+    "transmittance texture",
+    "beam strength",
+    "four refractions",
+    "room, texture",
+)
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [*ALWAYS, *slow(*(key for key in CASES if key not in ALWAYS))])
 def test_gradient_matches_finite_differences(name):
     experiment = Experiment(CASES[name])
     found, expected = experiment.gradient(), experiment.finite_differences()
