@@ -22,7 +22,9 @@ from .parameters.surface import CosineSurface
 _MARGIN = 0.93
 # About 25 degrees. A displacement that is steeper spoils a piece's look.
 _GENTLE_SLOPE = 0.47
-_ROUNDING = 1.002
+_SAFETY = 1.002
+# Sigmas, in widths of the face.
+_FIRST_ROUNDING, _WIDEST_ROUNDING, _ROUNDING_GROWTH = 4e-4, 0.02, 1.35
 
 
 def folds(beams: Beams, direct_depth: int, cell_pixels: mi.Float) -> mi.Float:
@@ -113,16 +115,26 @@ def is_limited(surface: CosineSurface, limits: Limits) -> bool:
 
 
 def within(surface: CosineSurface, limits: Limits) -> CosineSurface:
-    """Whatever excess the penalty has left goes with a slightly shallower relief."""
+    """Removes whatever excess the penalty has left.
+
+    A shallower relief defocuses the whole picture, so hollows that are too tight are rounded off.
+    """
     if not is_limited(surface, limits):
         return surface
+    rounded, sigma = surface, _FIRST_ROUNDING * surface.side
+    while (excess := _excess(rounded, limits))[2] > 1 and sigma < _WIDEST_ROUNDING * surface.side:
+        rounded, sigma = surface.blurred(sigma), sigma * _ROUNDING_GROWTH
+    return rounded.at(rounded.values / number(excess.max())) if excess.max() > 1 else rounded
+
+
+def _excess(surface: CosineSurface, limits: Limits) -> np.ndarray:
+    """The depth, the slope and the curvature, over their bounds."""
     heights = surface.cut_heights()
     floor, cell = surface.floor(heights.shape), (surface.size / np.subtract(heights.shape, 1))[::-1]
     face = np.where(floor > 0, heights.astype(float), np.nan)
     depth = np.nanmax(face) - np.nanmin(face)
     found = depth, greatest_slope(face, cell), greatest_curvature(face, cell)
-    excess = _ROUNDING * max(np.divide(found, _bounds(surface, limits, floor)))
-    return surface.at(surface.values / number(excess)) if excess > 1 else surface
+    return np.asarray(_SAFETY * np.divide(found, _bounds(surface, limits, floor)))
 
 
 def _bounds(

@@ -31,7 +31,7 @@ from .schedule import Render, Stage
 from .targets import TargetImage
 
 _LEAST_BLUR, _BLUR_SAMPLES = 0.5, 2**14
-_LIMIT_CELLS = 1.5  # for each half wave of the finest mode
+_LIMIT_CELLS = 2  # for each half wave of the finest mode
 
 
 @dataclass(frozen=True)

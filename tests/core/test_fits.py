@@ -236,6 +236,19 @@ def test_the_gradient_of_a_tint_matches_finite_differences(posed, row):
     assert relative_error(np.array(found), expected) < 0.05
 
 
+def test_a_hollow_that_is_too_tight_is_rounded_off_and_the_focus_is_kept(posed):
+    problem, _ = posed(Job(settings={"limits": {"cutter_radius": 3}}).paints(grey_f))
+    x = np.linspace(-50, 50, 401)
+    heights = 20 - x**2 / 500 + 0.005 * np.cos(10 * x) + np.zeros((401, 1))
+    start = Parameters((problem.start.surfaces[0].through(heights),))
+    (before,), (after,) = problem.fitted(start), problem.fitted(problem.projected(start))
+    hollows = [
+        tightest_hollow(each.heights.astype(float), each.cell()[0]) for each in (before, after)
+    ]
+    assert hollows[0] < 2.8 and hollows[1] > 2.97
+    assert np.ptp(after.heights) == pytest.approx(np.ptp(before.heights), rel=0.005)
+
+
 def test_a_tint_has_the_proportions_of_its_object(posed):
     problem, _ = posed(Job(meshes.prism(meshes.rectangle(50, 200)), free=[COLOR]).paints(grey_f))
     assert problem.start.textures[0].refined(20).values.shape == (40, 10, 3)

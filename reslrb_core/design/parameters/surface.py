@@ -90,6 +90,13 @@ class CosineSurface:
         padding = ((0, rows - kept.shape[0]), (0, columns - kept.shape[1]))
         return self.at(mi.TensorXf(np.pad(kept, padding)))
 
+    def blurred(self, sigma: float) -> CosineSurface:
+        """By a Gaussian of so many millimetres."""
+        along_y, along_x = (
+            np.exp(-np.minimum((k * sigma) ** 2 / 2, 30)) for k in self.frequencies()
+        )
+        return self.at(mi.TensorXf(np.array(self.values) * np.outer(along_y, along_x)))
+
     def preconditioner(self) -> np.ndarray:
         """It falls as about k^-2.4."""
         return np.asarray(self.compliance() / (self.squares() + _KNEE**2) ** _STEEPENING)
