@@ -121,10 +121,13 @@ def within(surface: CosineSurface, limits: Limits) -> CosineSurface:
     """
     if not is_limited(surface, limits):
         return surface
-    rounded, sigma = surface, _FIRST_ROUNDING * surface.side
-    while (excess := _excess(rounded, limits))[2] > 1 and sigma < _WIDEST_ROUNDING * surface.side:
+    best, excess, sigma = surface, _excess(surface, limits), _FIRST_ROUNDING * surface.side
+    while excess[2] > 1 and sigma < _WIDEST_ROUNDING * surface.side:
         rounded, sigma = surface.blurred(sigma), sigma * _ROUNDING_GROWTH
-    return rounded.at(rounded.values / number(excess.max())) if excess.max() > 1 else rounded
+        if (less := _excess(rounded, limits))[2] >= excess[2]:
+            break
+        best, excess = rounded, less
+    return best.at(best.values / number(excess.max())) if excess.max() > 1 else best
 
 
 def _excess(surface: CosineSurface, limits: Limits) -> np.ndarray:

@@ -238,9 +238,11 @@ def test_the_gradient_of_a_tint_matches_finite_differences(posed, row):
 
 def test_a_hollow_that_is_too_tight_is_rounded_off_and_the_focus_is_kept(posed):
     problem, _ = posed(Job(settings={"limits": {"cutter_radius": 3}}).paints(grey_f))
-    x = np.linspace(-50, 50, 401)
-    heights = 20 - x**2 / 500 + 0.005 * np.cos(10 * x) + np.zeros((401, 1))
-    start = Parameters((problem.start.surfaces[0].through(heights),))
+    surface = problem.start.surfaces[0].refined(384)
+    amplitudes = np.zeros(surface.values.shape)
+    # A broad dome, and a ripple of 0.005 mm that is 0.63 mm long.
+    amplitudes[0, [2, 358]] = np.array([-2, 0.005]) / surface.unit_mm
+    start = Parameters((surface.at(mi.TensorXf(amplitudes)),))
     (before,), (after,) = problem.fitted(start), problem.fitted(problem.projected(start))
     hollows = [
         tightest_hollow(each.heights.astype(float), each.cell()[0]) for each in (before, after)
