@@ -90,6 +90,7 @@ def faint_f():
     return to_linear(np.where(letter_f() > 128, 206, 200)[..., None] * np.ones(3) / 255)
 
 
+@pytest.mark.slow
 def test_faint_letters_are_painted_although_a_flat_slab_comes_close(fitted):
     seen = fitted(Job().paints(faint_f), stages=None).worst
     light, wanted = (resized(each, 32, 32) for each in (seen.caustic, seen.picture))

@@ -128,6 +128,7 @@ def test_an_obj_may_have_quads_and_count_backwards(tmp_path):
     assert place(tmp_path / "a.obj").solid.volumes().sum() == pytest.approx(90 * 90 * 3)
 
 
+@pytest.mark.slow
 def test_a_preview_prints_what_it_read_and_its_sheet_has_the_traced_distance(tmp_path, capsys):
     out = tmp_path / "out"
     assert main(["preview", str(saved(tmp_path)), "--out", str(out), "--throw", "30cm"]) == 0
