@@ -11,7 +11,7 @@ BLENDER_ENV := .venv-blender/.installed
 WINE := build/wine/.installed
 DEMO := out/demo
 
-.PHONY: demo test test-slow test-core test-blender test-windows lint ruff mypy boundaries extension extensions gpu-kit bench bench-designs bench-gallery bench-commissions bench-workshop bench-materials bench-ensemble lock llvm clean
+.PHONY: demo test test-slow test-core test-blender test-windows lint ruff mypy boundaries extension extensions gpu-kit bench bench-designs bench-gallery bench-commissions bench-workshop bench-shots bench-materials bench-ensemble lock llvm clean
 
 demo: llvm
 	rm -rf $(DEMO)
@@ -68,6 +68,9 @@ bench-commissions: llvm $(BLENDER_ENV)
 
 bench-workshop: llvm
 	$(BIN)/python -m benchmarks.workshop $(ROWS)
+
+bench-shots: llvm $(BLENDER_ENV)
+	$(BIN)/python -m benchmarks.shots $(PART)
 
 bench-materials: llvm $(BLENDER_ENV)
 	$(BIN)/python -m benchmarks.learnt $(PART)

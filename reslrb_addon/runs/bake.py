@@ -134,6 +134,7 @@ class BakeRun:
         )
         self.warnings += [warning for report in reports for warning in report.warnings]
         if not any(report.direct or report.ambient for report in reports):
+            remove_folder(self._traced.path)
             raise ReslrbError(
                 f'No light reaches "{receivers[0].name}" by way of a piece, in any frame. '
                 "Add a light, or move what stands in its way."

@@ -53,11 +53,11 @@ def trace_jobs(context: Any, frames: Sequence[int], is_animation: bool) -> Itera
         export = SceneExport(context, None, named, pieces, found, mesh_of=meshes.export)
         export.read(depsgraph)
         read.append((export, found, state_of(layer, receivers, pieces, depsgraph)))
-        deadline = min(deadline, time.monotonic() + _READING_SECONDS)
+        deadline = min(deadline, time.process_time() + _READING_SECONDS)
 
     with results.hidden(scene.objects, results.BAKE):
         read_as_rendered(
-            context, takewhile(lambda _: time.monotonic() < deadline, frames), read_frame
+            context, takewhile(lambda _: time.process_time() < deadline, frames), read_frame
         )
     return (_job_of(bpy.context.scene, *read.pop(0), is_animation) for _ in range(len(read)))
 

@@ -61,7 +61,7 @@ def why_outdated(layer: Any) -> str | None:
 
 
 def _pose(each: Any) -> list[float]:
-    return list((np.round(np.array(each.matrix_world), _DIGITS) + 0).ravel())
+    return list((np.round(np.array(each.matrix_world), _DIGITS) + 0).ravel().tolist())
 
 
 def _form(each: Any) -> list[object]:

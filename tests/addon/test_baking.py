@@ -40,6 +40,7 @@ def test_a_bake_is_removed_without_a_trace_after_another_receiver_was_chosen(bal
     assert ball["left"] == ball["found"]
 
 
+@pytest.mark.slow
 def test_the_caustic_has_the_light_that_mitsubas_own_light_tracer_finds(blender):
     result = blender("baking.ball_on_paper")
     reslrb_core.register(device="cpu")
@@ -73,6 +74,7 @@ def test_the_caustic_has_the_light_that_mitsubas_own_light_tracer_finds(blender)
     assert np.corrcoef(np.ravel(result["light"]), expected.ravel())[0, 1] > 0.99
 
 
+@pytest.mark.slow
 def test_a_caustic_that_cycles_can_find_is_not_counted_twice(blender):
     result = blender("baking.large_lamp")
     assert result["baked"] == pytest.approx(result["unbaked"], rel=0.05)
@@ -86,6 +88,7 @@ def test_each_receiver_gets_what_falls_on_it_and_no_hidden_face_or_other_object_
     assert glow == pytest.approx(dict.fromkeys(glow, 0), abs=0.03)
 
 
+@pytest.mark.slow
 def test_an_animation_goes_on_where_it_was_cancelled_and_skips_frames_at_rest(blender):
     result = blender("baking.stopped_animation")
     assert result["progress"] == sorted(result["progress"]) and result["progress"][-1] >= 2 / 6

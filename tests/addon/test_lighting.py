@@ -6,7 +6,7 @@ import pytest
 from reslrb_core.image.files import resized
 
 LIGHTS = (
-    *("sun", "wide sun", "point", "soft point", "sphere", "spot", "wide spot"),
+    *("sun", "wide sun", "point", "soft point", "sphere", "spot"),
     *("area", "spread", "beam", "world", "environment", "emission", "units", "per area"),
 )
 GLASS = ("glass", "principled glass", "refraction", "smooth ball")
@@ -20,7 +20,9 @@ def assert_alike(lit, baked, total=0.02, region=0.05):
     assert (abs(baked - lit) <= region * np.maximum(lit, 0.2 * lit.mean(axis=(0, 1)))).all()
 
 
-@pytest.mark.parametrize("scene", LIGHTS + GLASS)
+@pytest.mark.parametrize(
+    "scene", ["wide spot", *(pytest.param(each, marks=pytest.mark.slow) for each in LIGHTS + GLASS)]
+)
 def test_the_wall_gets_the_light_that_cycles_gives_it(blender, scene):
     result = blender("lighting.lit_and_baked", scene)
     if result is None:
@@ -29,6 +31,7 @@ def test_the_wall_gets_the_light_that_cycles_gives_it(blender, scene):
     assert_alike(result["lit"], result["baked"])
 
 
+@pytest.mark.slow
 def test_light_bounces_off_mirrors_and_textured_plastic(blender):
     result = blender("lighting.lit_and_baked", "bounce")
     # The bake is blurred into the part of the wall that lies inside the box, where nothing sees it.
@@ -37,6 +40,7 @@ def test_light_bounces_off_mirrors_and_textured_plastic(blender):
     assert_alike(result["lit"], baked, total=0.03, region=0.08)
 
 
+@pytest.mark.slow
 def test_an_animation_is_baked_frame_by_frame_and_moves_with_its_file(blender, tmp_path):
     (tmp_path / "made").mkdir()
     result = blender("lighting.animation", tmp_path)

@@ -87,6 +87,7 @@ def test_a_grey_picture_is_not_marked_down_for_the_colour_of_its_light(tmp_path)
     assert warm == pytest.approx(white, rel=1e-3, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_the_sheet_of_a_preset_shows_fringes_that_its_prediction_has_not(tmp_path):
     options = DesignOptions.of("window", "milled-acrylic", "draft", 0, 1, False, resolution=64)
     job, inputs = options.job_for(of_file(save(tmp_path / "f.png", letter_f())))

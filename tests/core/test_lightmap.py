@@ -51,6 +51,7 @@ def test_what_noise_there_is_moves_with_the_piece(tmp_path):
     assert (moved[20:] - first[:-20]).std() < 0.2 * first.std()
 
 
+@pytest.mark.slow
 def test_a_later_job_is_not_given_the_piece_of_an_earlier_one(tmp_path):
     clear = behind_a_pane(tmp_path / "clear")
     tinted = behind_a_pane(tmp_path / "tinted", pane=Glass(1.5, (1, 0.5, 1)))

@@ -55,6 +55,7 @@ def test_the_resolution_and_the_warning_follow_from_the_scene_and_the_picture(
     assert [remedy in each for each in warnings if "fine detail" in each] == [True] * bool(remedy)
 
 
+@pytest.mark.slow
 def test_a_finer_film_paints_lines_that_the_usual_one_cannot_see(tmp_path):
     settings = {"size": (100, 12.5), "throw": 100, "polish": 0, "resolution": 512}
     job, folder = written(tmp_path, lines(), "draft", **settings)

@@ -1,9 +1,12 @@
 """What a bake adds to a scene, and what it leaves alone."""
 
 import math
+import os
 import time
+from pathlib import Path
 
 import bpy
+import numpy as np
 from mathutils import Matrix
 
 import commissions
@@ -181,3 +184,16 @@ def stopped_animation():
         for frame in (1, 3, 6)
     ]
     return answer
+
+
+def reveal(fitted, motion):
+    """CPU seconds a frame, with the worker's, for a slab that the window setup has designed."""
+    settings = studio.new_setup()
+    (shape,) = studio.module("reslrb_core.storage.fitted").read_fitted(Path(fitted))
+    to_job = np.array([(-1000, 0, 0, 0), (0, 0, 1000, 0), (0, 1000, 0, 5), (0, 0, 0, 1)])
+    studio.module("reslrb_addon.apply.shape").apply_shape(settings.shaper, shape, to_job)
+    OPS.reslrb.add_reveal(motion=motion, frames=48)
+    scene = bpy.context.scene
+    scene.frame_end, started = scene.frame_start + 47, os.times()
+    OPS.reslrb.bake(animation=True)
+    return (sum(os.times()[:4]) - sum(started[:4])) / 48
