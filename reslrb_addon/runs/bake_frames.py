@@ -2,6 +2,7 @@
 
 import hashlib
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +30,9 @@ class TracedFrames:
 
     @staticmethod
     def key_of(export: Export) -> str:
-        digest = hashlib.sha1(codec.to_json(export.job), usedforsecurity=False)
-        for content in export.export_context.inputs.values():
-            digest.update(content)
+        digest = hashlib.sha256(codec.to_json(export.job))
+        for name, content in export.export_context.inputs.items():
+            digest.update(repr(files.checksums(BytesIO(content), Path(name))).encode())
         return digest.hexdigest()
 
     def report(self, key: str) -> TraceReport | None:

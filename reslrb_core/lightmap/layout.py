@@ -24,11 +24,16 @@ _GAP = 0.1
 
 
 def lay_out(
-    scene: BakeScene, scouts: Sequence[Photons], texels: float, most: int, neglected: float
-) -> tuple[list[Chart], float]:
-    """Charts for all but a `neglected` share of the light, and the share that they do miss.
+    scene: BakeScene,
+    scouts: Sequence[Photons],
+    texels: float,
+    most: int,
+    neglected: float,
+    least_flux: float,
+) -> tuple[list[Chart], float, float]:
+    """Charts for all but a `neglected` share of the light, its flux, and the share that they miss.
 
-    Each gets of the `texels` by the light that is left for it.
+    Each gets of the `texels` by the light that is left for it. `least_flux` is worth no chart.
     """
     dr.eval(scouts)
     points, normals, flux = (
@@ -38,7 +43,7 @@ def lay_out(
     photons = Photons(mi.Point3f(points.T), mi.Vector3f(normals.T), mi.Color3f(flux.T))
     weights, charts = flux.sum(axis=1, dtype=float), list[Chart]()
     total, least_width = weights.sum(), _LEAST_WIDTH * scene.boxes[0].sides().max()
-    while weights.sum() > neglected * total and len(charts) < most:
+    while weights.sum() > max(neglected * total, least_flux) and len(charts) < most:
         is_left = weights > 0
         axes = upright_axes(_main_normal(normals[is_left], weights[is_left]), scene.from_job)
         is_left &= normals @ axes[2] > SOME_FACING
@@ -46,7 +51,7 @@ def lay_out(
         share = weights[is_left].sum() / total / (1 + len(charts) / 2)
         charts.append(Chart(box, texels * share, scene.receivers_alone))
         weights = weights * ChartFilm(charts[-1:]).add(photons, mi.Float(0)).numpy()
-    return charts, float(weights.sum() / total) if total else 0
+    return charts, float(total), float(weights.sum() / total) if total else 0
 
 
 def _box(axes: np.ndarray, points: np.ndarray, weights: np.ndarray, least_width: float) -> Box:

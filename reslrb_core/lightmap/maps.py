@@ -40,8 +40,10 @@ _PATHS: dict[Quality, int] = {"draft": 2**23, "standard": 2**24, "final": 2**26}
 _TEXELS: dict[Quality, int] = {"draft": 896**2, "standard": 1280**2, "final": 2048**2}
 _NOISE: dict[Quality, float] = {"draft": 0.05, "standard": 0.04, "final": 0.03}
 # The share of a still's paths that a frame of an animation gets.
-_FRAME_SHARE: dict[Quality, float] = {"draft": 1 / 10, "standard": 1 / 4, "final": 1 / 4}
+_FRAME_SHARE: dict[Quality, float] = {"draft": 1 / 16, "standard": 1 / 4, "final": 1 / 4}
 _NOTICEABLE = 0.05
+# Of the direct light. Ambient light is spread so widely that less does not show.
+_FAINT = 0.01
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def trace(job: TraceJob, folder: JobFolder, on_progress: Callable[[Progress], No
         PhotonTracer(scene, [around.portals(box) for box in scene.boxes], "both"),
     ]
     direct = _Layer(scene, [PhotonTracer(scene, lamps, "first", job.disperses())], sharp, job.seed)
-    ambient = _Layer(scene, ambience, soft, job.seed)
+    ambient = _Layer(scene, ambience, soft, job.seed, _FAINT * direct.flux)
     if not (direct.charts or ambient.charts or job.is_frame):
         raise ReslrbError(
             f'No light reaches "{job.receiver}" by way of "{job.pieces()[0]}". '
@@ -105,16 +107,21 @@ class _Layer:
     """The charts of some of the light."""
 
     def __init__(
-        self, scene: BakeScene, tracers: Sequence[PhotonTracer], budget: _Budget, seed: int
+        self,
+        scene: BakeScene,
+        tracers: Sequence[PhotonTracer],
+        budget: _Budget,
+        seed: int,
+        least_flux: float = 0,
     ) -> None:
         self._tracers, self._budget, self._seed = tracers, budget, seed
         self.charts: list[Chart] = []
-        self.missed = 0.0
+        self.flux = self.missed = 0.0
         if scouts := [
             batch.photons for each in tracers for batch in each.trace(budget.scouts, seed)
         ]:
-            self.charts, self.missed = lay_out(
-                scene, scouts, budget.texels, budget.charts, budget.neglected
+            self.charts, self.flux, self.missed = lay_out(
+                scene, scouts, budget.texels, budget.charts, budget.neglected, least_flux
             )
 
     def images(self, on_progress: Callable[[float], None]) -> list[np.ndarray]:

@@ -6,8 +6,7 @@ so the next frame of an animation can use the same BVH.
 
 from __future__ import annotations
 
-import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import drjit as dr
 import mitsuba as mi
@@ -20,7 +19,6 @@ from ..scene.build import StaticScene, scene_of
 from ..scene.emitters import emitter_of
 from ..storage import files
 from ..storage.folder import JobFolder
-from ..storage.meshes import InstancedMesh
 from ..tracer.scene import Scene
 
 # Of a piece's size, so that its box touches none of its faces.
@@ -32,10 +30,9 @@ _ROUNDING = 1e-5
 class BakeScene:
     def __init__(self, job: TraceJob, folder: JobFolder) -> None:
         pieces, receivers = job.pieces(), job.receivers()
-        meshes = {name: folder.read_mesh(job.object_named(name).mesh) for name in pieces}
-        self.from_job = np.linalg.inv(_rigid(meshes[pieces[0]].poses[0]))
+        self.from_job = np.linalg.inv(_rigid(_poses(job, folder, pieces[0])[0]))
         # One that is also a receiver stays with the others.
-        apart = {name: mesh for name, mesh in meshes.items() if name not in receivers}
+        apart = [name for name in pieces if name not in receivers]
         kept = _Pieces.of(job, folder, apart, self.from_job) if apart else None
         rest = _static(job, folder, self.from_job, left_out=set(apart))
         self.scene = _TwoScenes(rest.scene, kept.static.scene) if kept else Scene(rest.scene)
@@ -51,7 +48,9 @@ class BakeScene:
         self.receivers_alone = scene_of(self.receivers)
         self.boxes = list(kept.boxes if kept else ())
         """Around the pieces."""
-        self.boxes += [_box(meshes[name], self.from_job) for name in pieces if name not in apart]
+        self.boxes += [
+            _box(job, folder, name, self.from_job) for name in pieces if name not in apart
+        ]
         if len(self.boxes) > _MOST_BOXES:
             self.boxes = [Box.around(np.concatenate([box.corners() for box in self.boxes]))]
         self.emitters = {each: emitter_of(each, job, folder, self.from_job) for each in job.lights}
@@ -59,26 +58,22 @@ class BakeScene:
 
 @dataclass(frozen=True)
 class _Pieces:
-    digest: bytes
+    digest: str
     poses: np.ndarray
     static: StaticScene
     boxes: list[Box]
 
     @classmethod
     def of(
-        cls,
-        job: TraceJob,
-        folder: JobFolder,
-        meshes: dict[str, InstancedMesh],
-        from_job: np.ndarray,
+        cls, job: TraceJob, folder: JobFolder, names: list[str], from_job: np.ndarray
     ) -> _Pieces:
         """Those of the last job, if they are the same."""
-        digest = _digest(job, folder, meshes)
-        poses = from_job @ np.concatenate([mesh.poses for mesh in meshes.values()])
+        digest = repr([_all_but_poses(job, folder, name) for name in names])
+        poses = from_job @ np.concatenate([_poses(job, folder, name) for name in names])
         if not any(each.digest == digest and _are_close(each.poses, poses) for each in _last):
             _last.clear()
-            others = {each.name for each in job.objects} - set(meshes)
-            boxes = [_box(mesh, from_job) for mesh in meshes.values()]
+            others = {each.name for each in job.objects} - set(names)
+            boxes = [_box(job, folder, name, from_job) for name in names]
             _last.append(cls(digest, poses, _static(job, folder, from_job, others), boxes))
         return _last[0]
 
@@ -119,24 +114,31 @@ def _rigid(pose: np.ndarray) -> np.ndarray:
     return rigid
 
 
-def _box(mesh: InstancedMesh, from_job: np.ndarray) -> Box:
+def _box(job: TraceJob, folder: JobFolder, name: str, from_job: np.ndarray) -> Box:
+    mesh = replace(folder.read_mesh(job.object_named(name).mesh), normals=None, uvs=None)
     box = Box.fitted_to(mesh.mesh().transformed(from_job))
     margin = _MARGIN * box.sides().max()
     return Box(box.axes, box.low - margin, box.high + margin)
 
 
-def _digest(job: TraceJob, folder: JobFolder, meshes: dict[str, InstancedMesh]) -> bytes:
-    """Of all but their poses."""
-    digest = hashlib.sha256()
-    for name, mesh in meshes.items():
-        materials = job.object_named(name).materials
-        digest.update(repr((name, materials, len(mesh.poses))).encode())
-        for file in filter(None, map(file_of, materials)):
-            digest.update(files.read(folder.input_file(file)))
-        for key, values in vars(mesh).items():
-            if key != "poses" and values is not None:
-                digest.update(np.ascontiguousarray(values).data)
-    return digest.digest()
+def _poses(job: TraceJob, folder: JobFolder, name: str) -> np.ndarray:
+    path = folder.input_file(job.object_named(name).mesh)
+    if "poses" not in files.shapes_in(path):
+        return np.eye(4)[None]
+    poses = files.read_arrays(path, "poses")["poses"]
+    if poses.shape[1:] != (4, 4) or not poses.size:
+        raise files.damaged(path)
+    return poses
+
+
+def _all_but_poses(job: TraceJob, folder: JobFolder, name: str) -> list[object]:
+    piece = job.object_named(name)
+    facts: list[object] = [name, piece.materials]
+    for path in map(folder.input_file, filter(None, [piece.mesh, *map(file_of, piece.materials)])):
+        with files.reading(path) as stream:
+            found = files.checksums(stream, path)
+        facts += [size if key == "poses.npy" else (key, crc) for key, (crc, size) in found.items()]
+    return facts
 
 
 def _are_close(poses: np.ndarray, others: np.ndarray) -> bool:

@@ -126,6 +126,12 @@ def unpack_arrays(content: bytes, path: Path, *names: str) -> dict[str, np.ndarr
     return _arrays(io.BytesIO(content), path, names, (), must_be_finite=True)
 
 
+def checksums(stream: BinaryIO, path: Path) -> dict[str, tuple[int, int]]:
+    """The CRC and the size that an .npz file keeps of each array. It reads none of them."""
+    with _decoding(path), zipfile.ZipFile(stream) as archive:
+        return {each.filename: (each.CRC, each.file_size) for each in archive.infolist()}
+
+
 def shapes_in(path: Path) -> dict[str, tuple[int, ...]]:
     """Of the arrays in an .npz file, without reading them."""
     with reading(path) as stream, _decoding(path), zipfile.ZipFile(stream) as archive:

@@ -176,8 +176,13 @@ class JobFolder:
 
     def digest(self) -> str:
         digest = hashlib.sha256(files.read(self.job_file))
-        for name in dict.fromkeys(self.read_job().input_files()):
-            with files.reading(self.input_file(name)) as stream:
+        job = self.read_job()
+        for path in map(self.input_file, dict.fromkeys(job.input_files())):
+            with files.reading(path) as stream:
+                # Hashing a piece's mesh would take a good part of a frame's time.
+                if isinstance(job, TraceJob):
+                    digest.update(repr(files.checksums(stream, path)).encode())
+                    continue
                 while block := stream.read(2**20):
                     digest.update(block)
         return digest.hexdigest()
