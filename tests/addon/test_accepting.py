@@ -32,6 +32,7 @@ def irradiance(lights, rgb, normal):
 
 
 @pytest.mark.parametrize(("model", "kinds"), [("default", ["sky", "sun"]), ("PREETHAM", ["sky"])])
+@pytest.mark.slow
 def test_a_sky_texture_lights_as_it_does_in_cycles(blender, model, kinds):
     found = blender("accepting.sky", model)
     assert found["untouched"] and found["warnings"] == []
@@ -56,6 +57,7 @@ def test_a_deleted_frame_leaves_the_place_to_the_fit(blender):
     assert blender("accepting.deleted_frame") == [True, False]
 
 
+@pytest.mark.slow
 def test_the_check_and_the_frame_go_by_where_the_light_really_lands(blender):
     found = blender("accepting.check_and_frame")
     assert found["untouched"] and found["shown"] == ["caustic", "target"]

@@ -67,6 +67,7 @@ def test_the_artists_own_data_comes_back_after_reopening(example):
     assert result["left"] == [4, 1, 0]
 
 
+@pytest.mark.slow
 def test_a_cancelled_design_is_kept_and_refined_within_its_frame(blender, tmp_path):
     result = blender("designing.cancel_and_refine", save(tmp_path / "f.png", letter_f()), tmp_path)
     assert result["untouched"] and result["shows_target"]
@@ -79,6 +80,7 @@ def test_a_cancelled_design_is_kept_and_refined_within_its_frame(blender, tmp_pa
     assert correlation(light, letter_f()) > 0.99
 
 
+@pytest.mark.slow
 def test_a_slide_shows_its_picture_in_cycles_and_can_be_taken_back(blender, tmp_path):
     result = blender("designing.slide", save(tmp_path / "f.png", tricolor_f()), tmp_path)
     rendered, picture = np.load(tmp_path / "render.npy"), to_linear(tricolor_f() / 255)

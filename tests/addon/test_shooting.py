@@ -34,6 +34,7 @@ def test_water_rises_from_flat_and_a_new_fit_keeps_the_keys(blender):
     assert found["waves"] == pytest.approx([0, 1], abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_text_or_a_drawing_is_shown_and_framed_as_it_will_be_painted(blender, tmp_path):
     (tmp_path / "logo.svg").write_text(LOGO)
     found = blender("shooting.pictures", tmp_path, font := own_font("Light"))
