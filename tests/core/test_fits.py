@@ -114,13 +114,14 @@ def test_a_round_slab_fills_its_stock_and_paints_a_square_picture(tmp_path):
     assert correlation(light, letter_f(32)) > 0.98
 
 
-def test_a_piece_that_nobody_can_make_is_warned_of_unless_it_is_only_rendered(posed):
-    steep, usual = Measures(20, 0.03, 78, 10, 30), Measures(5, 2, 15, 10, 15)
-    for polish, measures, count in ((0.2, steep, 1), (0.2, usual, 0), (0, steep, 0)):
-        problem, warnings = posed(Job(settings={"polish": polish}).paints(grey_f))
-        warnings.clear()
-        on_making(problem.work, measures, warnings.append)
-        assert ["78 degrees and hollows of 0.03 mm" in each for each in warnings] == [True] * count
+@pytest.mark.parametrize(
+    ("polish", "hollow", "slope", "count"), [(0.2, 0.03, 78, 1), (0.2, 2, 15, 0), (0, 0.03, 78, 0)]
+)
+def test_a_piece_that_nobody_can_make_is_warned_of(posed, polish, hollow, slope, count):
+    problem, _ = posed(Job(settings={"polish": polish}).paints(grey_f))
+    warnings = []
+    on_making(problem.work, Measures(20, hollow, slope, 10, 30), warnings.append)
+    assert ["78 degrees and hollows of 0.03 mm" in each for each in warnings] == [True] * count
 
 
 def tightest_hollow(heights, spacing):
