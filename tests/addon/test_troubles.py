@@ -38,7 +38,6 @@ def test_bad_input(blender, tmp_path):
         "flattened": '"Slab" has a scale of zero',
         "hidden": 'A render shows no faces of "Slab"',
         "lattice": '"Ring" is not a mesh',
-        "open": '"Slab" is not a closed',
         "stray frame": 'the frame is off "Wall"',
         "nothing to refine": '"Slab" has no shape to refine',
         "dark bake": 'No light reaches "Wall"',

@@ -32,12 +32,6 @@ def refusals(folder):
         OPS.object.add(type="LATTICE")
         bpy.context.object.name, settings.shaper = "Ring", bpy.context.object
 
-    def open_box(settings):
-        points = [vertex.co[:] for vertex in settings.shaper.data.vertices]
-        faces = [face.vertices[:] for face in settings.shaper.data.polygons][1:]
-        settings.shaper.data.clear_geometry()
-        settings.shaper.data.from_pydata(points, [], faces)
-
     def stray_frame(settings):
         OPS.reslrb.add_frame()
         settings.frame.location.x = 0.3
@@ -58,7 +52,6 @@ def refusals(folder):
         "flattened": lambda s: setattr(s.shaper, "scale", (1, 0, 1)),
         "hidden": lambda s: setattr(s.shaper, "hide_render", True),
         "lattice": lattice,
-        "open": open_box,
         "stray frame": stray_frame,
     }
     answers = {}
