@@ -12,6 +12,7 @@ _FINE_POLISH = 0.001
 # In pixels. A light that blurs more hides all that those stages could add.
 _WIDE_BLUR = 3
 _TIGHT = 50
+_UNSEEN_POLISH = 0.0005  # in widths of the piece
 _FINE_LEVEL = 384
 
 
@@ -134,11 +135,13 @@ def _finer(stages: list[Stage], quality: Quality, pixel: float, cells: int | Non
         return [*stages, replace(stages[-1], pixel=pixel)]
     kept = stages[: 1 + next(n for n, each in enumerate(stages) if each.pixel == 1)]
     steps, count = (
-        {"draft": 30, "standard": 70, "final": 160}[quality],
+        {"draft": 30, "standard": 60, "final": 160}[quality],
         math.ceil(-math.log2(pixel)),
     )
     widths = (pixel ** (n / count) for n in range(1, count + 1))
-    return kept + [detail(steps, round(_FINE_LEVEL / each), each, _SLIGHT) for each in widths]
+    level, penalties = min(kept[-1].level, _FINE_LEVEL), kept[-1].penalties or _SLIGHT
+    penalties = replace(_SLIGHT, limits=penalties.limits)
+    return kept + [detail(steps, round(level / each), each, penalties) for each in widths]
 
 
 def _confined(quality: Quality, finish: Finish) -> list[Stage]:
@@ -150,11 +153,13 @@ def _confined(quality: Quality, finish: Finish) -> list[Stage]:
         for each in (_FIRM, _MIDDLE, _WEAK)
     )
     cells = finish.cells or {"draft": 320, "standard": 420, "final": 640}[quality]
+    # A modelled piece is also rendered as it is, so it must not be sharpened for a wide polish.
+    polish = min(0.7, _UNSEEN_POLISH / finish.polish) if finish.cells and finish.polish else 0.7
     return [
-        replace(detail(steps, 32, 4, firm, Render(96, 0.7)), contrast=0.6),
-        replace(detail(steps, 64, 4, firm, Render(128, 0.7)), contrast=0.9),
-        detail(steps, cells // 2, 2, middle, Render(cells * 5 // 8, 0.7)),
-        detail(steps, cells * 3 // 4, 1, weak, Render(cells * 7 // 8, 0.7)),
+        replace(detail(steps, 32, 4, firm, Render(96, polish)), contrast=0.6),
+        replace(detail(steps, 64, 4, firm, Render(128, polish)), contrast=0.9),
+        detail(steps, cells // 2, 2, middle, Render(cells * 5 // 8, polish)),
+        detail(steps, cells * 3 // 4, 1, weak, Render(cells * 7 // 8, polish)),
     ]
 
 

@@ -191,7 +191,12 @@ class TargetImage:
         points, normal = self.frame.surface
         lights = [light for light in job.lights if light.name in target.lights]
         found = other_light(self.rig, lights, points.reshape(-1, 3), normal).reshape(points.shape)
-        return resized(found, columns, rows, is_smooth=True) * self.frame.unit
+        light, half = resized(found, columns, rows, is_smooth=True), MARGIN // 2
+        # Apart, since a frame often ends where the shadow does, and the light beyond would leak in.
+        (height, width, _), inside = self.picture.shape, found[half:, half:]
+        within = inside[: max(height // 2, 1), : max(width // 2, 1)]
+        without_margin(light)[:] = resized(within, width, height, is_smooth=True)
+        return light * self.frame.unit
 
 
 def _as_if_white(light: np.ndarray) -> np.ndarray:

@@ -102,6 +102,13 @@ def test_the_frame_lies_in_the_shadow_and_other_light_is_counted(tmp_path):
     assert 0.5 < target.contrast.by_other_light < 0.9
 
 
+def test_the_light_around_a_shadow_does_not_leak_into_a_frame_that_fills_it(tmp_path):
+    (target,) = posed(Job(settings={"counts_other_light": True}).paints(grey_f), tmp_path)[
+        0
+    ].targets
+    assert target.other_light[:30].min() > 0 and not target.other_light[32:-32, 32:-32].any()
+
+
 def test_a_box_of_water_is_shaped_on_top_for_the_floor_inside_it(tmp_path):
     problem, _ = posed(pool(meshes.prism(meshes.rectangle(410, 410), -310, 0)), tmp_path)
     (shape,) = problem.fitted(shaken(problem))
