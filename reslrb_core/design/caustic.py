@@ -77,7 +77,8 @@ def design(
         before = _evaluations(problem, start, _GLANCE_PATHS)
         stages = stages or _stages(problem, before)
         memory = _expected_memory_mb(problem, stages)
-        on_step(Progress("Starting", 0.0, None, None, tuple(warnings), memory), None)
+        done = checkpoints.fraction() or 0.0
+        on_step(Progress("Starting", done, None, None, tuple(warnings), memory), None)
         fit, timer, due, score = Fit(problem, stages, job.instances), Timer(), 0.0, None
         for fraction in fit.run(checkpoints):
             preview = None

@@ -16,7 +16,8 @@ from ..scene.rig import Rig
 _CELLS = 72
 # Of the usual irradiance in the patch: too little of the piece's light, and too much of other.
 _DIM, _WASHED_OUT = 0.35, 0.3
-_COST_OF_A_FAULT = 5
+# Of a cell that is either, in good cells. It shows less on the grey ground of a displaced piece.
+_COST_ON_GREY, _COST_ON_BLACK = 5, 100
 _NEARLY_ALL = 0.9
 _SAME_PLANE, _SAME_SIDE = np.cos(np.radians([2, 45]))
 
@@ -72,7 +73,8 @@ def _mapped(rig: Rig, flat: Landings, box: Box) -> _Map:
         is_good = in_shadow
     # Light that has come further is moved further by the same slope.
     throws = np.linalg.norm(points, axis=1)
-    worth = np.where(is_good, throws / throws[is_good].mean(), -_COST_OF_A_FAULT)
+    cost = _COST_ON_GREY if rig.work.is_displaced else _COST_ON_BLACK
+    worth = np.where(is_good, throws / throws[is_good].mean(), -cost)
     return _Map(box, cell, worth.reshape(shape))
 
 

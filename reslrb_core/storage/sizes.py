@@ -14,7 +14,7 @@ MOST_MESH_BYTES = 84 + 50 * MOST_TRIANGLES  # as binary STL
 _MOST_NUMBERS = 20 * MOST_TRIANGLES
 
 # Fitted to measured peaks on the CPU.
-_LEAST_MB, _BYTES_A_CELL, _BYTES_A_TRIANGLE = 230, 260, 200
+_LEAST_MB, _BYTES_A_CELL, _BYTES_A_TRIANGLE = 300, 450, 200
 
 
 def check(job: Job, folder: JobFolder) -> None:

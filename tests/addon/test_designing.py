@@ -92,6 +92,7 @@ def test_a_slide_shows_its_picture_in_cycles_and_can_be_taken_back(blender, tmp_
     assert result["left"][0] == result["left"][1]
 
 
+@pytest.mark.slow
 def test_a_round_piece_is_shaped_within_its_vertex_group_and_tinted(blender, tmp_path):
     result = blender("designing.round_and_tinted", save(tmp_path / "f.png", tricolor_f()), tmp_path)
     assert '"Крышка" of "Cylinder" is empty' in result["empty"]

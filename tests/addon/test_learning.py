@@ -11,6 +11,7 @@ from reslrb_core.cli import main
 
 # The metal misses its bound if the dim skirts of its highlight are measured as black.
 @pytest.mark.parametrize(("recipe", "most"), [("inlay", 0.08), ("brushed_metal", 0.05)])
+@pytest.mark.slow
 def test_a_ball_looks_as_in_cycles_after_reopening(blender, tmp_path, recipe, most):
     answer = blender("learning.ball", recipe, "STANDARD", tmp_path)
     assert answer["is_tidy"] and answer["shown"] == ["cycles", "learnt"] and not answer["warnings"]

@@ -79,6 +79,7 @@ def test_no_worker_outlives_blender(blender):
     assert not is_alive()
 
 
+@pytest.mark.slow
 def test_a_design_is_resumed_after_blender_has_crashed(blender, tmp_path):
     picture, blend = (
         save(tmp_path / "f.png", 255 - letter_f(), format="WEBP", lossless=True),

@@ -125,6 +125,7 @@ def dask_cluster(tmp_path):
         yield client, workers
 
 
+@pytest.mark.slow
 def test_every_job_ends_once_although_a_worker_is_killed(dask_cluster, tmp_path, monkeypatch):
     (client, workers), written, write = dask_cluster, [], files.write
     # A trace may end between two reports of progress, so the last job is a design.
