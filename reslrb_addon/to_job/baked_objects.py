@@ -4,6 +4,7 @@ from typing import Any
 
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.materials import casts_caustics
+from ..stored.learnt import is_learnt
 from .context import ExportContext
 from .material import export_material
 from .settings import SURFACES, optional, receivers_of, required, shaper_entries, target_entries
@@ -22,4 +23,6 @@ def baked_objects(scene: Any) -> tuple[list[Any], list[Any]]:
 
 def _is_shiny(each: Any) -> bool:
     slots = each.material_slots if each.type in SURFACES and not each.hide_render else ()
-    return any(casts_caustics(export_material(s.material, ExportContext()).material) for s in slots)
+    # A learnt material is traced as it was learnt, which a piece's is not.
+    materials = (slot.material for slot in slots if not is_learnt(slot.material))
+    return any(casts_caustics(export_material(m, ExportContext()).material) for m in materials)
