@@ -49,13 +49,16 @@ def on_blur(rig: Rig, pixels: float, pixel_mm: float, warn: Callable[[str], None
         )
 
 
+def polish_blur(work: Workpieces, pixels: float) -> float:
+    """In pixels of a picture whose area is that of so many `pixels` squared."""
+    sides = (math.sqrt(math.prod(f.size)) for piece in work.pieces.values() for f in piece.faces)
+    # The Gaussian's full width at half its height, scaled from the face to the picture.
+    return _FULL_WIDTH * work.polish / min(sides, default=math.inf) * pixels
+
+
 def on_polish(rig: Rig, pixels: float, pixel_mm: float, warn: Callable[[str], None]) -> None:
     """For a picture whose area is that of so many `pixels` squared."""
-    sides = [
-        math.sqrt(math.prod(f.size)) for piece in rig.work.pieces.values() for f in piece.faces
-    ]
-    # The Gaussian's full width at half its height, scaled from the face to the picture.
-    lost = _FULL_WIDTH * rig.work.polish / min(sides, default=math.inf) * pixels
+    lost = polish_blur(rig.work, pixels)
     if lost > _RUINOUS_BLUR_PIXELS:
         warn(
             f"A polish of {rig.work.polish:g} mm rounds off detail of less than "

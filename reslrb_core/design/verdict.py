@@ -10,6 +10,7 @@ import numpy as np
 from ..image.color import to_bytes
 from ..job.limits import NAMES
 from ..job.results import Verdict
+from .diagnostics import polish_blur
 from .targets import Evaluation, TargetImage
 
 # The least correlation and the least contrast. A black or an even patch has neither.
@@ -21,7 +22,6 @@ _VERDICTS: dict[Verdict, tuple[float, float]] = {
 # In widths of the picture: a blur that costs as much as the loss of all contrast.
 _RUINOUS_BLUR = 0.06
 _NOTICEABLE = 0.15
-_FULL_WIDTH = 2.355
 
 
 def verdict_on(seen: Evaluation) -> Verdict:
@@ -32,10 +32,8 @@ def verdict_on(seen: Evaluation) -> Verdict:
 
 def blurs_of(target: TargetImage) -> tuple[float, float]:
     """By the light's size and by the polish, in pixels."""
-    work, across = target.rig.work, math.sqrt(math.prod(target.picture.shape[:2]))
-    sides = (math.sqrt(math.prod(f.size)) for piece in work.pieces.values() for f in piece.faces)
-    used = min(sides, default=math.inf) * math.sqrt(target.used_share)
-    return target.blur.width, _FULL_WIDTH * work.polish / used * across
+    across = math.sqrt(math.prod(target.picture.shape[:2]) / target.used_share)
+    return target.blur.width, polish_blur(target.rig.work, across)
 
 
 def advice_on(target: TargetImage) -> str:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import product
 
 import drjit as dr
 import mitsuba as mi
-import numpy as np
 
 from ..scene.boxes import Box
 from ..scene.emitters.base import Incidence
-from ..scene.portals import Portal
+from ..scene.portals import Portal, ways_into
 from ..tracer.branching import either
 from ..tracer.scattering import scattered_towards
 from ..tracer.scene import is_on
@@ -42,13 +40,7 @@ class Surroundings:
 
     def portals(self, box: Box) -> list[Portal]:
         """All six faces, each as likely as it is large."""
-        faces = []
-        for axis, is_high in product(range(3), (False, True)):
-            corner = np.where(np.arange(3) == axis, box.high if is_high else box.low, box.low)
-            sides = np.delete(box.sides()[:, None] * box.axes, axis, axis=0)
-            inward = box.axes[axis] * (-1 if is_high else 1)
-            faces.append(Portal(self, corner @ box.axes, sides, inward, 0))
-        return [replace(face, power=face.area()) for face in faces]
+        return [replace(face, power=face.area()) for face in ways_into(self, box)]
 
     def _reflected(self, si: mi.SurfaceInteraction3f, sample: mi.Point2f) -> mi.Color3f:
         total = mi.Color3f(0)

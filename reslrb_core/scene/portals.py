@@ -45,12 +45,7 @@ def find_portals(emitter: Emitter, box: Box, is_cropped: bool = False) -> list[P
 
     If `is_cropped`, each is only the part that probes find lit, which may miss a faint rim.
     """
-    faces = []
-    for axis, is_high in product(range(3), (False, True)):
-        corner = np.where(np.arange(3) == axis, box.high if is_high else box.low, box.low)
-        sides = np.delete(box.sides()[:, None] * box.axes, axis, axis=0)
-        inward = box.axes[axis] * (-1 if is_high else 1)
-        faces.append(Portal(emitter, corner @ box.axes, sides, inward, 0))
+    faces = ways_into(emitter, box)
     places, inflows = _probe(emitter, faces)
     ways_in, ways_out = (
         [
@@ -62,6 +57,17 @@ def find_portals(emitter: Emitter, box: Box, is_cropped: bool = False) -> list[P
     # Light from inside the box never enters it.
     portals = ways_out if power_of(ways_out) > 1.05 * power_of(ways_in) else ways_in
     return [portal for portal in portals if portal.power > _LEAST_SHARE * power_of(portals)]
+
+
+def ways_into(emitter: Emitter, box: Box) -> list[Portal]:
+    """Through each of its six faces, with no power yet."""
+    faces = []
+    for axis, is_high in product(range(3), (False, True)):
+        corner = np.where(np.arange(3) == axis, box.high if is_high else box.low, box.low)
+        sides = np.delete(box.sides()[:, None] * box.axes, axis, axis=0)
+        inward = box.axes[axis] * (-1 if is_high else 1)
+        faces.append(Portal(emitter, corner @ box.axes, sides, inward, 0))
+    return faces
 
 
 def power_of(portals: Sequence[Portal]) -> float:
