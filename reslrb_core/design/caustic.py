@@ -11,7 +11,7 @@ import numpy as np
 from ..geometry.carving import Shape
 from ..geometry.measures import Measures
 from ..image.files import resized
-from ..job.description import DesignJob, Placement
+from ..job.description import DesignJob, Placement, Quality
 from ..job.results import Progress, Timer, Verdict
 from ..sheet.facts import Facts
 from ..storage import files, sizes
@@ -28,7 +28,8 @@ from .targets import Evaluation
 from .tolerancing import setting_of
 from .verdict import advice_after, cause_of_failure, verdict_on
 
-_PREDICTION_PATHS, _GLANCE_PATHS = 4096**2, 1024**2
+_PREDICTION_PATHS: dict[Quality, int] = {"draft": 3072**2, "standard": 4096**2, "final": 4096**2}
+_GLANCE_PATHS = 1024**2
 _PREVIEW_SECONDS = 0.5
 _CLEARLY_BETTER_DB = 2
 # A start with no more than this share of its light in the wrong tiles only lacks detail.
@@ -65,10 +66,10 @@ def design(
     checkpoints: Checkpoints,
     on_step: Callable[[Progress, Preview | None], None],
     stages: Sequence[Stage] | None = None,
-    prediction_paths: int = _PREDICTION_PATHS,
+    prediction_paths: int | None = None,
 ) -> Design:
     """`stages` take the place of the schedule for the job's quality."""
-    warnings = checkpoints.warnings
+    warnings, paths = checkpoints.warnings, prediction_paths or _PREDICTION_PATHS[job.quality]
     warn: Callable[[str], None] = warnings.setdefault
     problem = Problem(job, folder, warn)
     result = start = Parameters(problem.start.surfaces if problem.earlier else ())
@@ -90,7 +91,7 @@ def design(
             on_step(Progress(fit.activity, fraction, score, left, tuple(warnings), memory), preview)
         on_step(Progress("Checking the result", 1.0, warnings=tuple(warnings)), None)
         result, dropped, traced = fit.finish()
-        if _is_no_better(problem, result, start, before, prediction_paths):
+        if _is_no_better(problem, result, start, before, paths):
             if not problem.earlier:
                 files.remove(folder.checkpoint_file)
                 raise diagnostics.nothing_better(
@@ -108,8 +109,8 @@ def design(
     pose = export_pose(work, work.names[0], shapes.get(work.names[0]))
     evaluations, settings = [], []
     for target in problem.targets:
-        seen, lost = target.predict(values, prediction_paths, job.seed)
-        dropped, traced = dropped + lost, traced + prediction_paths
+        seen, lost = target.predict(values, paths, job.seed)
+        dropped, traced = dropped + lost, traced + target.paths_for(paths)
         evaluations.append(seen)
         settings.append(setting_of(problem, result, values, target, seen, pose))
         if not target.is_confined:

@@ -168,7 +168,12 @@ def _shaping(quality: Quality, is_sharp: bool) -> list[Stage]:
     steps = 60 if quality == "draft" else 100
     stages = [gather(steps, 32 * n, 32 * (n + 1), ((n - 1) / 3, n / 3)) for n in (1, 2, 3)]
     if quality == "draft":
-        return [*stages, detail(40, 128, 4), detail(40, 192, 2, _MIDDLE), detail(40, 320, 1, _WEAK)]
+        return [
+            *stages,
+            detail(40, 128, 4),
+            detail(30, 224, 2, _MIDDLE),
+            detail(20, 320, 1, _MIDDLE),
+        ]
     stages += [detail(100, 160, 4), detail(100, 256, 2, _MIDDLE), detail(50, 384, 1, _WEAK)]
     if is_sharp:
         stages.append(detail(70, 640, 1, _SLIGHT))

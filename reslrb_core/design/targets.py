@@ -166,10 +166,14 @@ class TargetImage:
             return image + other, dropped
         return (image if film.channels == 1 else _as_if_white(image)) + luminance(other), dropped
 
+    def paths_for(self, paths: int) -> int:
+        """As many as are as good as `paths` for a grey picture of the usual resolution."""
+        more = max(self.finest_pixel**-2, 1) * (1 + self.rig.disperses())
+        return round(paths * min(more, _MOST_PATH_FACTOR))
+
     def predict(self, values: Values, paths: int, seed: int) -> tuple[Evaluation, int]:
-        """At the painted resolution. `paths` is for a grey picture of the usual one."""
-        more = min(max(self.finest_pixel**-2, 1) * (1 + self.rig.disperses()), _MOST_PATH_FACTOR)
-        light, dropped = self.light(values, round(paths * more), seed, shape=self.painted.shape)
+        """At the painted resolution."""
+        light, dropped = self.light(values, self.paths_for(paths), seed, shape=self.painted.shape)
         return Evaluation.of(light, self.painted), dropped
 
     def evaluate(self, values: Values, paths: int, seed: int) -> Evaluation:

@@ -18,7 +18,7 @@ from ..sheet.facts import Setting, Trial
 from .problem import Parameters, Problem
 from .targets import Evaluation, TargetImage
 
-_TRIAL_PATHS = 1024**2
+_TRIAL_PATHS = 768**2
 _THROW_ERRORS, _INDEX_ERRORS = (-0.1, 0.03, 0.1), (-0.03, 0.03)
 _POLISHES = {"Half": 0.5, "Twice": 2}
 

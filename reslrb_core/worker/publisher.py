@@ -39,6 +39,8 @@ class Publisher:
     def publish(self, progress: Progress, preview: Preview | None = None) -> None:
         now = time.monotonic()
         progress = replace(progress, warnings=self._warnings + progress.warnings)
+        last = self._status.progress
+        is_news = not last or (last.stage, last.warnings) != (progress.stage, progress.warnings)
         self._status = replace(self._status, progress=progress)
         if preview and now >= self._preview_due:
             self._preview_due = now + _PREVIEW_SECONDS
@@ -50,7 +52,7 @@ class Publisher:
                 with suppress(ReslrbError):
                     write_fitted(self._folder.best_file, preview.fitted())
                     self._status = replace(self._status, best_score_db=progress.score_db)
-        if now >= self._status_due or not preview:
+        if now >= self._status_due or is_news:
             self._status_due = now + _STATUS_SECONDS
             self._write(self._status)
 

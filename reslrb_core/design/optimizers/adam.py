@@ -11,7 +11,7 @@ from drjit.opt import Adam
 
 from ...scene.opaque import number
 from ..parameters.texture import DARKEST, TintTexture
-from .base import Vector
+from .base import Vector, copied
 
 _FIRST_RATE, _LAST_RATE = 0.15, 0.001
 _DRIFT, _MOST_DRIFT = 3.0, 0.125  # of a step: for a unit of difference, and at most
@@ -19,7 +19,7 @@ _DRIFT, _MOST_DRIFT = 3.0, 0.125  # of a step: for a unit of difference, and at 
 
 class ProjectedAdam:
     def __init__(self, textures: Sequence[TintTexture]) -> None:
-        self.trial = self.best = [texture.values for texture in textures]
+        self.trial = self.best = copied([texture.values for texture in textures])
         self._adam = Adam(_FIRST_RATE, beta_1=0.5, beta_2=0.9, epsilon=1e-18)
 
     def update(self, loss: float, gradient: Vector, progress: float) -> bool:

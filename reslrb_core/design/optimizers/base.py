@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import Protocol
 
+import drjit as dr
 import mitsuba as mi
+
+from ...scene.opaque import number
 
 Vector = list[mi.TensorXf]
 """A tensor for each parameterization."""
@@ -19,3 +22,10 @@ class Optimizer(Protocol):
 
     def update(self, loss: float, gradient: Vector, progress: float) -> bool:
         """With those of `trial`. Returns whether that was accepted."""
+
+
+def copied(vector: Vector) -> Vector:
+    """A recording depends on which of its inputs are the same array, so none may be."""
+    copies = [each + number(0) for each in vector]
+    dr.eval(copies)
+    return copies

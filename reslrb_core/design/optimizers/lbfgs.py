@@ -11,7 +11,7 @@ import mitsuba as mi
 from ...scene.opaque import number
 from ..parameters.base import Parameterization
 from ..recording import recorded
-from .base import Vector
+from .base import Vector, copied
 
 _PAIRS = 8
 # The loss has tiny jumps, where a beam changes its number of points or a path its route.
@@ -25,7 +25,7 @@ Pair = tuple[Vector, Vector, mi.Float]
 
 class Lbfgs:
     def __init__(self, parameters: Sequence[Parameterization]) -> None:
-        self.trial = self.best = [each.values for each in parameters]
+        self.trial = self.best = copied([each.values for each in parameters])
         self._preconditioner = [mi.TensorXf(each.preconditioner()) for each in parameters]
         self._least, self._tries = math.inf, 0
         self._gradient: Vector = []
@@ -66,8 +66,7 @@ class Lbfgs:
 
         self._pairs = [(zeros(), zeros(), number(0)) for _ in range(_PAIRS - 1)]
         self._scale = number(scale)
-        # Copies, since the recording depends on which of its inputs are the same array.
-        self.best, self._gradient = _copied(self.best), _copied(self._gradient)
+        self.best, self._gradient = copied(self.best), copied(self._gradient)
 
     def _advanced(
         self,
@@ -111,9 +110,3 @@ def _dot(a: Vector, b: Vector) -> mi.Float:
 def _plus(a: Vector, factor: mi.Float | float, b: Vector) -> Vector:
     pairs = zip(a, b, strict=True)
     return [mi.TensorXf(dr.fma(y.array, factor, x.array), x.shape) for x, y in pairs]
-
-
-def _copied(vector: Vector) -> Vector:
-    copies = [each + number(0) for each in vector]
-    dr.eval(copies)
-    return copies

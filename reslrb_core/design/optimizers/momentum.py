@@ -11,7 +11,7 @@ import mitsuba as mi
 from ...scene.opaque import number
 from ..parameters.surface import CosineSurface
 from ..recording import recorded
-from .base import Vector
+from .base import Vector, copied
 
 _RATE, _MOMENTUM = 0.3, 0.7
 # Broad modes move first. These are the wavenumbers of the low-pass filter.
@@ -20,7 +20,7 @@ _FIRST_CUTOFF, _LAST_CUTOFF = 12, 60
 
 class Momentum:
     def __init__(self, surfaces: Sequence[CosineSurface]) -> None:
-        self.trial = self.best = [surface.values for surface in surfaces]
+        self.trial = self.best = copied([surface.values for surface in surfaces])
         self._rate, self._velocity = _RATE, self._at_rest()
         self._modes = [(mi.TensorXf(s.compliance()), mi.TensorXf(s.squares())) for s in surfaces]
         self._advance = recorded(self._advanced, self._modes)
