@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[1]
 # Blender brings NumPy, and only the command line needs the project's other dependencies.
 BUNDLED = (
     *("mitsuba", "drjit", "shapely", "font-source-sans-pro"),
-    *("pillow", "imagecodecs", "tifffile", "pi-heif", "pypdfium2", "resvg-py"),
+    *("pillow", "imagecodecs", "tifffile", "openexr", "pi-heif", "pypdfium2", "resvg-py"),
 )
 
 

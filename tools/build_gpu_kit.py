@@ -20,7 +20,17 @@ _PROJECT = (
     *("tests/conftest.py", "pyproject.toml", "blender_manifest.toml", "LICENSE"),
 )
 _PACKAGES = (
-    *("mitsuba", "drjit", "numpy", "pillow", "imagecodecs", "tifffile", "tqdm", "trimesh"),
+    *(
+        "mitsuba",
+        "drjit",
+        "numpy",
+        "pillow",
+        "imagecodecs",
+        "tifffile",
+        "pi-heif",
+        "tqdm",
+        "trimesh",
+    ),
     *("pytest", "iniconfig", "packaging", "pluggy", "pygments", "hypothesis", "sortedcontainers"),
 )
 _UNUSED = ("bin", "mitsuba/include", "drjit/include", "numpy/**/tests", "**/*.pyi", "PIL/_avif.*")

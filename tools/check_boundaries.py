@@ -27,7 +27,7 @@ CORE = {
     "image": {
         *_STORED,
         *("PIL", "imagecodecs", "tifffile", "pi_heif", "pypdfium2", "resvg_py", "mitsuba"),
-        "font_source_sans_pro",
+        *("OpenEXR", "font_source_sans_pro"),
     },
     "ensemble": {"errors"},
     "tracer": {"errors", *_MITSUBA},

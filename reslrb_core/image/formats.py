@@ -1,7 +1,6 @@
 """Picture files, told by their content and not by their name."""
 
 import re
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -18,9 +17,8 @@ from .typesetting import typeset
 from .vector import draw_pdf, draw_svg
 
 _UNKNOWN = "is not a picture that can be read. Save it as PNG or JPEG"
-_BY_PILLOW = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "TGA")
+_BY_PILLOW = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "HEIF", "TGA")
 _PILLOW_MODELS: dict[str, Model] = {"1": "gray", "L": "gray", "LA": "gray", "CMYK": "cmyk"}
-_PNG_DEPTH_AT, _PNG_KIND_AT = 24, 25
 _TIFF_MODELS: dict[int, Model] = {0: "gray", 1: "gray", 2: "rgb", 5: "cmyk"}
 _TIFF_WHITE_IS_ZERO = 0
 _TIFF_PREMULTIPLIED, _TIFF_ALPHA = 1, 2
@@ -32,35 +30,30 @@ _OVERSAMPLING, _MOST_DRAWN_PIXELS = 4, 4096
 def open_picture(stream: BinaryIO, longest: int) -> Header:
     """A drawing or a text gets enough pixels for `longest` along its longer side."""
     drawn = max(longest, min(_OVERSAMPLING * longest, _MOST_DRAWN_PIXELS))
-    by_signature: dict[bytes, Callable[[BinaryIO], Header]] = {
-        b"PK": partial(_open_arrays, drawn=drawn),
-        b"v/1\x01": open_exr,
-        b"#?": _open_radiance,
-        **dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), _open_tiff),
-    }
     head = stream.read(_HEAD)
     stream.seek(0)
-    opener = next((f for start, f in by_signature.items() if head.startswith(start)), None)
-    if opener:
-        return opener(stream)
     if is_svg(head) or head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"%PDF-"):
         return Header(drawn, drawn, partial(draw_svg if is_svg(head) else draw_pdf, stream, drawn))
+    # Pillow cannot read these, or loses their depth.
+    for signatures, opener in (
+        (b"PK", partial(_open_arrays, drawn=drawn)),
+        (b"v/1\x01", open_exr),
+        (b"#?", _open_radiance),
+        ((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), _open_tiff),
+    ):
+        if head.startswith(signatures):
+            return opener(stream)
     return Header(*_pillow_image(stream).size, partial(_decode_by_pillow, stream))
 
 
 def _pillow_image(stream: BinaryIO) -> Image.Image:
     """Our own limit on its size takes the place of Pillow's, which is lower."""
+    import pi_heif
+
+    pi_heif.register_heif_opener()
     limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:
-        stream.seek(0)
-        formats: tuple[str, ...] = _BY_PILLOW
-        if stream.read(8).endswith(b"ftyp"):
-            import pi_heif
-
-            pi_heif.register_heif_opener()
-            formats = ("AVIF", "HEIF")
-        stream.seek(0)
-        return Image.open(stream, formats=formats)
+        return Image.open(stream, formats=_BY_PILLOW)
     except UnidentifiedImageError:
         raise Unreadable(_UNKNOWN) from None
     finally:
@@ -76,13 +69,11 @@ def _decode_by_pillow(stream: BinaryIO) -> Raster:
     import imagecodecs
 
     _pillow_image(stream).verify()
-    stream.seek(0)
-    head = stream.read(32)
-    # Pillow would drop the lower byte of these, or misread which grey is transparent.
-    if head.startswith(b"\x89PNG") and (head[_PNG_DEPTH_AT] == 16 or head[_PNG_KIND_AT] == 0):
-        values = imagecodecs.png_decode(head + stream.read())
-        return raster_of(values, **_metadata(_pillow_image(stream)))
     image = _pillow_image(stream)
+    # Pillow would drop the lower of two bytes, or misread which grey is transparent.
+    if image.format == "PNG":
+        stream.seek(0)
+        return raster_of(imagecodecs.png_decode(stream.read()), **_metadata(image))
     image.load()
     model = _PILLOW_MODELS.get(image.mode, "rgb")
     mode = {"gray": "L", "rgb": "RGB", "cmyk": "CMYK"}[model] + "A" * image.has_transparency_data

@@ -1,31 +1,24 @@
-"""OpenEXR. Mitsuba decodes it, but tells nothing of a file's windows or depth."""
+"""OpenEXR. Its own library tells the windows and the depth, and Mitsuba converts the colours."""
 
 import os
 import shutil
-import struct
 from typing import BinaryIO
 
 import numpy as np
 
 from .raster import Header, Raster, Unreadable, raster_of
 
-_DEEP_FLAG = 0x800
-_LONGEST_HEAD = 2**22
-
 
 def open_exr(stream: BinaryIO) -> Header:
     """Of several parts or layers, the first. The picture is the display window."""
-    head = stream.read(_LONGEST_HEAD)
-    attributes = _attributes(head)
-    if attributes.get(b"type", b"").startswith(b"deep") or head[5] << 8 == _DEEP_FLAG:
+    import OpenEXR
+
+    header = OpenEXR.File(stream, header_only=True).header()
+    if header["type"] in (OpenEXR.deepscanline, OpenEXR.deeptile):
         raise Unreadable(
             "is a deep OpenEXR file, and no flat picture. Flatten it, and save it again"
         )
-    data, display = (
-        np.array(struct.unpack("<4i", attributes[key]), np.int64).reshape(2, 2)
-        + np.array([[0], [1]])
-        for key in (b"dataWindow", b"displayWindow")
-    )
+    data, display = (np.add(header[f"{key}Window"], [[0], [1]]) for key in ("data", "display"))
     width, height = np.maximum(data[1] - data[0], display[1] - display[0]).tolist()
     return Header(width, height, lambda: _displayed(_decoded(stream), data, display))
 
@@ -40,16 +33,6 @@ def _displayed(values: np.ndarray, data: np.ndarray, display: np.ndarray) -> Ras
         shown[y:y_end, x:x_end] = values[top : top + y_end - y, left : left + x_end - x]
         values = shown
     return raster_of(values, is_premultiplied=True)
-
-
-def _attributes(head: bytes) -> dict[bytes, bytes]:
-    attributes, at = {}, 8
-    while head[at]:
-        name_end = head.index(0, at)
-        start = head.index(0, name_end + 1) + 5
-        name, at = head[at:name_end], start + struct.unpack("<I", head[start - 4 : start])[0]
-        attributes[name] = head[start:at]
-    return attributes
 
 
 def _decoded(stream: BinaryIO) -> np.ndarray:

@@ -40,9 +40,11 @@ def turned(orientation):
 
 def by_mitsuba(path, values, kind, channels=()):
     layout = (mi.Bitmap.PixelFormat.MultiChannel, channels) if channels else ()
-    mi.Bitmap(np.ascontiguousarray(values), *layout).write(
-        str(path), getattr(mi.Bitmap.FileFormat, kind)
-    )
+    # On Windows, Mitsuba opens no path with letters beyond ASCII.
+    stream = mi.MemoryStream()
+    bitmap = mi.Bitmap(np.ascontiguousarray(values), *layout)
+    bitmap.write(stream, getattr(mi.Bitmap.FileFormat, kind))
+    path.write_bytes(stream.raw_buffer())
 
 
 LOGOS = {
