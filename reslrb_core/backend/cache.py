@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from . import windows
@@ -23,8 +24,12 @@ def folder(name: str) -> Path | None:
 
 
 def use_for_kernels() -> None:
-    path = os.environ.get(KERNELS_VARIABLE) or folder("kernels")
-    os.environ[KERNELS_VARIABLE] = (path and windows.ansi_name(str(path))) or NOWHERE
+    if path := os.environ.get(KERNELS_VARIABLE):
+        # Only a folder that exists has a short name on Windows.
+        with suppress(OSError):
+            os.makedirs(path, exist_ok=True)
+    usable = path or folder("kernels")
+    os.environ[KERNELS_VARIABLE] = (usable and windows.ansi_name(str(usable))) or NOWHERE
 
 
 def _on_this_machine() -> Path:

@@ -150,7 +150,6 @@ def test_the_check_sees_a_gradient_that_is_a_tenth_too_small(monkeypatch):
         self_check.check()
 
 
-@pytest.mark.slow
 def test_the_check_sees_rays_that_miss_a_second_scene(monkeypatch):
     intersect = LooseMesh.intersect
     monkeypatch.setattr(

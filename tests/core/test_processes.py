@@ -23,6 +23,12 @@ from reslrb_core.setups.options import DesignOptions
 from reslrb_core.storage import files
 from reslrb_core.storage.folder import JobFolder
 
+KILLING_ITSELF = (
+    "import _winapi as w; w.TerminateProcess(w.GetCurrentProcess(), 1)"  # as the Task Manager does
+    if sys.platform == "win32"
+    else "import os; os.kill(os.getpid(), 9)"
+)
+
 
 @pytest.mark.parametrize(
     ("script", "words", "blames_memory"),
@@ -31,7 +37,7 @@ from reslrb_core.storage.folder import JobFolder
         ("raise KeyError('ours')", "aborted.*KeyError: 'ours'", False),
         ("bytearray(2**62)", "ran out of memory", True),
         ("raise RuntimeError('jit_malloc(): out of memory!')", "ran out of memory", True),
-        ("import os; os.kill(os.getpid(), 1 if os.name == 'nt' else 9)", "was killed", True),
+        (KILLING_ITSELF, "was killed", True),
     ],
 )
 def test_a_death_is_blamed_on_memory_only_where_that_may_be_so(
