@@ -124,8 +124,9 @@ def _train_step(
     rate = config.rate * math.sqrt(batch / (kernel.lanes * kernel.run))
     rate *= dr.lerp(_LAST_RATE, 1, cosine_decay(mi.Float(step + 1) / config.steps))
     encoder_rate = rate * (_ENCODER_RATE if len(layers) > 1 else 1)
-    rates = dict(zip(optimizer, [rate, *[encoder_rate] * len(layers)], strict=True))
-    optimizer.set_learning_rate(rates)
+    # An array for each, since Dr.Jit's Adam changes it in place.
+    rates = [rate, *(mi.Float(encoder_rate) for _ in layers)]
+    optimizer.set_learning_rate(dict(zip(optimizer, rates, strict=True)))
     optimizer.step()
     optimizer.set_learning_rate(dict.fromkeys(optimizer))
     return losses + added

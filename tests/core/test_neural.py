@@ -15,11 +15,13 @@ from hypothesis import strategies as st
 import reslrb_core
 from benchmarks import materials
 from reslrb_core import ReslrbError, goniometry
+from reslrb_core.ensemble import Phase
 from reslrb_core.job.description import LearnJob
 from reslrb_core.neural import decoder, learning
 from reslrb_core.neural.bsdf import NeuralBsdf
 from reslrb_core.neural.gradient_kernel import GradientKernel
 from reslrb_core.neural.postprocess import max_albedos
+from reslrb_core.neural.training import Ensemble, TrainConfig
 from reslrb_core.storage import files
 from reslrb_core.storage.checkpoints import Checkpoints
 from reslrb_core.storage.learnt import LATENTS, WEIGHTS, LearntMaterial
@@ -118,6 +120,17 @@ def chequered():
         paint, np.arange(4)
     )
     return goniometry.measure(shade, (2, 2), materials.UNIT_SQUARE, lambda _: None)
+
+
+def test_every_layer_of_the_encoder_learns_at_the_same_rate(chequered):
+    models = Ensemble(chequered, TrainConfig(10, 0.01, GradientKernel(64, 4)), 1, 0)
+    before = models.snapshot()
+    models.step(Phase(0, range(10), 1, 256), 0)
+    after = models.snapshot()
+    # Adam's first step is as long as its rate, and against the gradient.
+    steps = [(before[f"part{n}"] - after[f"part{n}"], after[f"part{n}.mean"]) for n in range(1, 5)]
+    along = [np.max(step * np.sign(gradient)) for step, gradient in steps]
+    assert along == pytest.approx([0.001] * 4, rel=0.05)
 
 
 @pytest.mark.slow

@@ -52,3 +52,11 @@ def test_a_line_search_that_never_succeeds_again_keeps_the_best_point(failure):
 
 def test_a_start_without_a_finite_loss_stays_as_it_is():
     assert minimised("lbfgs", 8, lambda *_: math.nan) == pytest.approx([0.6] * 8)
+
+
+def test_the_noise_of_a_colour_fades_where_the_loss_does_not_care():
+    noisy = np.random.default_rng(0).uniform(0.45, 0.55, (16, 16, 3))
+    optimizer = OPTIMIZERS["adam"]([Unknowns(mi.TensorXf(noisy))])
+    for step in range(8):
+        optimizer.update(1, [mi.TensorXf(0 * noisy)], step / 50)
+    assert optimizer.best[0].numpy().std() < noisy.std() / 3

@@ -15,6 +15,8 @@ from .base import Vector, copied
 
 _FIRST_RATE, _LAST_RATE = 0.15, 0.001
 _DRIFT, _MOST_DRIFT = 3.0, 0.125  # of a step: for a unit of difference, and at most
+# With more, a chequer of texels would flip at each step.
+_STABLE_PULL = 1 / 8
 
 
 class ProjectedAdam:
@@ -26,27 +28,29 @@ class ProjectedAdam:
         if not math.isfinite(loss):
             self.trial = self.best
             return False
-        rate = number(_LAST_RATE + (_FIRST_RATE - _LAST_RATE) * (1 - progress) ** 2)
-        self._adam.set_learning_rate(rate)
+        rate = _LAST_RATE + (_FIRST_RATE - _LAST_RATE) * (1 - progress) ** 2
+        # An array of its own, since Dr.Jit's Adam changes it in place.
+        self._adam.set_learning_rate(number(rate))
         for key, (values, slope) in enumerate(zip(self.trial, gradient, strict=True)):
             self._adam[str(key)] = values
             dr.set_grad(self._adam[str(key)], slope)
         self._adam.step()
         stepped = (dr.detach(values) for values in self._adam.values())
         self.best = self.trial
-        self.trial = [dr.clip(each + rate * _drift(each), DARKEST, 1) for each in stepped]
+        self.trial = [dr.clip(each + _drift(each, rate), DARKEST, 1) for each in stepped]
         dr.eval(self.trial)
         return True
 
 
-def _drift(texels: mi.TensorXf) -> mi.TensorXf:
+def _drift(texels: mi.TensorXf, rate: float) -> mi.TensorXf:
     """Towards the four neighbours. That clears noise, and is too slow to blur an edge."""
     rows, columns, channels = texels.shape
+    pull, most = number(min(_DRIFT * rate, _STABLE_PULL)), number(_MOST_DRIFT * rate)
     index, total = dr.arange(mi.Int32, rows * columns * channels), mi.Float(0)
     for stride, count in ((channels, columns), (channels * columns, rows)):
         place = index // stride % count
         for way in (-1, 1):
             neighbour = index + (dr.clip(place + way, 0, count - 1) - place) * stride
             difference = dr.gather(mi.Float, texels.array, neighbour) - texels.array
-            total += dr.clip(_DRIFT * difference, -_MOST_DRIFT, _MOST_DRIFT)
+            total += dr.clip(pull * difference, -most, most)
     return mi.TensorXf(total, texels.shape)
