@@ -13,7 +13,7 @@ from ..scene.dispersion import Dispersed
 from ..scene.opaque import number
 from ..scene.portals import Portal, PortalSampler, power_of
 from ..tracer.path import Step, Transport, Vertex, walk
-from ..tracer.sampler import EmissionSample, PathSampler
+from ..tracer.sampler import JitteredSampler
 from ..tracer.scene import is_on
 from .scene import BakeScene
 
@@ -21,7 +21,6 @@ _MAX_DEPTH, _ROULETTE_DEPTH = 16, 6
 _BATCH_SIZE = 2**22
 _LEAST_SHARE = 1 / 64
 _MOST_SHADING = 2
-_TILE = 16
 
 
 @dataclass
@@ -81,13 +80,13 @@ class PhotonTracer:
         for transport, share in self._transports:
             batches = -(-round(paths * share) // _BATCH_SIZE)
             for batch in range(batches):
-                sampler = _JitteredSampler(round(paths * share / batches), seed, batch)
+                sampler = _ChequeredSampler(round(paths * share / batches), seed, batch)
                 photons = self._landed(transport, sampler)
                 photons.flux *= number(1 / (batches * sampler.columns * sampler.rows))
                 done += share / batches
                 yield Batch(photons, sampler.sign(), min(done, 1))
 
-    def _landed(self, transport: Transport, sampler: PathSampler) -> Photons:
+    def _landed(self, transport: Transport, sampler: JitteredSampler) -> Photons:
         def visit(record: _Record, vertex: Vertex, step: Step) -> _Record:
             si, hit = vertex.si, vertex.arrival.hit
             lands = record.has_met & is_on(hit, self._scene.receivers)
@@ -111,22 +110,7 @@ class PhotonTracer:
         return replace(record.photon, flux=record.photon.flux * record.landings)
 
 
-class _JitteredSampler(PathSampler):
-    """Takes its points on the light at random.
-
-    A Kronecker sequence that runs along the rows of a grid repeats itself along diagonals, and the
-    error of the estimate then shows as stripes. Only the wavelength keeps one, within each tile.
-    """
-
-    def emission(self) -> EmissionSample:
-        sample = super().emission()
-        on_light = self.vertex(mi.UInt32(_MAX_DEPTH + 1)).direction
-        choice = (
-            sample.choice
-            + mi.Float(self._hash(self._index // _TILE, mi.UInt32(1))[0] >> 8) * 2**-24
-        )
-        return replace(sample, secondary=on_light, choice=choice - dr.floor(choice))
-
+class _ChequeredSampler(JitteredSampler):
     def sign(self) -> mi.Float:
         column, row = mi.Point2u(super().emission().primary * mi.Point2f(self._columns, self._rows))
         return dr.select((column + row) & 1 == 0, 1.0, -1.0)

@@ -15,6 +15,7 @@ from ..job.lights import Light
 from ..tracer.emitters import Source
 from ..tracer.light_tracer import LightTracer
 from ..tracer.path import Transport
+from ..tracer.sampler import JitteredSampler
 from ..tracer.scene import Scene
 from ..tracer.sensors.base import Sensor
 from ..tracer.sensors.receiver import ReceiverSensor
@@ -110,7 +111,7 @@ class Rig:
         )
         source = Dispersed(aimed.source()) if self.disperses(perturbation) else aimed.source()
         with self.work.bound(values, number(perturbation.ior_offset), abbe):
-            tracer = LightTracer(aimed.transport(values, source), through(sensor))
+            tracer = LightTracer(aimed.transport(values, source), through(sensor), JitteredSampler)
             return np.array(tracer.render(paths, seed)), int(tracer.dropped[0])
 
     def disperses(self, perturbation: Perturbation = AS_DESIGNED) -> bool:

@@ -21,8 +21,15 @@ _BATCH_SIZE = 2**24
 
 
 class LightTracer:
-    def __init__(self, transport: Transport, sensor: Sensor, batch_size: int = _BATCH_SIZE) -> None:
-        self.transport, self.sensor, self._batch_size = transport, sensor, batch_size
+    def __init__(
+        self,
+        transport: Transport,
+        sensor: Sensor,
+        sampler: type[PathSampler] = PathSampler,
+        batch_size: int = _BATCH_SIZE,
+    ) -> None:
+        self.transport, self.sensor = transport, sensor
+        self._sampler, self._batch_size = sampler, batch_size
         self.dropped = dr.zeros(mi.UInt32)
         """How many paths its calls have left out because they turned non-finite."""
 
@@ -39,7 +46,7 @@ class LightTracer:
             return is_finite & step.is_finite()
 
         with dr.suspend_grad():
-            samplers, share = _batches(paths, seed, self._batch_size)
+            samplers, share = self._batches(paths, seed)
             for sampler in samplers:
                 is_finite = walk(self.transport, sampler, visit, mi.Bool(True))
                 dr.scatter_add(self.dropped, 1, 0, ~is_finite)
@@ -50,7 +57,7 @@ class LightTracer:
         """Add the gradient of sum(adjoint * image) to every attached parameter."""
         active_params = ActiveParams.of(self.transport.scene)
         with dr.isolate_grad(), dr.suspend_grad():
-            samplers, share = _batches(paths, seed, self._batch_size)
+            samplers, share = self._batches(paths, seed)
             weights = adjoint.array * share
             dr.eval(weights)
             weigh = partial(self.sensor.film.weigh, weights)
@@ -62,12 +69,9 @@ class LightTracer:
                 dr.scatter_add(self.dropped, 1, 0, failed)
                 dr.eval()
 
-
-def _batches(
-    paths: int, seed: int | mi.UInt32, most: int
-) -> tuple[Iterator[PathSampler], mi.Float]:
-    """Samplers that together hold at least `paths`, and each path's share of the light."""
-    count = -(-paths // most)
-    size = rounded_count(-(-paths // count))
-    samplers = (PathSampler(size, seed, batch) for batch in range(count))
-    return samplers, dr.opaque(mi.Float, 1 / (count * size))
+    def _batches(self, paths: int, seed: int | mi.UInt32) -> tuple[Iterator[PathSampler], mi.Float]:
+        """Samplers that together hold at least `paths`, and each path's share of the light."""
+        count = -(-paths // self._batch_size)
+        size = rounded_count(-(-paths // count))
+        samplers = (self._sampler(size, seed, batch) for batch in range(count))
+        return samplers, dr.opaque(mi.Float, 1 / (count * size))

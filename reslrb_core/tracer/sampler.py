@@ -80,6 +80,20 @@ class PathSampler:
         return _mix([word ^ (word >> 16) for word in _mix(words)])
 
 
+class JitteredSampler(PathSampler):
+    """Takes its points on the light at random.
+
+    A Kronecker sequence that runs along the rows of a grid repeats itself along diagonals, and the
+    error of the estimate then shows as stripes. Only the wavelength keeps one, within each tile.
+    """
+
+    def emission(self) -> EmissionSample:
+        sample = super().emission()
+        on_light = mi.Point2f(*map(_unit, self._hash(self._index, mi.UInt32(0))[2:]))
+        choice = sample.choice + _unit(self._hash(self._index // _TILE**2, mi.UInt32(1))[3])
+        return EmissionSample(choice - dr.floor(choice), sample.primary, on_light)
+
+
 class LatticeSampler(PathSampler):
     """Paths that start on a regular lattice, row by row, from edge to edge of the unit square."""
 
