@@ -8,7 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import drjit as dr
 import mitsuba as mi
 import pytest
 from commands import run_unread
@@ -153,7 +152,7 @@ def test_the_check_sees_a_gradient_that_is_a_tenth_too_small(monkeypatch):
 def test_the_check_sees_rays_that_miss_a_second_scene(monkeypatch):
     intersect = LooseMesh.intersect
     monkeypatch.setattr(
-        LooseMesh, "intersect", lambda me, ray, _: intersect(me, ray, dr.opaque(mi.Bool, False))
+        LooseMesh, "intersect", lambda me, ray, _: intersect(me, mi.Ray3f(ray, maxt=0), _)
     )
     with pytest.raises(ReslrbError, match="no light"):
         self_check.check()
