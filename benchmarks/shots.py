@@ -1,4 +1,4 @@
-"""The benchmarks of the bake, of dispersion and of the resolution. Name parts to run fewer."""
+"""The bake, dispersion, a drawn logo and the resolution. Name parts to run fewer."""
 
 import json
 import os
@@ -8,12 +8,20 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
+
+from reslrb_core.image.color import to_bytes
+from reslrb_core.image.reading import read_picture
 
 from .judging import REFEREE, refereed
 from .learnt import ROOT, in_blender, install
 
 CAMERA = ROOT / "examples/pictures/camera.png"
 FINE_TEXT = ROOT / "benchmarks/pictures/fine-text.png"
+LOGO = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100" fill="white">
+<circle cx="50" cy="40" r="28" fill="none" stroke="white" stroke-width="3"/>
+<path d="M30 52 44 26 52 42 58 34 70 52z"/>
+<text x="50" y="90" font-size="17" font-weight="bold" text-anchor="middle">ALPINE</text></svg>"""
 
 
 def design(picture, folder, flags):
@@ -38,9 +46,22 @@ def bake(home):
 
 
 def dispersion(home):
-    report = design(CAMERA, home, "--quality draft --abbe 57")
-    found = refereed(home / "shape.stl", REFEREE / "rigs/window.toml", CAMERA, 0.2, "--abbe", 57)
-    print(f"With --abbe 57: {report['score_db']} dB predicted, {found['psnr']} dB by the referee")
+    for abbe in (57, 0):
+        report = design(CAMERA, folder := home / str(abbe), f"--quality draft --abbe {abbe}")
+        rig = REFEREE / "rigs/window.toml"
+        found = refereed(folder / "shape.stl", rig, CAMERA, 0.2, "--abbe", 57)
+        print(
+            f"Designed with --abbe {abbe}: {report['score_db']} dB predicted, and "
+            f"{found['psnr']} dB by the referee with --abbe 57"
+        )
+
+
+def logo(home):
+    (drawing := home / "logo.svg").write_text(LOGO)
+    design(drawing, folder := home / "job", "--quality draft")
+    Image.fromarray(to_bytes(read_picture(drawing, "logo", 256))).save(home / "logo.png")
+    found = refereed(folder / "shape.stl", REFEREE / "rigs/window.toml", home / "logo.png", 0.2)
+    print(f"A draft of a logo in SVG: a correlation of {found['correlation']}")
 
 
 def resolution(home):
@@ -55,7 +76,7 @@ def resolution(home):
         )
 
 
-PARTS = {"bake": bake, "dispersion": dispersion, "resolution": resolution}
+PARTS = {"bake": bake, "dispersion": dispersion, "logo": logo, "resolution": resolution}
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)

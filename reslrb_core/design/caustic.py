@@ -13,6 +13,7 @@ from ..geometry.measures import Measures
 from ..image.files import resized
 from ..job.description import DesignJob, Placement, Quality
 from ..job.results import Progress, Timer, Verdict
+from ..scene.dispersion import CHANNEL_WAVELENGTHS
 from ..sheet.facts import Facts
 from ..storage import files, sizes
 from ..storage.checkpoints import Checkpoints
@@ -151,6 +152,7 @@ def planned_stages(problem: Problem) -> Sequence[Stage]:
         any(target.is_confined for target in problem.targets),
         min((math.isqrt(math.prod(grid)) for grid in grids), default=None),
         any(target.is_tangled for target in problem.targets),
+        CHANNEL_WAVELENGTHS if all(target.has_fringes for target in problem.targets) else (),
     )
     blur = min(target.blur.width for target in problem.targets)
     return schedule(problem.work.job.quality, blur, finish, problem.targets[0].finest_pixel)

@@ -75,21 +75,14 @@ def on_dropped(dropped: int, traced: int, warn: Callable[[str], None]) -> None:
         )
 
 
-def on_reach(
-    name: str,
-    rig: Rig,
-    flat: Landings,
-    spots: np.ndarray,
-    is_lit: bool,
-    warn: Callable[[str], None],
-) -> None:
-    """`is_lit` says whether the unshaped piece sends any light to the picture's `spots`."""
+def on_reach(name: str, rig: Rig, flat: Landings, spots: np.ndarray, is_lit: bool) -> str:
+    """A warning, or nothing. `is_lit` says whether the unshaped piece lights any of the `spots`."""
     if not rig.work.pieces:
         if not is_lit:
             raise out_of_reach(name, rig)
-        return
+        return ""
     if not rig.is_straight:
-        return
+        return ""
     middle = rig.work.corners(AS_GIVEN).mean(axis=0)
     ways = spots - middle
     ray = mi.Ray3f(mi.Ray3f(mi.Point3f(middle.tolist()), mi.Vector3f(ways.T)), 0.99)
@@ -109,7 +102,8 @@ def on_reach(
         )
         if bends.min() > most:
             raise ReslrbError(message)
-        warn(message)
+        return message
+    return ""
 
 
 def on_efficiency(rig: Rig, efficiency: float, warn: Callable[[str], None]) -> None:

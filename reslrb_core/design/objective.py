@@ -119,7 +119,9 @@ class _Comparison:
 class _Lattices:
     """A lattice of paths for each portal of a target's lights, about as fine as the face's grid."""
 
-    def __init__(self, target: TargetImage, values: Values, spacing: float, seed: int) -> None:
+    def __init__(
+        self, target: TargetImage, values: Values, spacing: float, wavelength: float, seed: int
+    ) -> None:
         self._aimed = AimedRig(target.rig, values, is_cropped=True)
         portals, self._lattices = self._aimed.portals, []
         brightest = max(portal.power / portal.area() for portal in portals)
@@ -128,7 +130,7 @@ class _Lattices:
             density = math.sqrt(portal.power / portal.area() / brightest) / spacing
             lengths = np.linalg.norm(portal.sides, axis=1) * density
             columns, rows = (max(2, round(each)) + 1 for each in lengths)
-            source = self._aimed.source(is_sharp=True, portal=portal)
+            source = self._aimed.source(is_sharp=True, portal=portal, wavelength=wavelength)
             self._lattices.append((source, LatticeSampler(columns, rows, seed)))
         self.counts = [each.columns * each.rows for _, each in self._lattices]
 
@@ -171,7 +173,10 @@ class _ShapeTerms:
         faces = [surface.finished(polish, render.cells) for surface in self._surfaces]
         values = self._values(faces, [surface.values for surface in self._surfaces])
         spacing = min(surface.side for surface in self._surfaces) / render.cells
-        return faces, [_Lattices(each, values, spacing, problem.seed) for each in problem.targets]
+        return faces, [
+            _Lattices(each, values, spacing, render.wavelength, problem.seed)
+            for each in problem.targets
+        ]
 
     def _values(self, faces: Sequence[Face], point: Vector) -> Values:
         fields = (face.evaluate(each) for face, each in zip(faces, point, strict=True))

@@ -28,6 +28,8 @@ class Finish:
     """Across a displaced face's grid."""
     is_tangled: bool = False
     """Whether the unshaped piece folds its light already, as modelled glass does."""
+    wavelengths: tuple[float, ...] = ()
+    """Those that must all paint the picture, where the glass has dispersion."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Render:
     polish: float = 1
     """As a multiple of the job's."""
     weight: float = 1
+    wavelength: float = 0
+    """In nanometres. Zero is that of the glass's own index."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +117,8 @@ def schedule(quality: Quality, blur: float, finish: Finish, pixel: float = 1) ->
     if pixel < 1:
         shaping = _finer(shaping, quality, pixel, finish.cells)
         coloring = coloring[0], _scaled(coloring[1], pixel)
+    if finish.wavelengths:
+        shaping[-1] = _dispersed(shaping[-1], finish.wavelengths)
     stages = (*(shaping if finish.has_shape else ()), *(coloring if finish.has_color else ()))
     return tuple(_scaled(each, pixel) if each.pixel < pixel else each for each in stages)
 
@@ -127,6 +133,15 @@ def _scaled(stage: Stage, pixel: float) -> Stage:
     factor = stage.pixel / pixel
     renders = tuple(replace(each, cells=round(each.cells * factor)) for each in stage.renders)
     return replace(stage, pixel=pixel, level=round(stage.level * factor), renders=renders)
+
+
+def _dispersed(stage: Stage, wavelengths: Sequence[float]) -> Stage:
+    renders = tuple(
+        replace(render, weight=render.weight / len(wavelengths), wavelength=each)
+        for render in stage.renders
+        for each in wavelengths
+    )
+    return replace(stage, renders=renders, steps=min(stage.steps, 10 + stage.steps // 2))
 
 
 def _finer(stages: list[Stage], quality: Quality, pixel: float, cells: int | None) -> list[Stage]:

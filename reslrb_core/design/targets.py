@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..image.color import colorfulness, luminance
 from ..image.files import resized
 from ..image.score import exposed_like, is_black, likeness, score_db
 from ..job.description import Target
+from ..scene.dispersion import CHANNEL_WAVELENGTHS
 from ..scene.other_light import other_light
 from ..scene.response import landings_of
 from ..scene.rig import AS_DESIGNED, Perturbation, Rig
@@ -98,12 +99,21 @@ class TargetImage:
         diagnostics.on_blur(rig, self.blur.width, self.frame.pixel_mm, warn)
         across = float(np.sqrt(np.prod(picture.shape[:2])))
         diagnostics.on_polish(rig, across, self.frame.pixel_mm, warn)
-        diagnostics.on_reach(self.name, rig, flat, self.frame.spots, (overhang == 0).any(), warn)
+        is_lit = (overhang == 0).any()
+        self.on_reach = diagnostics.on_reach(self.name, rig, flat, self.frame.spots, is_lit)
+        """The warning on a frame that needs too much bending, if there is one."""
+        if self.on_reach:
+            warn(self.on_reach)
 
     @property
     def finest_pixel(self) -> float:
         """The width of a pixel of `painted`, in those of `picture`."""
         return max(self.picture.shape[:2]) / max(self.painted.shape[:2])
+
+    @property
+    def has_fringes(self) -> bool:
+        """Whether dispersion gives colour to a picture that is painted in grey."""
+        return self.rig.disperses() and not self._in_color
 
     def paint(self, picture: np.ndarray) -> None:
         """Take the picture at another resolution."""
@@ -171,18 +181,34 @@ class TargetImage:
         more = max(self.finest_pixel**-2, 1) * (1 + self.rig.disperses())
         return round(paths * min(more, _MOST_PATH_FACTOR))
 
-    def predict(self, values: Values, paths: int, seed: int) -> tuple[Evaluation, int]:
-        """At the painted resolution."""
-        light, dropped = self.light(values, self.paths_for(paths), seed, shape=self.painted.shape)
-        return Evaluation.of(light, self.painted), dropped
-
     def evaluate(self, values: Values, paths: int, seed: int) -> Evaluation:
-        return self.predict(values, paths, seed)[0]
+        """At the painted resolution."""
+        return self._traced(values, paths, seed)[0]
+
+    def predict(self, values: Values, paths: int, seed: int) -> tuple[Evaluation, int]:
+        """For the report, with the paths that were dropped.
+
+        A spectrum blurs its own fringes, so they are scored at one wavelength for each channel.
+        """
+        seen, dropped = self._traced(values, paths, seed)
+        if not self.has_fringes:
+            return seen, dropped
+        each_paths, shape = self.paths_for(paths) // 2, self.painted.shape
+        channels = [
+            self.light(values, each_paths, seed, Perturbation(wavelength=each), shape)[0]
+            for each in CHANNEL_WAVELENGTHS
+        ]
+        harsher = Evaluation.of(np.dstack(channels), self.painted)
+        return replace(seen, score_db=harsher.score_db), dropped
 
     def efficiency(self, values: Values) -> float:
         landings = landings_of(self.rig, values, is_sharp=False)
         in_frame = landings.flux[self.frame.overhang(landings.points) == 0].sum()
         return float(in_frame / (landings.received or landings.flux.sum()))
+
+    def _traced(self, values: Values, paths: int, seed: int) -> tuple[Evaluation, int]:
+        light, dropped = self.light(values, self.paths_for(paths), seed, shape=self.painted.shape)
+        return Evaluation.of(light, self.painted), dropped
 
     def _prepared(self, picture: np.ndarray) -> np.ndarray:
         picture = picture / max(picture.max(), 1) if self._is_relative else picture

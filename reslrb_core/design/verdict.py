@@ -38,6 +38,8 @@ def blurs_of(target: TargetImage) -> tuple[float, float]:
 
 def advice_on(target: TargetImage) -> str:
     """Empty if nothing in the scene is noticeably in the picture's way."""
+    if target.on_reach:
+        return target.on_reach
     rig, contrast = target.rig, target.contrast
     piece, receiver = f'"{rig.piece_name}"', f'"{rig.receiver_name}"'
     light, polish = (each / max(target.picture.shape) / _RUINOUS_BLUR for each in blurs_of(target))

@@ -15,9 +15,10 @@ import mitsuba as mi
 from ..tracer.emitters import Source
 from ..tracer.sampler import EmissionSample
 
-# In nanometres. Each channel responds as a tent, which overlaps its neighbour's.
-_PEAKS, _HALF_WIDTH = (610, 550, 460), 55
-_SHORTEST, _LONGEST = min(_PEAKS) - _HALF_WIDTH, max(_PEAKS) + _HALF_WIDTH
+CHANNEL_WAVELENGTHS = (610, 550, 460)
+"""In nanometres. Each channel responds as a tent about its own, which overlaps its neighbour's."""
+_HALF_WIDTH = 55
+_SHORTEST, _LONGEST = min(CHANNEL_WAVELENGTHS) - _HALF_WIDTH, max(CHANNEL_WAVELENGTHS) + _HALF_WIDTH
 _MIDDLE, _F_LINE, _C_LINE = 550, 486.1, 656.3
 
 
@@ -30,9 +31,27 @@ class Dispersed:
     def emit(self, sample: EmissionSample) -> tuple[mi.Ray3f, mi.Spectrum]:
         ray, flux = self.source.emit(sample)
         wavelength = dr.lerp(_SHORTEST, _LONGEST, sample.choice)
-        ray.time = (dr.rcp(dr.square(wavelength)) - _MIDDLE**-2) / (_F_LINE**-2 - _C_LINE**-2)
-        response = dr.maximum(1 - dr.abs(wavelength - mi.Spectrum(*_PEAKS)) / _HALF_WIDTH, 0)
+        ray.time = _spread_at(wavelength)
+        distances = dr.abs(wavelength - mi.Spectrum(*CHANNEL_WAVELENGTHS))
+        response = dr.maximum(1 - distances / _HALF_WIDTH, 0)
         return ray, flux * response * ((_LONGEST - _SHORTEST) / _HALF_WIDTH)
+
+
+@dataclass(frozen=True)
+class Monochromatic:
+    """The same light, all of which is refracted as one wavelength is."""
+
+    source: Source
+    wavelength: mi.Float
+
+    def emit(self, sample: EmissionSample) -> tuple[mi.Ray3f, mi.Spectrum]:
+        ray, flux = self.source.emit(sample)
+        ray.time = _spread_at(self.wavelength)
+        return ray, flux
+
+
+def _spread_at(wavelength: mi.Float) -> mi.Float:
+    return (dr.rcp(dr.square(wavelength)) - _MIDDLE**-2) / (_F_LINE**-2 - _C_LINE**-2)
 
 
 def index_at(si: mi.SurfaceInteraction3f, ior: mi.Float, abbe: mi.Float) -> mi.Float:

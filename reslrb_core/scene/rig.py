@@ -21,7 +21,7 @@ from ..tracer.sensors.base import Sensor
 from ..tracer.sensors.receiver import ReceiverSensor
 from .boxes import Box
 from .build import StaticScene
-from .dispersion import Dispersed
+from .dispersion import Dispersed, Monochromatic
 from .emitters import emitter_of
 from .opaque import number, vector
 from .portals import Portal, PortalSampler, find_portals
@@ -40,6 +40,8 @@ class Perturbation:
     receiver_shift: tuple[float, ...] = (0, 0, 0)
     abbe: float = 0
     """Zero leaves the pieces their own."""
+    wavelength: float = 0
+    """In nanometres. Zero is the whole spectrum."""
 
 
 AS_DESIGNED = Perturbation()
@@ -109,13 +111,16 @@ class Rig:
             AimedRig(self, values),
             number(perturbation.abbe) if perturbation.abbe else None,
         )
-        source = Dispersed(aimed.source()) if self.disperses(perturbation) else aimed.source()
+        source = aimed.source(wavelength=perturbation.wavelength)
+        if self.disperses(perturbation):
+            source = Dispersed(source)
         with self.work.bound(values, number(perturbation.ior_offset), abbe):
             tracer = LightTracer(aimed.transport(values, source), through(sensor), JitteredSampler)
             return np.array(tracer.render(paths, seed)), int(tracer.dropped[0])
 
     def disperses(self, perturbation: Perturbation = AS_DESIGNED) -> bool:
-        return bool(perturbation.abbe) or self.work.job.disperses()
+        has_abbe = bool(perturbation.abbe) or self.work.job.disperses()
+        return has_abbe and not perturbation.wavelength
 
     def _light(self, lights: Sequence[Light]) -> None:
         work, self.lights = self.work, lights
@@ -145,10 +150,13 @@ class AimedRig:
             for name, piece in rig.work.pieces.items()
         }
 
-    def source(self, is_sharp: bool = False, portal: Portal | None = None) -> PortalSampler:
+    def source(
+        self, is_sharp: bool = False, portal: Portal | None = None, wavelength: float = 0
+    ) -> Source:
         """Of the light through one portal, or through all."""
         portals = [portal] if portal else self.portals
-        return PortalSampler(portals, self._box, self._bounds, is_sharp=is_sharp)
+        source = PortalSampler(portals, self._box, self._bounds, is_sharp=is_sharp)
+        return Monochromatic(source, number(wavelength)) if wavelength else source
 
     def transport(self, values: Values, source: Source) -> Transport:
         """Trace it within `Workpieces.bound`, unless every tint is white."""

@@ -19,6 +19,7 @@ from reslrb_core.design.diagnostics import on_making
 from reslrb_core.design.objective import Objective
 from reslrb_core.design.problem import Parameters, Problem
 from reslrb_core.design.schedule import Finish, Penalties, Render, detail, gather, schedule
+from reslrb_core.design.verdict import advice_after
 from reslrb_core.geometry.measures import Measures
 from reslrb_core.image.color import to_linear
 from reslrb_core.image.files import resized
@@ -278,6 +279,11 @@ def test_lengths_hold_along_a_curved_wall(posed):
 def test_what_cannot_work_well_is_said_before_the_fit(posed, job, warning):
     (said,) = posed(job)[-1]
     assert warning in said
+
+
+def test_a_frame_that_needs_too_much_bending_is_what_a_failure_blames(posed):
+    problem, *_ = posed(Job().paints(grey_f, frame(width=500)))
+    assert "needs light bent by" in advice_after(problem.targets[0], "failed")
 
 
 @pytest.mark.slow
