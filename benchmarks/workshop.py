@@ -3,9 +3,7 @@
 Designs are kept in out/bench-workshop, and a finished one is used again.
 """
 
-import json
 import os
-import subprocess
 import sys
 from dataclasses import replace
 
@@ -19,10 +17,11 @@ from reslrb_core.storage.fitted import read_fitted
 from tests.support.open_cascade import StepSolid
 
 from .figures import ROOT
+from .judging import REFEREE, refereed
 
 OUT, PICTURES = ROOT / "out/bench-workshop", ROOT / "examples/pictures"
-RIGS = ROOT / "benchmarks/referee/rigs"
-QUALITY, RAYS = os.environ.get("QUALITY", "standard"), os.environ.get("RAYS", "4096")
+RIGS = REFEREE / "rigs"
+QUALITY = os.environ.get("QUALITY", "standard")
 TAG = """<svg xmlns="http://www.w3.org/2000/svg" width="80mm" height="80mm" viewBox="0 0 80 80">
 <rect width="80" height="80" rx="16"/><circle cx="40" cy="10" r="4" fill="white"/></svg>"""
 
@@ -36,16 +35,7 @@ def designed(name, picture, **settings):
 
 def score_db(mesh, rig_text, picture):
     (rig := mesh.with_name("rig.toml")).write_text(rig_text)
-    command = [
-        sys.executable,
-        ROOT / "benchmarks/referee/referee.py",
-        mesh,
-        rig,
-        PICTURES / picture,
-    ]
-    return json.loads(subprocess.check_output([*command, "--polish", "0.2", "--rays", RAYS]))[
-        "psnr"
-    ]
+    return refereed(mesh, rig, PICTURES / picture, 0.2)["psnr"]
 
 
 def window(width):

@@ -53,6 +53,9 @@ class DisplacedPiece(Piece):
         insides = [cut_of(self.name, self._blank, n, self.grids[n]).inside for n in indices]
         rests, facets = zip(*(self.sampled(n, self.grids[n]) for n in indices), strict=True)
         self._blank = replace(self._blank, rest_heights=rests)
+        cells = (replace(face, heights=rests[n]).cell() for n, face in enumerate(self.faces))
+        self.facings = [normals_of(*each)[..., 2] for each in zip(rests, cells, strict=True)]
+        """By grid point, the cosine between the normal at rest and the way that heights run."""
 
         mesh = model.mesh.transformed(found.from_job)
         own = scene_of([to_shape(InstancedMesh(mesh.vertices, mesh.faces))])
@@ -83,11 +86,6 @@ class DisplacedPiece(Piece):
         smooth, facets = (continued(each).astype(np.float32) for each in found)
         return smooth, facets
 
-    def facing(self, index: int) -> np.ndarray:
-        """By grid point, the cosine between the normal at rest and the way that heights run."""
-        rest = replace(self.faces[index], heights=self._blank.rest_heights[index])
-        return normals_of(rest.heights, rest.cell())[..., 2]
-
     def risen(self, index: int, rise: mi.Float) -> HeightField:
         """The face when it is so much higher at each grid point, with smooth shading."""
         grid, new = self.grids[index], self._stencils[index].slopes(rise)
@@ -96,7 +94,7 @@ class DisplacedPiece(Piece):
 
     def tilted(self, index: int, slope: np.ndarray) -> Sequence[HeightField]:
         ramp = replace(self.faces[index], heights=np.zeros(self.grids[index])).points()[..., :2]
-        tilted = self.risen(index, mi.Float((ramp @ slope / self.facing(index)).ravel()))
+        tilted = self.risen(index, mi.Float((ramp @ slope / self.facings[index]).ravel()))
         return [tilted if n == index else each for n, each in enumerate(self._flat)]
 
     def start(self, index: int, shape: tuple[int, ...]) -> np.ndarray:

@@ -39,7 +39,7 @@ class DisplacedSurface(CosineSurface):
             return self.fitted_to(np.zeros((32, 32)))
         rise, fade = heights - self.piece.sampled(self.index, heights.shape)[0], self.fade()
         rows, columns = fade.shape
-        distances = resized(rise, columns, rows, is_smooth=True) * self.piece.facing(self.index)
+        distances = resized(rise, columns, rows, is_smooth=True) * self.piece.facings[self.index]
         return self.fitted_to(distances * fade * (1 + _FAINT**2) / (fade**2 + _FAINT**2))
 
     def finished(self, polish: float, cells: int) -> _FinishedDisplacement:
@@ -50,13 +50,13 @@ class DisplacedSurface(CosineSurface):
 
     def heights(self) -> np.ndarray:
         room, rest = self.piece.clearances[self.index], self.piece.start(self.index, ())
-        heights = rest + self.cut_heights() / self.piece.facing(self.index)
+        heights = rest + self.cut_heights() / self.piece.facings[self.index]
         return np.asarray(np.clip(heights, room.lowest, room.highest), np.float32)
 
     def room(self) -> tuple[np.ndarray, np.ndarray]:
         """The least and the greatest displacement, by grid point."""
         room, rest = self.piece.clearances[self.index], self.piece.start(self.index, ())
-        facing = self.piece.facing(self.index)
+        facing = self.piece.facings[self.index]
         return (room.lowest - rest) * facing, (room.highest - rest) * facing
 
 
@@ -69,7 +69,7 @@ class _FinishedDisplacement:
                 surface.phases(surface.grid(0)), surface.frequencies(), strict=True
             )
         )
-        facing = surface.piece.facing(surface.index)
+        facing = surface.piece.facings[surface.index]
         self._gain, self._lowest, self._highest = (
             mi.Float((each / facing).ravel())
             for each in (surface.fade() * surface.unit_mm, *surface.room())
