@@ -28,9 +28,10 @@ def to_png(light: np.ndarray) -> bytes:
 
 
 def write_exr(path: Path, light: np.ndarray) -> None:
-    import mitsuba as mi
+    """`light` has three channels, or four with alpha."""
+    import OpenEXR
 
     halves = np.clip(light, 0, np.finfo(np.float16).max).astype(np.float16, order="C")
-    stream = mi.MemoryStream()
-    mi.Bitmap(halves).write(stream, mi.Bitmap.FileFormat.OpenEXR)
-    files.write(path, stream.raw_buffer())
+    channels, stream = {"RGBA"[: halves.shape[2]]: halves}, io.BytesIO()
+    OpenEXR.File({"compression": OpenEXR.PIZ_COMPRESSION}, channels).write(stream)
+    files.write(path, stream.getvalue())

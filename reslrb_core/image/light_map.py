@@ -1,5 +1,7 @@
 """Reading the result of a trace job, as the add-on's shader does."""
 
+import io
+
 import numpy as np
 
 from ..job.results import LEAST_FACING, TraceReport
@@ -11,13 +13,12 @@ def irradiance_at(
     folder: JobFolder, points: np.ndarray, normal: tuple[float, ...] = (0, 0, -1)
 ) -> np.ndarray:
     """By point and channel, from the nearest texels, on a face with this `normal`."""
-    import mitsuba as mi
+    import OpenEXR
 
-    report, stream = folder.finished_report(), mi.MemoryStream()
+    report, stream = folder.finished_report(), io.BytesIO(files.read(folder.light_file))
     assert isinstance(report, TraceReport)
-    stream.write(files.read(folder.light_file))
-    stream.seek(0)
-    image, total = np.array(mi.Bitmap(stream), np.float32)[::-1], np.zeros((len(points), 3))
+    image = OpenEXR.File(stream).channels()["RGBA"].pixels[::-1].astype(np.float32)
+    total = np.zeros((len(points), 3))
     for chart in (*report.direct, *report.ambient):
         places = points @ np.array(chart.columns[:3]) + chart.columns[3]
         uvs = np.clip(places[:, :2], chart.low, chart.high)

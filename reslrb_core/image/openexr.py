@@ -36,8 +36,11 @@ def _displayed(values: np.ndarray, data: np.ndarray, display: np.ndarray) -> Ras
 
 
 def _decoded(stream: BinaryIO) -> np.ndarray:
+    import drjit as dr
     import mitsuba as mi
 
+    # Mitsuba's decoder waits for another thread of the pool, and one core has none.
+    dr.set_thread_count(max(dr.thread_count(), 2))
     # On Windows, Mitsuba opens no path with letters beyond ASCII.
     stream.seek(0)
     copy = mi.MemoryStream(os.fstat(stream.fileno()).st_size)

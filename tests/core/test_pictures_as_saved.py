@@ -2,6 +2,8 @@
 
 import io
 import struct
+import subprocess
+import sys
 import zlib
 from pathlib import Path
 
@@ -182,6 +184,17 @@ def test_the_eight_orientations_come_out_the_same_way_up():
     first, *others = (to_srgb(read(path, 30)) for path in sorted(PUBLIC.glob("exif/*.jpg")))
     assert first.shape == (20, 30, 3) and len(others) == 7
     assert all(np.abs(each - first).mean() < 0.005 for each in others)
+
+
+def test_openexr_is_written_and_read_on_a_machine_with_one_core(tmp_path):
+    script = """import sys, pathlib, drjit, numpy
+from reslrb_core.image import files, reading
+drjit.set_thread_count(1)
+path = pathlib.Path(sys.argv[1])
+files.write_exr(path, numpy.full((600, 600, 3), 0.5))
+print(reading.read_picture(path, "mine", 600).shape[:2])"""
+    command = [sys.executable, "-c", script, tmp_path / "light.exr"]
+    assert subprocess.check_output(command, text=True, timeout=120).strip() == "(600, 600)"
 
 
 @public
