@@ -8,7 +8,7 @@ import numpy as np
 
 import reslrb_core
 
-PASSES, PATHS = 8, 2**21
+PASSES, PATHS = 32, 2**20
 _TEXELS = 64
 
 

@@ -2,6 +2,7 @@
 
 import math
 
+from ...reslrb_core.geometry.numbers import plain
 from ...reslrb_core.job.results import CheckReport, Report
 
 _VERDICTS = {
@@ -13,15 +14,16 @@ _VERDICTS = {
 
 
 def verdict_in_words(report: Report) -> str:
-    relief = f"The relief is {report.relief_mm:.3g} mm deep." if report.relief_mm else ""
+    relief = f"The relief is {plain(report.relief_mm)} mm deep." if report.relief_mm else ""
     return "\n".join(filter(None, (_VERDICTS.get(report.verdict or ""), report.advice, relief)))
 
 
 def outlook_in_words(report: CheckReport) -> str:
     minutes = math.ceil(report.expected_seconds / 60)
-    widths = " and ".join(f"{math.hypot(*frame.right):.3g} mm" for frame in report.frames)
+    widths = " and ".join(f"{plain(math.hypot(*frame.right))} mm" for frame in report.frames)
+    detail = plain(report.finest_detail_mm, 2)
     lines = [
-        f"The picture will be {widths} wide, with detail down to {report.finest_detail_mm:.2g} mm "
+        f"The picture will be {widths} wide, with detail down to {detail} mm "
         f"and about {report.contrast:.0%} of its contrast.",
         f"Optimizing will take about {f'{minutes} minutes' if minutes > 1 else 'a minute'}.",
         report.advice,

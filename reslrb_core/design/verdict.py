@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..geometry.numbers import plain
 from ..image.color import to_bytes
 from ..job.limits import NAMES
 from ..job.results import Verdict
@@ -53,7 +54,7 @@ def advice_on(target: TargetImage) -> str:
     for key, left in contrast.by_limits.items():
         most = getattr(rig.work.job.limits, key) or rig.work.pieces[rig.piece_name].most_relief
         remedy = "Use a smaller cutter." if key == "cutter_radius" else "Allow more."
-        value = f"{most:.3g} degrees" if key == "max_slope" else f"{most:.3g} mm"
+        value = f"{plain(most)} {'degrees' if key == 'max_slope' else 'mm'}"
         costs[
             f"The {NAMES[key]}, {value}, leaves about {left:.0%} of the picture's contrast. "
             f"{remedy} A smaller frame also helps."

@@ -149,8 +149,8 @@ class CheckReport(_Costs):
 
     def __str__(self) -> str:
         return (
-            f"Detail of {self.finest_detail_mm:.2g} mm and {self.contrast:.0%} of the contrast are "
-            f"within reach, in about {self.expected_seconds:.0f} s"
+            f"Detail of {plain(self.finest_detail_mm, 2)} mm and {self.contrast:.0%} of the "
+            f"contrast are within reach, in about {self.expected_seconds:.0f} s"
         )
 
 

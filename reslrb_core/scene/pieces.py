@@ -13,6 +13,7 @@ import numpy as np
 from ..errors import ReslrbError
 from ..geometry.carving import Carving, Shape
 from ..geometry.mesh import Mesh, moved
+from ..geometry.numbers import plain
 from ..geometry.outline import Cut, OutlineTooFine
 from ..geometry.relief import Relief
 from ..storage.meshes import InstancedMesh
@@ -141,7 +142,7 @@ def cut_of(name: str, blank: Carving, index: int, shape: tuple[int, ...]) -> Cut
     except OutlineTooFine:
         raise ReslrbError(
             f'The face of "{name}" has a hole or a neck under about '
-            f"{3 * blank.reliefs[index].size[0] / shape[1]:.2g} mm. "
+            f"{plain(3 * blank.reliefs[index].size[0] / shape[1], 2)} mm. "
             "Widen it, or choose a simpler part with a vertex group."
         ) from None
 
