@@ -17,6 +17,7 @@ def design(picture, blend, quality):
     settings = bpy.context.scene.reslrb
     settings.target = bpy.data.images.load(str(picture))
     settings.quality = quality.upper()
+    settings.polish = 0  # The piece is only rendered, so the picture can be sharper.
     bpy.ops.reslrb.optimize()
     bpy.ops.reslrb.bake()
     settings.target.pack()
