@@ -52,7 +52,8 @@ def advice_on(target: TargetImage) -> str:
         f"or put the frame in the shadow of {piece}.": 1 - contrast.by_other_light,
     }
     for key, left in contrast.by_limits.items():
-        most = getattr(rig.work.job.limits, key) or rig.work.pieces[rig.piece_name].most_relief
+        default_relief = rig.work.pieces[rig.piece_name].most_relief or 0
+        most = getattr(rig.work.job.limits, key) or default_relief
         remedy = "Use a smaller cutter." if key == "cutter_radius" else "Allow more."
         value = f"{plain(most)} {'degrees' if key == 'max_slope' else 'mm'}"
         costs[
