@@ -26,8 +26,8 @@ CORE = {
     # These run in the worker.
     "image": {
         *_STORED,
-        *("PIL", "imagecodecs", "tifffile", "pi_heif", "pypdfium2", "resvg_py", "mitsuba"),
-        *("OpenEXR", "font_source_sans_pro"),
+        *("PIL", "imagecodecs", "tifffile", "pi_heif", "pypdfium2", "resvg_py"),
+        *("OpenEXR", "font_source_sans_pro", *_MITSUBA),
     },
     "ensemble": {"errors"},
     "tracer": {"errors", *_MITSUBA},
