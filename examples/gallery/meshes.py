@@ -20,11 +20,15 @@ def circle(radii=(50,), count=128):
 
 
 def dome(radius=50, height=20, rings=24):
-    """A spherical cap on a flat base."""
+    """A spherical cap on a flat base. The cap is smooth-shaded."""
     sphere = (radius**2 + height**2) / (2 * height)
     angles = np.linspace(np.arcsin(radius / sphere), 0, rings, endpoint=False)
     cap = [(circle([sphere * np.sin(a)]), height - sphere * (1 - np.cos(a))) for a in angles]
-    return _stacked([(np.zeros((1, 2)), 0), *cap, (np.zeros((1, 2)), height)])
+    mesh = _stacked([(np.zeros((1, 2)), 0), *cap, (np.zeros((1, 2)), height)])
+    corners = mesh["vertices"][mesh["faces"]]
+    normals = (corners - (0, 0, height - sphere)) / sphere
+    normals[corners[..., 2].max(axis=1) < 1e-6] = 0, 0, -1
+    return mesh | {"normals": normals}
 
 
 def sheet(centre, right, up, sag=lambda across: 0 * across, strips=1):
