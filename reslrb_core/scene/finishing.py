@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import drjit as dr
 import mitsuba as mi
@@ -38,11 +39,18 @@ def finished(mesh: Mesh, bsdf: mi.BSDF, axes: np.ndarray, polish: float) -> Loos
     mi.traverse(shape).update(
         {"faces": mesh.faces.ravel(), "vertex_positions": mesh.vertices.ravel()}
     )
-    return LooseMesh(shape, _smooth_shaded)
+    return LooseMesh(shape, partial(_smooth_shaded, shape))
 
 
-def _smooth_shaded(si: mi.SurfaceInteraction3f) -> mi.Vector3f:
-    return dr.select(dr.dot(si.sh_frame.n, si.n) > _LEAST_SMOOTH_COSINE, si.sh_frame.n, si.n)
+def _smooth_shaded(shape: mi.Mesh, si: mi.SurfaceInteraction3f) -> mi.Vector3f:
+    """A corner on a sharp edge takes its face's normal, or a flat back would be a lens."""
+    is_hit, normal = si.is_valid(), mi.Vector3f(0)
+    # Without UVs of its own, a mesh gives the barycentric coordinates.
+    weights = 1 - si.uv.x - si.uv.y, si.uv.x, si.uv.y
+    for vertex, weight in zip(shape.face_indices(si.prim_index, is_hit), weights, strict=True):
+        corner = shape.vertex_normal(vertex, is_hit)
+        normal += weight * dr.select(dr.dot(corner, si.n) > _LEAST_SMOOTH_COSINE, corner, si.n)
+    return dr.normalize(normal)
 
 
 def _polished(mesh: Mesh, axes: np.ndarray, polish: float) -> NormalAt:

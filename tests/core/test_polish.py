@@ -53,8 +53,10 @@ def rippled(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize(("polish", "flags"), [(1.5, ["--polish", 1.5]), (0, ["--smooth"])])
-@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("polish", "flags"),
+    [pytest.param(1.5, ["--polish", 1.5], marks=pytest.mark.slow), (0, ["--smooth"])],
+)
 def test_a_preview_finishes_a_mesh_as_the_referee_does(rippled, tmp_path, polish, flags):
     reslrb_core.preview_mesh(rippled, tmp_path / "out", picture=CAMERA, polish=polish, thickness=10)
     refereed(rippled, *flags, "--size", 64, "--rays", 768, "--picture", tmp_path / "pair.png")
