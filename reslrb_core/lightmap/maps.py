@@ -42,8 +42,9 @@ _NOISE: dict[Quality, float] = {"draft": 0.05, "standard": 0.04, "final": 0.03}
 # The share of a still's paths that a frame of an animation gets.
 _FRAME_SHARE: dict[Quality, float] = {"draft": 1 / 16, "standard": 1 / 4, "final": 1 / 4}
 _NOTICEABLE = 0.05
-# Of the direct light. Ambient light is spread so widely that less does not show.
-_FAINT = 0.01
+# The share of the direct light that is worth no further chart in a still. Ambient light is spread
+# so widely that more of it goes unnoticed.
+_FAINT, _FAINT_AMBIENT = 0.0005, 0.005
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,11 @@ def trace(job: TraceJob, folder: JobFolder, on_progress: Callable[[Progress], No
         )
     scene, share = BakeScene(job, folder), _FRAME_SHARE[job.quality] if job.is_frame else 1
     paths, texels = round(_PATHS[job.quality] * share), _TEXELS[job.quality] * share**0.5
-    sharp = _Budget(paths, 2**15, texels, _NOISE[job.quality], charts=10, neglected=0.002)
+    # A frame spends still less on faint light than its share of the paths would give it.
+    noise, haste = _NOISE[job.quality], share**-0.5
+    sharp = _Budget(paths, 2**15, texels, noise, 10, _FAINT * haste)
     soft = _Budget(
-        paths // 16, 2**13, texels / 32, _NOISE[job.quality] / 2, charts=6, neglected=0.02
+        round(paths / 4 / haste), 2**13, texels / 16 / haste, noise / 2, 6, _FAINT_AMBIENT * haste
     )
 
     lamps = _portals(
@@ -84,7 +87,7 @@ def trace(job: TraceJob, folder: JobFolder, on_progress: Callable[[Progress], No
         PhotonTracer(scene, [around.portals(box) for box in scene.boxes], "both"),
     ]
     direct = _Layer(scene, [PhotonTracer(scene, lamps, "first", job.disperses())], sharp, job.seed)
-    ambient = _Layer(scene, ambience, soft, job.seed, _FAINT * direct.flux)
+    ambient = _Layer(scene, ambience, soft, job.seed, _FAINT / share * direct.flux)
     if not (direct.charts or ambient.charts or job.is_frame):
         raise ReslrbError(
             f'No light reaches "{job.receiver}" by way of "{job.pieces()[0]}". '
