@@ -31,13 +31,16 @@ def test_the_wall_gets_the_light_that_cycles_gives_it(blender, scene):
     assert_alike(result["lit"], result["baked"])
 
 
+# Mitsuba's rough plastic reflects less than the Principled BSDF, which costs this wall 2.4%.
+@pytest.mark.parametrize(
+    ("scene", "total", "region"), [("matte box", 0.02, 0.05), ("plastic box", 0.04, 0.12)]
+)
 @pytest.mark.slow
-def test_light_bounces_off_mirrors_and_textured_plastic(blender):
-    result = blender("lighting.lit_and_baked", "bounce")
+def test_light_bounces_off_mirrors_and_textured_surfaces(blender, scene, total, region):
+    result = blender("lighting.lit_and_baked", scene)
     # The bake is blurred into the part of the wall that lies inside the box, where nothing sees it.
     baked = np.where(np.array(result["lit"]) > 0, result["baked"], 0)
-    # Mitsuba's rough plastic is only close to the Principled BSDF.
-    assert_alike(result["lit"], baked, total=0.03, region=0.08)
+    assert_alike(result["lit"], baked, total, region)
 
 
 @pytest.mark.slow

@@ -78,15 +78,15 @@ def smooth_ball():
     studio.paint(bpy.context.object, "ShaderNodeBsdfGlass", Roughness=0)
 
 
-def bounce():
+def bounce(kind, color_input):
     """A mirror, and a mirrored box with two materials, of which one has an image."""
     light("AREA", location=(0, 0, 1), rotation=(0, 0, 0), size=0.8)
     mirror = block((1.1, 0, 0.6), (0.02, 1, 0.6), (0, -0.2, 0))
     studio.paint(mirror, "ShaderNodeBsdfAnisotropic", Color=(0.9, 0.6, 0.3, 1), Roughness=0.1)
     side = block((-0.9, 0, 0.5), (-0.3, 1, 0.5), (0, 0, 0))
     studio.paint(side, "ShaderNodeBsdfDiffuse", Color=(0.1, 0.1, 0.1, 1))
-    shader = studio.paint(side, "ShaderNodeBsdfPrincipled")
-    texture = studio.feed(shader, "Base Color", "ShaderNodeTexImage", image=quarters())
+    shader = studio.paint(side, kind)
+    texture = studio.feed(shader, color_input, "ShaderNodeTexImage", image=quarters())
     mapping = studio.feed(texture, "Vector", "ShaderNodeMapping")
     coordinates = shader.id_data.nodes.new("ShaderNodeTexCoord")
     shader.id_data.links.new(coordinates.outputs["UV"], mapping.inputs["Vector"])
@@ -122,7 +122,8 @@ SCENES = {
     ),
     "refraction": lambda: glass_in_the_way("ShaderNodeBsdfRefraction", Roughness=0, Color=TINT),
     "smooth ball": smooth_ball,
-    "bounce": bounce,
+    "matte box": lambda: bounce("ShaderNodeBsdfDiffuse", "Color"),
+    "plastic box": lambda: bounce("ShaderNodeBsdfPrincipled", "Base Color"),
     "per area": lambda: light("POINT", shadow_soft_size=0.2, normalize=False, exposure=1.5),
 }
 
