@@ -75,9 +75,7 @@ def cause_of_failure(targets: Sequence[TargetImage]) -> str:
 
 
 def advice_after(target: TargetImage, verdict: Verdict) -> str:
-    if verdict == "clear":
-        return ""
-    if advice := advice_on(target):
+    if (advice := advice_on(target)) or verdict == "clear":
         return advice
     if target.rig.work.job.quality == "draft":
         return "A draft stops early. Choose a higher quality."

@@ -142,7 +142,7 @@ def tightest_hollow(heights, spacing):
 )
 @pytest.mark.slow
 def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
-    stages = schedule("draft", 0, Finish(0.002, is_confined=True))[1:2]
+    stages = schedule("draft", 0, Finish(0.002, is_confined=True))
     result = fitted(Job(settings={"limits": limits}).paints("text.png"), stages)
     (relief,) = result.fitted
     heights = relief.heights.astype(float)
