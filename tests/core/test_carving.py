@@ -119,7 +119,8 @@ def test_only_the_vertex_group_moves():
 
 def test_only_flat_closed_pieces_with_upright_sides_are_slabs():
     disc, rod = BLANKS["disc"](), Mesh(**meshes.prism(meshes.circle(), top=120))
-    for mesh in (Mesh(**meshes.dome()), Mesh(disc.vertices, disc.faces[1:]), rod):
+    dome = meshes.dome()
+    for mesh in (Mesh(dome["vertices"], dome["faces"]), Mesh(disc.vertices, disc.faces[1:]), rod):
         assert blank_of(mesh) is None
 
 
