@@ -165,7 +165,7 @@ def session():
     bpy.context.window_manager.addon_search = "ResLRB"
     bpy.ops.preferences.addon_expand(module="bl_ext.user_default.reslrb")
     device = import_module("bl_ext.user_default.reslrb.reslrb_addon.ui.preferences").device
-    yield from until(lambda: device.answer)
+    yield from until(lambda: device.answer and not device.check)
     seen["device"] = device.answer
     yield 2
     shutil.copy(FOLDER / "Xvfb_screen0", FOLDER / "preferences.xwd")

@@ -102,7 +102,9 @@ def test_eevee_shows_the_bake_as_cycles_does(seen):
         for name in ("cycles.png", "blender.png")
     )
     assert cycles.std() > 20
-    assert np.abs(cycles - eevee).mean() < 4
+    # The rest of the room differs, since no wall hides the sky from it in Eevee.
+    is_caustic = cycles > cycles.mean()
+    assert np.abs(cycles - eevee)[is_caustic].mean() < 4
 
 
 def test_the_button_learns_a_material(seen):
