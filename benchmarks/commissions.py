@@ -20,7 +20,8 @@ from .evaluated import light_in_frame
 from .learnt import ROOT, in_blender, install
 
 OUT = ROOT / "out/commissions"
-COMMISSIONS = ("tumbler", "flacon", "pendant", "ring", "pool", "pool_box", "window")
+VESSELS = ("tumbler", "framed_tumbler", "vase", "beaker")
+COMMISSIONS = (*VESSELS, "flacon", "pendant", "ring", "pool", "pool_box", "window")
 SETUPS = ("WINDOW", "PENDANT", "MIRROR", "TUMBLER", "POOL")
 
 

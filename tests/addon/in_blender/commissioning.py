@@ -22,7 +22,7 @@ def design(name, picture, quality, out):
         studio.commission(name)
     settings = bpy.context.scene.reslrb
     settings.target, settings.quality = bpy.data.images.load(picture), quality
-    if name == "tumbler":
+    if name in ("tumbler", "framed_tumbler", "vase", "beaker"):
         settings.max_relief = 2
     before, started = studio.solid_of(settings.shaper), time.monotonic()
     OPS.reslrb.check()

@@ -97,14 +97,36 @@ def turned(name, profile, wall):
     return vessel
 
 
-def tumbler():
-    """A drinking glass, 80 x 95 mm with a wall of 3 mm, standing on a table under a spot."""
-    profile = [(0, 0), (20, 0), (31, 0), (34, 1), (34.5, 6), (37, 50), (39.5, 92), (40, 95)]
-    piece = turned("Tumbler", [(r / 1000, z / 1000) for r, z in profile], wall=0.003)
+def on_a_table(name, profile):
+    """A vessel with a wall of 3 mm, under a spot. The profile is in millimetres."""
+    piece = turned(name, [(r / 1000, z / 1000) for r, z in profile], wall=0.003)
     spot((0, 0.8, 0.75), (0, -0.03, 0.03), 45, 22, radius=0.002)
     light("AREA", (-0.4, -0.1, 0.25), (0, 0, 0.05), 0.6, size=0.3)
     view((0.16, -0.33, 0.24), (0, -0.04, 0.03), world=0.02)
     return piece, slate()
+
+
+def tumbler():
+    profile = [(0, 0), (20, 0), (31, 0), (34, 1), (34.5, 6), (37, 50), (39.5, 92), (40, 95)]
+    return on_a_table("Tumbler", profile)
+
+
+def framed_tumbler():
+    """With a frame that was placed by eye, in the shadow."""
+    made = tumbler()
+    bpy.ops.object.empty_add(radius=0.055, location=(0, -0.09, 0))
+    bpy.context.scene.reslrb.frame = bpy.context.object
+    return made
+
+
+def vase():
+    profile = [(0, 0), (18, 0), (27, 0), (31, 2), (43, 30), (45, 60), (33, 100), (27, 125)]
+    return on_a_table("Vase", profile)
+
+
+def beaker():
+    profile = [(0, 0), (15, 0), (23, 0), (26, 1), (27, 6), (35, 55), (46, 107), (47, 110)]
+    return on_a_table("Beaker", profile)
 
 
 def flacon():
