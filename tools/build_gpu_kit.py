@@ -20,17 +20,8 @@ _PROJECT = (
     *("tests/conftest.py", "pyproject.toml", "blender_manifest.toml", "LICENSE"),
 )
 _PACKAGES = (
-    *(
-        "mitsuba",
-        "drjit",
-        "numpy",
-        "pillow",
-        "imagecodecs",
-        "tifffile",
-        "pi-heif",
-        "tqdm",
-        "trimesh",
-    ),
+    *("mitsuba", "drjit", "numpy", "tqdm", "trimesh"),
+    *("pillow", "imagecodecs", "tifffile", "pi-heif", "openexr"),
     *("pytest", "iniconfig", "packaging", "pluggy", "pygments", "hypothesis", "sortedcontainers"),
 )
 _UNUSED = ("bin", "mitsuba/include", "drjit/include", "numpy/**/tests", "**/*.pyi", "PIL/_avif.*")

@@ -1,5 +1,7 @@
+import shutil
 import subprocess
 import sys
+import sysconfig
 import tomllib
 import zipfile
 from pathlib import Path
@@ -20,6 +22,18 @@ def test_the_wheel_holds_the_core_and_the_command_alone(tmp_path):
         entry_points = wheel.read(f"reslrb-{version}.dist-info/entry_points.txt").decode()
     assert modules == {p.relative_to(ROOT).as_posix() for p in ROOT.glob("reslrb_core/**/*.py")}
     assert "reslrb = reslrb_core.cli:main" in entry_points
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="the kit is for Linux")
+def test_the_gpu_kit_holds_all_that_the_doctor_needs(tmp_path, monkeypatch):
+    python = sysconfig.get_python_version()
+    build = [sys.executable, "tools/build_gpu_kit.py", "--python", python, "--out", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True)
+    shutil.unpack_archive(tmp_path / f"reslrb-gpu-kit-py{python}.tar.xz", tmp_path)
+    monkeypatch.setenv("PYTHON", sys.executable)
+    said = subprocess.check_output([tmp_path / "reslrb-gpu-kit/run", "doctor"], text=True)
+    assert "All trials passed." in said
 
 
 @pytest.mark.parametrize(
