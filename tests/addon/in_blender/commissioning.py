@@ -22,8 +22,6 @@ def design(name, picture, quality, out):
         studio.commission(name)
     settings = bpy.context.scene.reslrb
     settings.target, settings.quality = bpy.data.images.load(picture), quality
-    if name in ("tumbler", "framed_tumbler", "vase", "beaker"):
-        settings.max_relief = 2
     before, started = studio.solid_of(settings.shaper), time.monotonic()
     OPS.reslrb.check()
     answer = {"check": studio.state().outcome.text, "check seconds": time.monotonic() - started}

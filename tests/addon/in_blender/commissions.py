@@ -100,6 +100,7 @@ def turned(name, profile, wall):
 def on_a_table(name, profile):
     """A vessel with a wall of 3 mm, under a spot. The profile is in millimetres."""
     piece = turned(name, [(r / 1000, z / 1000) for r, z in profile], wall=0.003)
+    bpy.context.scene.reslrb.max_relief = 2
     spot((0, 0.8, 0.75), (0, -0.03, 0.03), 45, 22, radius=0.002)
     light("AREA", (-0.4, -0.1, 0.25), (0, 0, 0.05), 0.6, size=0.3)
     view((0.16, -0.33, 0.24), (0, -0.04, 0.03), world=0.02)
