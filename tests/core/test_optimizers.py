@@ -50,6 +50,18 @@ def test_a_line_search_that_never_succeeds_again_keeps_the_best_point(failure):
     assert errors[9] < errors[0] and set(errors[9:]) == {errors[9]}
 
 
+@pytest.mark.parametrize("power", [0.5, 0.8, 1, 1.01, 1.1])
+@pytest.mark.parametrize("start", [3, 10, 50])
+def test_lbfgs_crosses_a_slope_that_has_hardly_any_curvature(power, start):
+    """As at the start of a stage, whose finer film finds errors that grow like |x|."""
+    optimizer = OPTIMIZERS["lbfgs"]([Unknowns(mi.TensorXf(np.full(STIFFNESS.shape, start * 1.0)))])
+    for _ in range(25):
+        x = optimizer.trial[0].numpy().astype(float)
+        loss, slope = (1 + x**2) ** (power / 2), power * x * (1 + x**2) ** (power / 2 - 1)
+        optimizer.update(loss.sum(), [mi.TensorXf(slope)], 0)
+    assert np.abs(optimizer.best[0].numpy()).max() < 0.05
+
+
 def test_a_start_without_a_finite_loss_stays_as_it_is():
     assert minimised("lbfgs", 8, lambda *_: math.nan) == pytest.approx([0.6] * 8)
 

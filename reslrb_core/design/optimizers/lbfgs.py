@@ -1,4 +1,7 @@
-"""Limited-memory BFGS (Nocedal 1980) with a backtracking line search, for a loss without noise."""
+"""Limited-memory BFGS (Nocedal 1980), for a loss without noise.
+
+Its line search only backtracks, so the pairs are damped (Powell 1978) to keep a least curvature.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,9 @@ _PAIRS = 8
 # The loss has tiny jumps, where a beam changes its number of points or a path its route.
 _TOLERANCE = 1.002
 _BACKTRACK, _MOST_TRIES = 0.3, 3
-_FIRST_DECREASE = 0.02
+_FIRST_DECREASE = 0.2
+# Of the curvature that was expected. Where the loss is straight, each step is 5 times the last.
+_LEAST_CURVATURE = 0.2
 
 Pair = tuple[Vector, Vector, mi.Float]
 """A step s, the gradient's change y, and 1 / (s . y), which is zero for a pair that is unused."""
@@ -45,8 +50,9 @@ class Lbfgs:
         return True
 
     def _step(self, point: Vector, gradient: Vector) -> None:
+        taken = number(_BACKTRACK ** (self._tries % _MOST_TRIES))
         self.trial, pair, self._scale = self._advance(
-            point, gradient, self.best, self._gradient, self._pairs, self._scale
+            point, gradient, self.best, self._gradient, taken, self._pairs, self._scale
         )
         self.best, self._gradient, self._pairs = point, gradient, [*self._pairs[1:], pair]
 
@@ -74,12 +80,14 @@ class Lbfgs:
         gradient: Vector,
         previous: Vector,
         previous_gradient: Vector,
+        taken: mi.Float,
         pairs: list[Pair],
         scale: mi.Float,
     ) -> tuple[Vector, Pair, mi.Float]:
         """The two-loop recursion. Returns the next trial, the newest pair and the new scale."""
         s, y = _plus(point, -1, previous), _plus(gradient, -1, previous_gradient)
         dr.eval(s, y)
+        y = _damped(s, y, previous_gradient, taken)
         curvature = _dot(s, y)
         is_convex = curvature > 1e-30
         newest = s, y, dr.select(is_convex, dr.rcp(curvature), 0)
@@ -101,6 +109,15 @@ class Lbfgs:
 
     def _slope(self, gradient: Vector) -> float:
         return float(_dot(gradient, self._preconditioned(gradient))[0])
+
+
+def _damped(s: Vector, y: Vector, gradient: Vector, taken: mi.Float) -> Vector:
+    """`s` is the share `taken` of a full step, which was expected to cancel the `gradient`."""
+    descent = -_dot(s, gradient)
+    lack = dr.maximum(_LEAST_CURVATURE * taken - _dot(s, y) / descent, 0)
+    damped = _plus(y, -dr.select(descent > 0, lack, 0), gradient)
+    dr.eval(damped)
+    return damped
 
 
 def _dot(a: Vector, b: Vector) -> mi.Float:
