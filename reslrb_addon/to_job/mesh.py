@@ -24,7 +24,7 @@ def export_mesh(mesh: Any) -> InstancedMesh | None:
         polygons = read_values(mesh.loop_triangle_polygons, "value", 1, np.int32)[:, 0]
         indices = read_values(slots.data, "value", 1, np.int32)[polygons, 0]
     if mesh.normals_domain != "FACE":
-        normals = read_values(mesh.corner_normals, "vector", 3)[corners]
+        normals = read_values(mesh.corner_normals, "vector", 3).take(corners, axis=0)
     return InstancedMesh(read_points(mesh), faces, material_indices=indices, normals=normals)
 
 

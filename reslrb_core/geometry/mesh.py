@@ -50,8 +50,11 @@ class Mesh:
 
     def area_vectors(self) -> np.ndarray:
         """Each face's outward normal, times its area."""
-        a, b, c = (self.vertices[corner] for corner in self.faces.T)
-        return np.asarray(np.cross(b - a, c - a) / 2)
+        # By coordinate first, since NumPy is several times slower along an axis of three.
+        coordinates = self.vertices.T.copy()
+        a, b, c = (coordinates.take(corner, axis=1) for corner in self.faces.T)
+        (x, y, z), (u, v, w) = b - a, c - a
+        return np.asarray(np.stack([y * w - z * v, z * u - x * w, x * v - y * u]).T / 2)
 
 
 def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -61,5 +64,10 @@ def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 def normalized(vectors: np.ndarray) -> np.ndarray:
     """Unit vectors along the last axis. Zero stays zero."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    lengths = lengths_of(vectors)[..., None]
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
+
+
+def lengths_of(vectors: np.ndarray) -> np.ndarray:
+    """Along the last axis. On a large mesh it is several times faster than `np.linalg.norm`."""
+    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))

@@ -6,7 +6,7 @@ so the next frame of an animation can use the same BVH.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import drjit as dr
 import mitsuba as mi
@@ -19,6 +19,7 @@ from ..scene.build import StaticScene, scene_of
 from ..scene.emitters import emitter_of
 from ..storage import files
 from ..storage.folder import JobFolder
+from ..storage.meshes import InstancedMesh
 from ..tracer.scene import Scene
 
 # Of a piece's size, so that its box touches none of its faces.
@@ -115,7 +116,7 @@ def _rigid(pose: np.ndarray) -> np.ndarray:
 
 
 def _box(job: TraceJob, folder: JobFolder, name: str, from_job: np.ndarray) -> Box:
-    mesh = replace(folder.read_mesh(job.object_named(name).mesh), normals=None, uvs=None)
+    mesh = InstancedMesh.read(folder.input_file(job.object_named(name).mesh), per_face=())
     box = Box.fitted_to(mesh.mesh().transformed(from_job))
     margin = _MARGIN * box.sides().max()
     return Box(box.axes, box.low - margin, box.high + margin)

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from ..geometry.mesh import Mesh, normalized
+from ..geometry.mesh import Mesh, lengths_of, normalized
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class Box:
     @classmethod
     def around(cls, points: np.ndarray, axes: np.ndarray | None = None) -> "Box":
         axes = np.eye(3) if axes is None else axes
-        local = points @ axes.T
-        return cls(axes, local.min(axis=0), local.max(axis=0))
+        local = axes @ points.T
+        return cls(axes, local.min(axis=1), local.max(axis=1))
 
     @classmethod
     def fitted_to(cls, mesh: Mesh) -> "Box":
@@ -28,7 +28,7 @@ class Box:
         areas = mesh.area_vectors()
         first = _longest(areas, np.eye(3)[0])
         sideways = normalized(np.cross(first, np.eye(3)[np.argmin(np.abs(first))]))
-        across = areas - np.outer(areas @ first, first)
+        across = areas @ (np.eye(3) - np.outer(first, first))
         is_flat = np.abs(across).max() <= 1e-6 * np.abs(areas).max()
         second = sideways if is_flat else _longest(across, sideways)
         axes = np.array([first, second, np.cross(first, second)])
@@ -45,5 +45,5 @@ class Box:
 
 
 def _longest(vectors: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(vectors, axis=1)
+    lengths = lengths_of(vectors)
     return normalized(vectors[np.argmax(lengths)]) if lengths.any() else otherwise

@@ -1,5 +1,6 @@
 """A mesh file of a job: triangles, what each of them carries, and where their copies stand."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -26,8 +27,8 @@ class InstancedMesh:
         return files.pack_arrays({k: v for k, v in vars(self).items() if v is not None})
 
     @classmethod
-    def read(cls, path: Path) -> "InstancedMesh":
-        arrays = files.read_arrays(path, "vertices", "faces", optional=("poses", *_PER_FACE))
+    def read(cls, path: Path, per_face: Iterable[str] = _PER_FACE) -> "InstancedMesh":
+        arrays = files.read_arrays(path, "vertices", "faces", optional=("poses", *per_face))
         vertices, faces = arrays["vertices"], arrays["faces"]
         are_triples = vertices.shape[1:] == faces.shape[1:] == (3,) and faces.dtype.kind in "iu"
         if not (are_triples and faces.size and 0 <= faces.min() <= faces.max() < len(vertices)):
@@ -60,7 +61,8 @@ class InstancedMesh:
         corners = slice(None, None, -1 if np.linalg.det(pose[:3, :3]) < 0 else 1)
         normals, uvs = (None if a is None else a[:, corners] for a in (self.normals, self.uvs))
         if normals is not None:
-            normals = normalized(normals @ np.linalg.pinv(pose[:3, :3]).astype(np.float32))
+            turned = normals.reshape(-1, 3) @ np.linalg.pinv(pose[:3, :3]).astype(np.float32)
+            normals = normalized(turned).reshape(normals.shape)
         return InstancedMesh(mesh.vertices, mesh.faces, normals=normals, uvs=uvs)
 
     def _subset(self, chosen: np.ndarray | slice) -> "InstancedMesh":
