@@ -153,6 +153,7 @@ def planned_stages(problem: Problem) -> Sequence[Stage]:
         min((math.isqrt(math.prod(grid)) for grid in grids), default=None),
         any(target.is_tangled for target in problem.targets),
         CHANNEL_WAVELENGTHS if all(target.has_fringes for target in problem.targets) else (),
+        any(target.is_hollow for target in problem.targets),
     )
     blur = min(target.blur.width for target in problem.targets)
     return schedule(problem.work.job.quality, blur, finish, problem.targets[0].finest_pixel)

@@ -94,6 +94,7 @@ class TargetImage:
         self.direct_depth = flat.direct_depth
         # Light that also crosses a modelled piece's other surfaces is folded by their edges.
         self.is_tangled = work.is_displaced and flat.direct_depth > 2
+        self.is_hollow = flat.direct_depth > 3
         if has_color and not in_color and work.pieces:
             warn(diagnostics.on_color(self.name, rig))
         diagnostics.on_blur(rig, self.blur.width, self.frame.pixel_mm, warn)
