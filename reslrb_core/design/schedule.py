@@ -31,7 +31,7 @@ class Finish:
     wavelengths: tuple[float, ...] = ()
     """Those that must all paint the picture, where the glass has dispersion."""
     is_hollow: bool = False
-    """Whether paths cross more than two surfaces, which makes a step three times as costly."""
+    """Whether many paths cross four surfaces, which makes a step two or three times as costly."""
 
 
 @dataclass(frozen=True)

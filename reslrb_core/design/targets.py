@@ -35,6 +35,7 @@ _FULL_CONTRAST = 0.93
 # Of the mean. A confined fit cannot drain its blacks, and an even ground looks better than streaks.
 _STRAY_FLOOR = 0.25
 _MOST_PATH_FACTOR = 8
+_HOLLOW_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ class TargetImage:
         self.direct_depth = flat.direct_depth
         # Light that also crosses a modelled piece's other surfaces is folded by their edges.
         self.is_tangled = work.is_displaced and flat.direct_depth > 2
-        self.is_hollow = flat.direct_depth > 3
+        # An open vessel may send most light through one wall, and still much of it through two.
+        self.is_hollow = bool(flat.flux[flat.depths > 3].sum() > _HOLLOW_SHARE * flat.flux.sum())
         if has_color and not in_color and work.pieces:
             warn(diagnostics.on_color(self.name, rig))
         diagnostics.on_blur(rig, self.blur.width, self.frame.pixel_mm, warn)
