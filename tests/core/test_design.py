@@ -81,13 +81,16 @@ def test_the_sheet_stands_alone_and_keeps_names_as_text(designed):
 def test_an_export_previews_as_it_was_designed(designed, tmp_path, capsys):
     mesh, picture = tmp_path / "piece.stl", designed[0] / "picture.png"
     assert main(["export", str(designed[0]), "--format", "stl", "--out", str(mesh)]) == 0
-    flags = ["--throw", THROW, "--ior", IOR, "--picture", picture, "--out", tmp_path / "preview"]
-    assert main(["preview", *map(str, [mesh, *flags])]) == 0
-    designed_db, previewed_db = (
+    flags = ["--throw", THROW, "--ior", IOR, "--picture", picture]
+    for name, each in {"exported": mesh, "whole": designed[0] / "shape.stl"}.items():
+        assert main(["preview", *map(str, [each, *flags, "--out", tmp_path / name])]) == 0
+    designed_db, exported_db, whole_db = (
         json.loads((folder / "report.json").read_text())["score_db"]
-        for folder in (designed[0], tmp_path / "preview")
+        for folder in (designed[0], tmp_path / "exported", tmp_path / "whole")
     )
-    assert previewed_db == pytest.approx(designed_db, abs=0.3)
+    assert exported_db == pytest.approx(whole_db, abs=0.3)
+    # A draft's own prediction has about half the paths, and their noise costs a quarter of a dB.
+    assert exported_db == pytest.approx(designed_db + 0.25, abs=0.3)
 
 
 def test_progress_shows_stage_and_score(designed):
