@@ -172,15 +172,15 @@ def _confined(quality: Quality, finish: Finish) -> list[Stage]:
     cells = finish.cells or {"draft": 320, "standard": 420, "final": 640}[quality]
     # A modelled piece is also rendered as it is, so it must not be sharpened for a wide polish.
     polish = min(0.7, _UNSEEN_POLISH / finish.polish) if finish.cells and finish.polish else 0.7
-    broad_steps, fine_steps, paths = steps, steps, cells * 7 // 8
+    broad_steps, fine_steps, fine_cells = steps, steps, cells * 7 // 8
     if finish.cells and not finish.is_hollow and quality != "draft":
         # Without gathering, light comes slowly from afar. Cheap steps give it the time.
-        broad_steps, fine_steps, paths = steps * 5, steps * 3 // 2, cells * 5 // 4
+        broad_steps, fine_steps, fine_cells = steps * 5, steps * 3 // 2, cells * 5 // 4
     return [
         replace(detail(steps, 32, 4, firm, Render(96, polish)), contrast=0.6),
         replace(detail(broad_steps, 64, 4, firm, Render(128, polish)), contrast=0.9),
         detail(steps, cells // 2, 2, middle, Render(cells * 5 // 8, polish)),
-        detail(fine_steps, cells * 3 // 4, 1, weak, Render(paths, polish)),
+        detail(fine_steps, cells * 3 // 4, 1, weak, Render(fine_cells, polish)),
     ]
 
 

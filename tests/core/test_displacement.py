@@ -16,14 +16,13 @@ from examples.gallery.jobs import ACRYLIC, MATTE, Job, sun
 from pictures import correlation
 from reslrb_core import ReslrbError
 from reslrb_core.design.caustic import planned_stages
-from reslrb_core.design.problem import Parameters, Problem
+from reslrb_core.design.problem import Parameters
 from reslrb_core.design.schedule import Finish, Penalties, Render, detail, schedule
 from reslrb_core.design.targets import Evaluation
 from reslrb_core.design.verdict import verdict_on
 from reslrb_core.geometry.displacement import Displacement
 from reslrb_core.image.files import resized
 from reslrb_core.storage.fitted import read_fitted, write_fitted
-from reslrb_core.storage.folder import JobFolder
 
 TUMBLER = [(34, 0), (35, 10), (37, 50), (40, 95)]
 VASE = [(25 + 15 * np.sin(z / 25), z) for z in range(0, 121, 6)]
@@ -94,9 +93,9 @@ def test_the_gradient_of_a_displacement_matches_finite_differences(tmp_path):
 
 def test_an_open_vessel_takes_fewer_of_its_costly_steps_than_water(tmp_path):
     def steps(job, name):
-        job.write(tmp_path / name, "standard")
-        folder = JobFolder(tmp_path / name)
-        return sum(each.steps for each in planned_stages(Problem(folder.read_job(), folder, print)))
+        job.write(tmp_path / name / "job", "standard")
+        problem, _ = posed(None, tmp_path / name)
+        return sum(each.steps for each in planned_stages(problem))
 
     # So steep that most of the light enters by the mouth, and crosses only one wall.
     tumbler = on_table(vessel(TUMBLER), [sun(direction=(0, -1, -1.3))])
