@@ -12,11 +12,11 @@ from .errors import ReslrbError
 from .fabrication.exports import Exported, export_folder
 from .fabrication.formats import Format, chosen_format
 from .fabrication.options import ExportOptions
+from .io.lengths import Length, Pair, length, read
 from .job.description import Quality
 from .job.results import AnyReport, Progress, Report
 from .launch.process import Device, Worker, check_device
 from .setups.jobs import run_new
-from .setups.lengths import Length, Pair, length, read
 from .setups.options import DesignOptions
 from .setups.pictures import picture_or_text
 from .setups.preview import Preview

@@ -48,17 +48,15 @@ CORE = {
         *("backend", "design", "fabrication", "image", "launch", "lightmap", "neural", "sheet"),
     },
     # The library and the command.
-    "setups": {
-        *_STORED,
-        *("backend", "image", "launch", "ezdxf", "shapely", "svgelements", "trimesh"),
-    },
-    "batch": {*_STORED, "backend", "image", "launch", "setups", "distributed"},
-    "_api": {*_STORED, "backend", "fabrication", "image", "launch", "plugins", "setups"},
+    "io": {*_STORED, "image", "ezdxf", "lxml", "resvg_py", "shapely", "svgelements", "trimesh"},
+    "setups": {*_STORED, "backend", "image", "io", "launch", "shapely", "trimesh"},
+    "batch": {*_STORED, "backend", "image", "io", "launch", "setups", "distributed"},
+    "_api": {*_STORED, "backend", "fabrication", "image", "io", "launch", "plugins", "setups"},
     "__init__": {"_api", "errors", "job"},
     "cli": {
         *_STORED,
         *("__init__", "backend", "batch", "doctor", "fabrication", "launch", "setups", "tqdm"),
-        "version",
+        *("io", "version"),
     },
 }
 _IN_BLENDER = {*_STORED, "fabrication", "goniometry", "launch", "bpy", "mathutils"}
@@ -97,6 +95,10 @@ def imports(tree: ast.AST, package: str) -> Iterator[tuple[ast.stmt, str]]:
             yield from ((node, f"{module}.{alias.name}") for alias in node.names)
 
 
+def _is_standard(module: str) -> bool:
+    return module.partition(".")[0] in sys.stdlib_module_names
+
+
 def violations(file: Path, source: str) -> Iterator[str]:
     """`file` is relative to the project's root."""
     part = part_of(".".join(file.with_suffix("").parts))
@@ -105,7 +107,7 @@ def violations(file: Path, source: str) -> Iterator[str]:
         used, place = part_of(module), f"{file}:{node.lineno}"
         if module.startswith("reslrb_"):
             yield f"{place}: import {module} relatively, since Blender renames the package"
-        elif used != part and used not in sys.stdlib_module_names | ALLOWED.get(part, set()):
+        elif used != part and not _is_standard(module) and used not in ALLOWED.get(part, ()):
             yield f"{place}: {part} may not import {used}"
         elif used in LAZY_ONLY.get(part, ()) and node in tree.body:
             yield f"{place}: {part} may import {used} only inside a function"

@@ -10,10 +10,10 @@ from typing import Any, NoReturn
 
 from ..fabrication.formats import FORMATS
 from ..fabrication.mould import USUAL_WALLS
+from ..io import lengths
 from ..job.description import QUALITIES
 from ..job.limits import DEFAULT_POLISH, PRESETS
 from ..launch.process import DEVICES
-from ..setups import lengths
 from ..setups.mesh_import import FACES
 from ..setups.setup import SETUPS
 from ..version import VERSION

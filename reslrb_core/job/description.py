@@ -6,7 +6,7 @@ Stored jobs must keep opening: a new field needs a default, and anything else a 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import PurePath
 from typing import Literal, get_args
 
@@ -192,6 +192,8 @@ class DesignJob(SceneJob):
     """The pixels along a picture's longer side. None takes what the scene and the picture allow."""
     sheet_abbe: float = 0.0
     """For glass without an Abbe number of its own: the sheet shows the fringes of this one."""
+    strength: float = 1.0
+    """Of the picture: from 0, the pieces as they were modelled, to all that the limits allow."""
     kind: Literal["design"] = "design"
 
     def __post_init__(self) -> None:
@@ -202,6 +204,7 @@ class DesignJob(SceneJob):
             checked_polish(self.polish)
         checked_resolution(self.resolution)
         checked_abbe(self.sheet_abbe)
+        checked_strength(self.strength)
         if not 3 <= self.max_depth <= _GREATEST_DEPTH:
             raise ReslrbError(f'"max_depth" is {self.max_depth}. Use 3 to {_GREATEST_DEPTH}.')
         if not (isinstance(self.instances, int) and 1 <= self.instances <= MOST_INSTANCES):
@@ -293,6 +296,12 @@ def checked_resolution(resolution: object) -> int | None:
         f"The resolution is {resolution!r}. "
         f"Use a whole number of pixels from {LEAST_RESOLUTION} to {MOST_RESOLUTION}."
     )
+
+
+def checked_strength(strength: object) -> float:
+    if isinstance(strength, Real) and not isinstance(strength, bool) and 0 <= float(strength) <= 1:
+        return float(strength)
+    raise ReslrbError(f"The picture's strength is {strength!r}. Use a number from 0 to 1.")
 
 
 def _check_names(noun: str, defined: list[str], used: Iterable[str]) -> None:

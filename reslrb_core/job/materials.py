@@ -9,7 +9,7 @@ from ..errors import ReslrbError
 
 Vector = tuple[float, float, float]
 
-WHITE = (1.0, 1.0, 1.0)
+WHITE, BLACK = (1.0, 1.0, 1.0), (0.0, 0.0, 0.0)
 LEAST_ABBE = 5
 """Below that of any clear material: rutile has 10."""
 
@@ -34,10 +34,18 @@ class Glass:
     fresnel: Literal["physical", "none"] = "physical"
     abbe: float = 0.0
     """The lower it is, the wider the colour fringes. Zero is for glass that has none."""
+    absorption: Vector = BLACK
+    """By millimetre of a path within it: a length d leaves exp(-absorption * d) of the light."""
+    reflection: Vector = WHITE
+    """Tints what its surface reflects."""
+    is_thin: bool = False
+    """A sheet that stands for a whole pane, and so sends light straight on."""
     kind: Literal["glass"] = "glass"
 
     def __post_init__(self) -> None:
         checked_abbe(self.abbe)
+        if not all(0 <= each < math.inf for each in self.absorption):
+            raise ReslrbError(f"The absorption is {self.absorption}. Use numbers of zero or more.")
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..io.lengths import Size
 from . import lengths
-from .lengths import Size
 from .pictures import Aspect
 from .setup import Setup, check_length
 

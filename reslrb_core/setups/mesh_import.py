@@ -10,8 +10,8 @@ from ..errors import ReslrbError
 from ..geometry.mesh import Mesh, normalized
 from ..geometry.numbers import plain, sides
 from ..geometry.topology import components, open_edges, quads
-from .lengths import UNITS
-from .mesh_files import read_mesh
+from ..io.lengths import UNITS
+from ..io.mesh_files import read_mesh
 
 # For each way that the shaped face may look, the file's axes that become x and y.
 FACES = {

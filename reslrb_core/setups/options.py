@@ -12,12 +12,12 @@ from ..geometry.mesh import Mesh
 from ..geometry.numbers import plain
 from ..geometry.polygons import Loops, prism
 from ..geometry.relief import Relief
+from ..io.lengths import Length
 from ..job.description import DesignJob, FreeShape, Quality, checked_resolution
 from ..job.limits import NAMES, Limits, checked_polish, preset_named
 from . import lengths
 from .framing import Framing
 from .jobs import job_of
-from .lengths import Length
 from .outlines import ellipse, read_outline
 from .pictures import GivenPicture
 from .setup import Setup, check_length, setup_named

@@ -8,9 +8,9 @@ import numpy as np
 from ..errors import ReslrbError
 from ..geometry.numbers import plain, sides
 from ..geometry.polygons import loops_around
-from .drawings import Drawing, read_drawing, unusable
+from ..io.drawings import Drawing, read_drawing, unusable
+from ..io.lengths import Size
 from .framing import fitted
-from .lengths import Size
 
 _ROUND_CORNERS = 360
 _MOST_CORNERS = 10_000

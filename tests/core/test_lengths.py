@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from reslrb_core.cli import main
 from reslrb_core.geometry.numbers import plain
-from reslrb_core.setups import lengths
+from reslrb_core.io import lengths
 
 MILLIMETRES = {"": 1, "mm": 1, "cm": 10, "m": 1000, "in": 25.4, '"': 25.4, "inches": 25.4}
 units, gaps = st.sampled_from(list(MILLIMETRES)), st.sampled_from(["", " ", "\u00a0"])

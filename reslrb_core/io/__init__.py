@@ -1,0 +1,1 @@
+"""The readers of what users bring: meshes, drawings and lengths."""
