@@ -119,6 +119,16 @@ class InCamera:
 
 
 @dataclass(frozen=True)
+class Camera:
+    """The shot is seen from `position`, through a window at `placement`."""
+
+    position: Vector
+    placement: Placement
+    aspect: float
+    """The window's height over its width."""
+
+
+@dataclass(frozen=True)
 class Target:
     picture: Picture
     view: OnReceiver | InCamera
@@ -194,6 +204,8 @@ class DesignJob(SceneJob):
     """For glass without an Abbe number of its own: the sheet shows the fringes of this one."""
     strength: float = 1.0
     """Of the picture: from 0, the pieces as they were modelled, to all that the limits allow."""
+    camera: Camera | None = None
+    """An automatic frame lies where this camera sees it, and reads upright from there."""
     kind: Literal["design"] = "design"
 
     def __post_init__(self) -> None:
