@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 from pathlib import Path
 
@@ -12,55 +13,31 @@ from .errors import ReslrbError
 from .fabrication.exports import Exported, export_folder
 from .fabrication.formats import Format, chosen_format
 from .fabrication.options import ExportOptions
-from .io.lengths import Length, Pair, length, read
-from .job.description import Quality
+from .io.lengths import Length, length, read
 from .job.results import AnyReport, Progress, Report
 from .launch.process import Device, Worker, check_device
+from .setups.flags import PathName, taking
 from .setups.jobs import run_new
 from .setups.options import DesignOptions
 from .setups.pictures import picture_or_text
 from .setups.preview import Preview
+from .setups.settings import DesignSettings, PreviewSettings
 from .storage.folder import JobFolder
 
-PathName = str | PathLike[str]
+
+@dataclass
+class _DesignArguments(DesignSettings):
+    picture: PathName | None = None
+    out: PathName | None = None
+    _: KW_ONLY
+    text: str | None = None
+    font: PathName | None = None
+    device: Device = "auto"
+    on_progress: Callable[[Progress], None] | None = None
 
 
-def design_caustic(
-    picture: PathName | None = None,
-    out: PathName | None = None,
-    *,
-    text: str | None = None,
-    font: PathName | None = None,
-    setup: str = "window",
-    size: Pair | None = None,
-    outline: PathName | None = None,
-    thickness: Length | None = None,
-    stock: Length | None = None,
-    throw: Length | None = None,
-    picture_size: Pair | None = None,
-    picture_offset: Pair | None = None,
-    ior: float | None = None,
-    abbe: float | None = None,
-    resolution: int | None = None,
-    sun_angle: float | None = None,
-    lamp_distance: Length | None = None,
-    lamp_size: Length | None = None,
-    incidence: float | None = None,
-    wall_tilt: float | None = None,
-    quality: Quality = "standard",
-    seed: int = 0,
-    preset: str | None = None,
-    polish: Length | None = None,
-    cutter_radius: Length | None = None,
-    max_relief: Length | None = None,
-    min_thickness: Length | None = None,
-    max_thickness: Length | None = None,
-    max_slope: float | None = None,
-    instances: int = 1,
-    invert: bool = False,
-    device: Device = "auto",
-    on_progress: Callable[[Progress], None] | None = None,
-) -> Report:
+@taking(_DesignArguments)
+def design_caustic(given: _DesignArguments) -> Report:
     """Design a piece whose caustic paints `picture` or `text`, in the new or empty folder `out`.
 
     The keywords are the flags of "reslrb design", and None is the setup's own value.
@@ -71,86 +48,32 @@ def design_caustic(
     Leaves shape.stl, caustic.png and report.json in `out`.
     Raises `ReslrbError` for bad input, and then leaves `out` free for another try.
     """
-    if out is None:
+    if given.out is None:
         raise ReslrbError("No folder is named for the design. Give a new or empty one as `out`.")
-    options = DesignOptions.of(
-        *(setup, preset, quality, seed, instances, invert, polish, outline),
-        size=size,
-        thickness=thickness,
-        stock=stock,
-        throw=throw,
-        picture_size=picture_size,
-        picture_offset=picture_offset,
-        ior=ior,
-        abbe=abbe,
-        resolution=resolution,
-        sun_angle=sun_angle,
-        lamp_distance=lamp_distance,
-        lamp_size=lamp_size,
-        incidence=incidence,
-        wall_tilt=wall_tilt,
-        cutter_radius=cutter_radius,
-        max_relief=max_relief,
-        min_thickness=min_thickness,
-        max_thickness=max_thickness,
-        max_slope=max_slope,
-    )
-    job, inputs = options.job_for(picture_or_text(_path(picture), text, _path(font)))
-    return run_new(job, inputs, Path(out), device, on_progress)
+    options = DesignOptions.from_settings(given)
+    picture = picture_or_text(_path(given.picture), given.text, _path(given.font))
+    return run_new(*options.job_for(picture), Path(given.out), given.device, given.on_progress)
 
 
-def preview_mesh(
-    mesh: PathName,
-    out: PathName,
-    *,
-    picture: PathName | None = None,
-    invert: bool = False,
-    units: str | None = None,
-    scale: Length | None = None,
-    face: str | None = None,
-    turn: float = 0,
-    setup: str = "window",
-    size: Pair | None = None,
-    thickness: Length | None = None,
-    throw: Length | None = None,
-    picture_size: Pair | None = None,
-    picture_offset: Pair | None = None,
-    ior: float | None = None,
-    abbe: float | None = None,
-    resolution: int | None = None,
-    sun_angle: float | None = None,
-    lamp_distance: Length | None = None,
-    lamp_size: Length | None = None,
-    incidence: float | None = None,
-    wall_tilt: float | None = None,
-    polish: Length | None = None,
-    device: Device = "auto",
-) -> Report:
+@dataclass
+class _PreviewArguments(PreviewSettings):
+    mesh: PathName
+    out: PathName
+    _: KW_ONLY
+    picture: PathName | None = None
+    device: Device = "auto"
+
+
+@taking(_PreviewArguments)
+def preview_mesh(given: _PreviewArguments) -> Report:
     """Trace a mesh file in place of a setup's slab, and leave caustic.png in `out`.
 
     The keywords are the flags of "reslrb preview". The report's warnings say what was guessed.
     The score is against `picture`, or without one, against an even grey.
     The mesh is traced as it would be after a `polish` of so many millimetres, by default 0.2.
     """
-    preview = Preview.of(
-        *(Path(mesh), _path(picture), invert, setup, units, face, turn),
-        scale=scale,
-        size=size,
-        thickness=thickness,
-        throw=throw,
-        picture_size=picture_size,
-        picture_offset=picture_offset,
-        ior=ior,
-        abbe=abbe,
-        resolution=resolution,
-        sun_angle=sun_angle,
-        lamp_distance=lamp_distance,
-        lamp_size=lamp_size,
-        incidence=incidence,
-        wall_tilt=wall_tilt,
-        polish=polish,
-    )
-    return run_new(preview.job, preview.inputs, Path(out), device)
+    preview = Preview.from_settings(Path(given.mesh), _path(given.picture), given)
+    return run_new(preview.job, preview.inputs, Path(given.out), given.device)
 
 
 def export_design(

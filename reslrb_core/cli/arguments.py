@@ -12,17 +12,14 @@ from ..fabrication.formats import FORMATS
 from ..fabrication.mould import USUAL_WALLS
 from ..io import lengths
 from ..job.description import QUALITIES
-from ..job.limits import DEFAULT_POLISH, PRESETS
 from ..launch.process import DEVICES
-from ..setups.mesh_import import FACES
-from ..setups.setup import SETUPS
+from ..setups.flags import flags_of
+from ..setups.settings import DesignSettings, PreviewSettings
 from ..version import VERSION
 from .progress import printable
 
 _NEW_FOLDER = "a new or empty folder"
 _DEVICE = "what traces; auto is a GPU where one works, and else the CPU (%(default)s)"
-_POLISH = f"how far finishing rounds the face, as a Gaussian's sigma; 0 for none ({DEFAULT_POLISH})"
-_INVERT = "paint the dark parts, as for a dark logo on white or on transparency"
 _LENGTHS = "A LENGTH is millimetres, or has a unit: 70, 9.5mm, 7cm, 1.5m, 4in, 1/8in."
 
 
@@ -74,7 +71,7 @@ def _design(command: argparse.ArgumentParser) -> None:
     add("--text", help="words to paint in place of a picture")
     add("--font", type=Path, metavar="FILE", help="a TTF or OTF file for them (Source Sans Bold)")
     add("--out", type=Path, required=True, metavar="DIR", help=_NEW_FOLDER)
-    _design_options(command)
+    _settings(command, DesignSettings)
 
 
 def _run(command: argparse.ArgumentParser) -> None:
@@ -87,7 +84,7 @@ def _batch(command: argparse.ArgumentParser) -> None:
     out = "for new jobs and the summary (%(default)s)"
     add("--out", type=Path, default="batch", metavar="DIR", help=out)
     add("--scheduler", metavar="ADDRESS", help="of a Dask cluster, such as tcp://host:8786")
-    _design_options(command)
+    _settings(command, DesignSettings)
 
 
 def _learn(command: argparse.ArgumentParser) -> None:
@@ -99,31 +96,6 @@ def _learn(command: argparse.ArgumentParser) -> None:
     add("--blender", default="blender", metavar="PROGRAM", help="one that has the extension")
 
 
-def _design_options(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument
-    add("--invert", action="store_true", help=_INVERT)
-    add("--quality", choices=QUALITIES, default="standard", help="default: %(default)s")
-    add("--seed", type=int, default=0, metavar="N", help="another seed gives another design")
-    add("--instances", type=int, default=1, metavar="K", help="starts that share the paths (1)")
-
-    piece = command.add_argument_group("the piece, with defaults in brackets", _LENGTHS)
-    _size(piece, "size", "70 for a square, 50x70, or 50xauto for the picture's aspect (100)")
-    outline = "round, or an SVG or DXF file; --size scales it (a rectangle)"
-    piece.add_argument("--outline", metavar="round|FILE", help=outline)
-    _length(piece, "thickness", "under the lowest point of the shaped face (10)")
-    _length(piece, "stock", "for --thickness: the thickest piece that fits a sheet this thick")
-    _scene(command)
-
-    limits = command.add_argument_group("what the workshop can make")
-    limits.add_argument("--preset", choices=PRESETS, help="sets all of these, and the index")
-    _length(limits, "polish", _POLISH)
-    _length(limits, "cutter-radius", "no hollow is tighter")
-    _length(limits, "max-relief", "from the lowest to the highest point of the face")
-    _length(limits, "min-thickness", "the piece is nowhere thinner")
-    _length(limits, "max-thickness", "the piece is nowhere thicker")
-    _number(limits, "max-slope", "no part of the face is steeper", "DEGREES")
-
-
 def _export(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("folder", type=Path, metavar="DIR", help="that of a finished design")
@@ -131,12 +103,16 @@ def _export(command: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="FILE", help="default: piece.* or mould.* in DIR")
     add("--overwrite", action="store_true", help="replace the file if it exists")
     limits = command.add_argument_group("a service's limits")
-    _number(limits, "max-mb", "the file has no more megabytes (20 for STEP)", "MB")
+    megabytes = "the file has no more megabytes (20 for STEP)"
+    limits.add_argument("--max-mb", type=_typed(lengths.number), metavar="MB", help=megabytes)
     limits.add_argument("--max-triangles", type=int, metavar="N", help="the mesh has no more")
     mould = command.add_argument_group("casting", _LENGTHS)
     mould.add_argument("--negative", action="store_true", help="a mould to cast the piece in")
     walls = f"give the mould walls, so thick ({USUAL_WALLS:g})"
-    _length(mould, "walls", walls, nargs="?", const=USUAL_WALLS)
+    length = _typed(lengths.length)
+    mould.add_argument(
+        "--walls", type=length, nargs="?", const=USUAL_WALLS, metavar="LENGTH", help=walls
+    )
     percent = _typed(lambda text: lengths.number(text.removesuffix("%").strip()))
     shrinkage = "the resin's linear shrinkage, for which the file is made larger"
     mould.add_argument("--shrinkage", type=percent, default=0, metavar="PERCENT", help=shrinkage)
@@ -147,42 +123,23 @@ def _preview(command: argparse.ArgumentParser) -> None:
     add("mesh", type=Path, metavar="MESH", help="an STL, OBJ, PLY, 3MF, GLB or OFF file")
     add("--out", type=Path, metavar="DIR", help=f"{_NEW_FOLDER} (default: named after MESH)")
     add("--picture", type=Path, help="a target to score the light against")
-    add("--invert", action="store_true", help=_INVERT)
-    mesh = command.add_argument_group("the mesh, with defaults in brackets", _LENGTHS)
-    mesh.add_argument("--units", choices=lengths.UNITS, help="of the file (its own, or mm)")
-    _length(mesh, "scale", "one unit of the file, in place of --units")
-    mesh.add_argument("--face", choices=FACES, help="where its shaped face looks (found)")
-    _number(mesh, "turn", "turn it anticlockwise, as seen on that face (0)", "DEGREES", default=0)
-    _length(mesh, "polish", _POLISH)
-    _size(mesh, "size", "size the picture as for a slab of this size (the mesh's)")
-    _length(mesh, "thickness", "where the throw starts, and the back of a mere face (found, or 10)")
-    _scene(command)
+    _settings(command, PreviewSettings)
 
 
 def _doctor(command: argparse.ArgumentParser) -> None:
     command.add_argument("--full", action="store_true", help="try each kind of work on it")
 
 
-def _scene(command: argparse.ArgumentParser) -> None:
-    scene = command.add_argument_group("the scene")
-    kinds = "parallel light, the sun's disc or a lamp through glass, or a mirror (%(default)s)"
-    scene.add_argument("--setup", choices=SETUPS, default="window", help=kinds)
-    _length(scene, "throw", "from the unshaped face to the wall (300, or 200 for a mirror)")
-    width = "its width, or a box such as 80x60 that it fits into (as wide as the light)"
-    _size(scene, "picture-size", width, lengths.width_or_size)
-    shift = "from the middle of the light, such as 20,-10 (0,0)"
-    scene.add_argument(
-        "--picture-offset", type=_typed(lengths.offset), metavar="RIGHT,UP", help=shift
-    )
-    _number(scene, "ior", "index of refraction (1.49)", "N")
-    _number(scene, "abbe", "the Abbe number, for colour fringes: acrylic has 57 (0, for none)", "V")
-    pixels = "pixels along the picture's longer side (256, or more where that shows more)"
-    scene.add_argument("--resolution", type=int, metavar="N", help=pixels)
-    _number(scene, "sun-angle", "the width of the sun's disc (0.53, or 0 on a mirror)", "DEGREES")
-    _length(scene, "lamp-distance", "from the lamp to the piece, for a torch or a mirror (300)")
-    _length(scene, "lamp-size", "the width of that lamp (1)")
-    _number(scene, "incidence", "of the light on a mirror, from its axis (45)", "DEGREES")
-    _number(scene, "wall-tilt", "of a mirror's wall: 0 is upright, 90 a ceiling (0)", "DEGREES")
+def _settings(command: argparse.ArgumentParser, settings: type) -> None:
+    """A section of the help for each class of settings that it inherits."""
+    command.description = f"{command.description}\n\n{_LENGTHS}"
+    for group in filter(flags_of, reversed(settings.__mro__)):
+        section = command.add_argument_group(vars(group)["TITLE"])
+        for flag in flags_of(group):
+            how = {"default": flag.default, "help": flag.meaning}
+            if "action" not in flag.for_argparse:
+                how |= {"metavar": flag.metavar, "type": flag.parse and _typed(flag.parse)}
+            section.add_argument(f"--{flag.name.replace('_', '-')}", **how | flag.for_argparse)
 
 
 def _typed(parse: Callable[[str], object]) -> Callable[[str], object]:
@@ -195,22 +152,6 @@ def _typed(parse: Callable[[str], object]) -> Callable[[str], object]:
             raise argparse.ArgumentTypeError(error) from None
 
     return typed
-
-
-def _length(group: Any, name: str, meaning: str, **more: Any) -> None:
-    group.add_argument(
-        f"--{name}", type=_typed(lengths.length), metavar="LENGTH", help=meaning, **more
-    )
-
-
-def _size(
-    group: Any, name: str, meaning: str, parse: Callable[[str], object] = lengths.size
-) -> None:
-    group.add_argument(f"--{name}", type=_typed(parse), metavar="SIZE", help=meaning)
-
-
-def _number(group: Any, name: str, meaning: str, unit: str, **more: Any) -> None:
-    group.add_argument(f"--{name}", type=_typed(lengths.number), metavar=unit, help=meaning, **more)
 
 
 _COMMANDS: dict[str, tuple[Callable[[argparse.ArgumentParser], None], str, str]] = {

@@ -1,14 +1,10 @@
 """The sizes of the piece and of the picture, where they follow from the picture's aspect."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ..io.lengths import Size
-from . import lengths
 from .pictures import Aspect
 from .setup import Setup, check_length
-
-FRAMING = ("size", "picture_size", "picture_offset")
 
 
 @dataclass(frozen=True)
@@ -17,18 +13,10 @@ class Framing:
     picture_size: Size | None
     picture_offset: tuple[float, float] | None
 
-    @classmethod
-    def taken_from(cls, settings: dict[str, Any]) -> "Framing":
-        size, picture_size, offset = (settings.pop(name, None) for name in FRAMING)
-        framing = cls(
-            lengths.read(lengths.size, "size", size),
-            lengths.read(lengths.width_or_size, "picture size", picture_size),
-            lengths.read(lengths.offset, "picture offset", offset),
-        )
+    def __post_init__(self) -> None:
         for name in ("size", "picture_size"):
-            for side in getattr(framing, name) or ():
+            for side in getattr(self, name) or ():
                 check_length(name, side)
-        return framing
 
     def applied(self, setup: Setup, aspect: Aspect) -> Setup:
         return replace(

@@ -1,7 +1,6 @@
-"""All that "reslrb design" is told, but for the picture."""
+"""The settings of a design, checked against each other and turned into a job."""
 
-from dataclasses import dataclass, replace
-from os import PathLike
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,116 +11,116 @@ from ..geometry.mesh import Mesh
 from ..geometry.numbers import plain
 from ..geometry.polygons import Loops, prism
 from ..geometry.relief import Relief
-from ..io.lengths import Length
-from ..job.description import DesignJob, FreeShape, Quality, checked_resolution
-from ..job.limits import NAMES, Limits, checked_polish, preset_named
-from . import lengths
+from ..job.description import DesignJob, FreeShape, checked_resolution, checked_strength
+from ..job.limits import NAMES, Preset, checked_polish, preset_named
 from .framing import Framing
 from .jobs import job_of
 from .outlines import ellipse, read_outline
 from .pictures import GivenPicture
+from .settings import DesignSettings, SceneSettings
 from .setup import Setup, check_length, setup_named
 
-_NOT_LENGTHS = ("ior", "abbe", "sun_angle", "incidence", "wall_tilt", "max_slope")
 _LEAST_SHARE_OF_STOCK = 0.2
 
 
 @dataclass(frozen=True)
 class DesignOptions:
-    name: str
+    """What is the same for every picture of a batch."""
+
+    settings: DesignSettings
     setup: Setup
-    limits: Limits
-    quality: Quality
-    seed: int
-    instances: int
-    invert: bool
-    polish: float
-    is_polish_given: bool
+    workshop: Preset
+    """The preset, with the limits and the polish that were given in the place of its own."""
     framing: Framing
-    is_round: bool
     outline: Loops | None
     """From a file, at its final size."""
-    stock: float | None
     warnings: tuple[str, ...]
-    resolution: int | None
-    sheet_abbe: float
 
     @classmethod
-    def of(
-        cls,
-        setup: str,
-        preset: str | None,
-        quality: Quality,
-        seed: int,
-        instances: int,
-        invert: bool,
-        polish: Length | None = None,
-        outline: str | PathLike[str] | None = None,
-        resolution: int | None = None,
-        **settings: Any,
-    ) -> "DesignOptions":
-        """`settings` are the workshop's limits and the setup's measures. None changes nothing."""
-        workshop = preset_named(preset, setup_named(setup).ior is None)
-        framing, numbers = Framing.taken_from(settings), numbers_in(settings)
-        if (stock := numbers.pop("stock", None)) is not None:
-            _check_stock(stock, numbers)
-            numbers |= {"thickness": stock, "max_thickness": stock}
-        source = "--min-thickness" if "min_thickness" in numbers else f"The preset {preset}"
-        limits = workshop.limits.changed(**{name: numbers.pop(name, None) for name in NAMES})
-        if stock is not None and limits.min_thickness is None:
-            limits = limits.changed(min_thickness=round(_LEAST_SHARE_OF_STOCK * stock, 6))
-        measures, warnings = setup_named(setup, **{"ior": workshop.ior} | numbers), []
-        if (least := limits.min_thickness or 0) > measures.thickness:
+    def from_settings(cls, settings: DesignSettings) -> "DesignOptions":
+        checked_resolution(settings.resolution)
+        checked_strength(settings.strength)
+        workshop, warnings = _workshop(settings), []
+        thickness = settings.thickness if settings.stock is None else settings.stock
+        setup = setup_of(settings, ior=workshop.ior, thickness=thickness)
+        if (least := workshop.limits.min_thickness or 0) > setup.thickness:
+            source = (
+                "--min-thickness" if settings.min_thickness else f"The preset {settings.preset}"
+            )
             warnings.append(
                 f"{source} asks for at least {plain(least)} mm, so the thickness is that and not "
-                f"{plain(measures.thickness)} mm. For a thinner piece, lower --min-thickness."
+                f"{plain(setup.thickness)} mm. For a thinner piece, lower --min-thickness."
             )
-            measures = replace(measures, thickness=least)
-        loops, is_round = None, outline == "round"
-        if outline is not None and not is_round:
-            loops, doubts = read_outline(Path(outline), framing.size, measures.size)
+            setup = replace(setup, thickness=least)
+        framing = Framing(settings.size, settings.picture_size, settings.picture_offset)
+        loops = None
+        if settings.outline is not None and settings.outline != "round":
+            loops, doubts = read_outline(Path(settings.outline), framing.size, setup.size)
             width, height = np.ptp(loops[0], axis=0).tolist()
             framing, warnings = replace(framing, size=(width, height)), warnings + doubts
-        given = lengths.read(lengths.length, "polish", polish)
-        return cls(
-            *(setup, measures, limits, quality, seed, instances, bool(invert)),
-            workshop.polish if given is None else checked_polish(given),
-            *(given is not None, framing, is_round, loops, stock, tuple(warnings)),
-            *(checked_resolution(resolution), workshop.abbe),
+        return cls(settings, setup, workshop, framing, loops, tuple(warnings))
+
+    @classmethod
+    def of(cls, *values: Any, **settings: Any) -> "DesignOptions":
+        names = ("setup", "preset", "quality", "seed", "instances", "invert", "polish")
+        return cls.from_settings(
+            DesignSettings(**dict(zip(names, values, strict=False)), **settings)
         )
+
+    @property
+    def is_polish_given(self) -> bool:
+        return self.settings.polish is not None
 
     def job_for(self, picture: GivenPicture) -> tuple[DesignJob, dict[str, bytes]]:
         """The job, and its files."""
-        setup = self.framing.applied(self.setup, picture.aspect)
-        free = FreeShape("slab", top=self.stock)
-        job, inputs = job_of(self._blank(setup), free, picture, self.invert, self.name, setup)
-        job = replace(job, quality=self.quality, seed=self.seed, instances=self.instances)
-        job = replace(job, resolution=self.resolution, sheet_abbe=self.sheet_abbe)
-        return replace(job, limits=self.limits, polish=self.polish, warnings=self.warnings), inputs
+        settings, setup = self.settings, self.framing.applied(self.setup, picture.aspect)
+        blank, free = self._blank(setup), FreeShape("slab", top=settings.stock)
+        job, inputs = job_of(blank, free, picture, settings.invert, settings.setup, setup)
+        return replace(
+            job,
+            quality=settings.quality,
+            seed=settings.seed,
+            instances=settings.instances,
+            strength=settings.strength,
+            resolution=checked_resolution(settings.resolution),
+            limits=self.workshop.limits,
+            polish=self.workshop.polish,
+            sheet_abbe=self.workshop.abbe,
+            warnings=self.warnings,
+        ), inputs
 
     def _blank(self, setup: Setup) -> Mesh:
-        thickness = setup.thickness
-        if self.stock is not None:
-            thickness = self.limits.min_thickness or 0
-        self.limits.check_fits(thickness, "The thickness")
-        if loops := [ellipse(setup.size)] if self.is_round else self.outline:
+        limits = self.workshop.limits
+        thickness = setup.thickness if self.settings.stock is None else limits.min_thickness or 0
+        limits.check_fits(thickness, "The thickness")
+        if loops := [ellipse(setup.size)] if self.settings.outline == "round" else self.outline:
             return prism(loops, thickness)
         return Relief(setup.size, np.full((2, 2), thickness), np.eye(4)).solid()
 
 
-def numbers_in(settings: dict[str, Any]) -> dict[str, Any]:
-    """Those that are given, with lengths in millimetres."""
-    return {
-        name: value if name in _NOT_LENGTHS else lengths.read(lengths.length, name, value)
-        for name, value in settings.items()
-        if value is not None
-    }
+def setup_of(settings: SceneSettings, **defaults: float | None) -> Setup:
+    """The named setup with the numbers that were given, and else with `defaults`."""
+    names = {each.name for each in fields(Setup)} & {each.name for each in fields(SceneSettings)}
+    given = {n: v for n, v in vars(settings).items() if n in names and isinstance(v, float)}
+    return setup_named(settings.setup, **defaults | given)
 
 
-def _check_stock(stock: float, numbers: dict[str, float]) -> None:
-    check_length("stock", stock)
+def _workshop(settings: DesignSettings) -> Preset:
+    preset = preset_named(settings.preset, setup_named(settings.setup).ior is None)
+    given = {name: getattr(settings, name) for name in NAMES}
+    if (stock := settings.stock) is not None:
+        _check_stock(settings)
+        given["max_thickness"] = stock
+        if given["min_thickness"] is None and preset.limits.min_thickness is None:
+            given["min_thickness"] = round(_LEAST_SHARE_OF_STOCK * stock, 6)
+    polish = preset.polish if settings.polish is None else checked_polish(settings.polish)
+    return replace(preset, limits=preset.limits.changed(**given), polish=polish)
+
+
+def _check_stock(settings: DesignSettings) -> None:
+    check_length("stock", settings.stock)
     for name in ("thickness", "max_thickness"):
-        if name in numbers:
+        if getattr(settings, name) is not None:
             raise ReslrbError(
                 f"--stock sets --{name.replace('_', '-')} too. Leave out one of them."
             )

@@ -10,9 +10,9 @@ from ..job.limits import DEFAULT_POLISH, checked_polish
 from .framing import Framing
 from .jobs import job_of
 from .mesh_import import place
-from .options import numbers_in
+from .options import setup_of
 from .pictures import even_grey, of_file
-from .setup import setup_named
+from .settings import PreviewSettings
 
 
 @dataclass(frozen=True)
@@ -23,31 +23,30 @@ class Preview:
     """The size and the pose of the mesh, as they were understood."""
 
     @classmethod
-    def of(
-        cls,
-        mesh: Path,
-        picture: Path | None,
-        invert: bool,
-        setup: str,
-        units: str | None,
-        face: str | None,
-        turn: float,
-        resolution: int | None = None,
-        **settings: Any,
+    def of(cls, mesh: Path, **settings: Any) -> "Preview":
+        picture = settings.pop("picture")
+        return cls.from_settings(mesh, picture, PreviewSettings(**settings))
+
+    @classmethod
+    def from_settings(
+        cls, mesh: Path, picture: Path | None, settings: PreviewSettings
     ) -> "Preview":
-        if invert and picture is None:
+        if settings.invert and picture is None:
             raise ReslrbError("--invert needs a picture to invert. Give --picture too.")
-        framing, numbers = Framing.taken_from(settings), numbers_in(settings)
-        scale, polish = numbers.pop("scale", None), numbers.pop("polish", DEFAULT_POLISH)
-        measures = setup_named(setup, **numbers)
-        placed = place(mesh, scale, units, face, turn, measures.thickness)
-        thickness = numbers.get("thickness", placed.thickness)
-        given = of_file(picture) if picture else even_grey(placed.size)
-        measures = framing.applied(
-            replace(measures, size=placed.size, thickness=thickness), given.aspect
+        framing = Framing(settings.size, settings.picture_size, settings.picture_offset)
+        setup = setup_of(settings, thickness=settings.thickness)
+        placed = place(
+            mesh, settings.scale, settings.units, settings.face, settings.turn, setup.thickness
         )
+        given = of_file(picture) if picture else even_grey(placed.size)
+        setup = replace(setup, size=placed.size, thickness=settings.thickness or placed.thickness)
+        setup = framing.applied(setup, given.aspect)
         free = AsItIs(mesh.name if mesh.name != "wall" else "piece")
-        job, inputs = job_of(placed.solid, free, given, bool(invert), setup, measures)
-        job = replace(job, polish=checked_polish(polish), warnings=placed.warnings)
-        job = replace(job, resolution=checked_resolution(resolution))
+        job, inputs = job_of(placed.solid, free, given, settings.invert, settings.setup, setup)
+        job = replace(
+            job,
+            polish=checked_polish(DEFAULT_POLISH if settings.polish is None else settings.polish),
+            resolution=checked_resolution(settings.resolution),
+            warnings=placed.warnings,
+        )
         return cls(job, inputs, placed.reading)

@@ -1,5 +1,6 @@
 """What the flags put in a job, and what the command says of itself."""
 
+import inspect
 import json
 import shutil
 import tomllib
@@ -11,14 +12,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pictures import letter_f, save
-from reslrb_core import Progress, ReslrbError
+from reslrb_core import Progress, ReslrbError, design_caustic
 from reslrb_core.batch.entries import Entry, entries_of
 from reslrb_core.batch.summary import lines_of
 from reslrb_core.cli import main
+from reslrb_core.cli.arguments import parser
 from reslrb_core.cli.progress import displayed
 from reslrb_core.job.results import Report
 from reslrb_core.setups.options import DesignOptions
 from reslrb_core.setups.pictures import of_file
+from reslrb_core.setups.settings import DesignSettings
 from reslrb_core.setups.setup import setup_named
 from reslrb_core.sheet.machining import FinishingPass
 from reslrb_core.storage.folder import JobFolder
@@ -29,7 +32,9 @@ COMMANDS = ["design", "run", "batch", "learn", "export", "preview", "doctor"]
 
 
 def options(setup="window", preset=None, **settings):
-    return DesignOptions.of(setup, preset, "draft", 0, 1, False, **settings)
+    return DesignOptions.from_settings(
+        DesignSettings(setup=setup, preset=preset, quality="draft", **settings)
+    )
 
 
 @pytest.fixture
@@ -52,6 +57,29 @@ def test_a_slab_of_the_pictures_aspect(job_with, size):
     job, slab = job_with(size=size)
     assert np.ptp(slab.vertices, axis=0) == pytest.approx((50, 70, 10))
     assert job.targets[0].view.placement.right == pytest.approx((-50, 0, 0))
+
+
+def test_every_setting_is_a_keyword_and_a_flag_with_the_same_default():
+    keywords = inspect.signature(design_caustic).parameters
+    flags = vars(parser().parse_args(["design", "--out", "o"]))
+    for name, default in vars(DesignSettings()).items():
+        assert keywords[name].default == flags[name] == default
+    assert keywords["throw"].annotation == float | str | None
+    with pytest.raises(TypeError, match="unexpected keyword argument 'trow'"):
+        design_caustic(trow=3)
+
+
+def test_the_strength_reaches_the_job(job_with):
+    assert [job_with(**given)[0].strength for given in ({}, {"strength": 0})] == [1, 0]
+    assert parser().parse_args(["design", "--out", "o", "--strength", "0,5"]).strength == 0.5
+
+
+@pytest.mark.parametrize(
+    "given", [{"strength": 1.5}, {"strength": "much"}, {"ior": "glass"}, {"setup": ["sun"]}]
+)
+def test_a_keyword_that_makes_no_sense_is_named(given):
+    with pytest.raises(ReslrbError, match=f"{next(iter(given))} is"):
+        options(**given)
 
 
 def test_a_round_piece(job_with):

@@ -9,6 +9,7 @@ from reslrb_core.batch.entries import entries_of
 from reslrb_core.cli import main
 from reslrb_core.setups.options import DesignOptions
 from reslrb_core.setups.pictures import of_file
+from reslrb_core.setups.settings import DesignSettings
 from reslrb_core.storage.folder import JobFolder
 
 STORED = Path(__file__).parents[1] / "stored/job-format-1"
@@ -16,7 +17,7 @@ PICTURE = STORED / "picture.png"
 
 
 def options(preset=None, polish=None):
-    return DesignOptions.of("window", preset, "draft", 0, 1, False, polish)
+    return DesignOptions.from_settings(DesignSettings(preset=preset, polish=polish))
 
 
 @pytest.mark.parametrize(
