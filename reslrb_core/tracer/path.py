@@ -9,11 +9,13 @@ from typing import TypeVar
 import drjit as dr
 import mitsuba as mi
 
+from . import volumes
 from .branching import either
 from .emitters import Source
 from .sampler import PathSampler, VertexSample
 from .scattering import Scattering, scatter
 from .scene import Scene, is_on
+from .volumes import Medium, Passage, Passages
 
 State = TypeVar("State")
 
@@ -34,6 +36,11 @@ class Transport:
     absorbers: tuple[mi.Shape, ...] = ()
     openers: tuple[mi.Shape, ...] | None = None
     """If given, a path that meets anything else first ends there."""
+    volumes: tuple[Medium, ...] = ()
+
+    def absorption_before(self, arrival: Arrival) -> mi.Spectrum:
+        """By unit length, along the ray that arrives. Detached."""
+        return volumes.absorption_at(self.volumes, arrival.passages, arrival.ray.wavelengths)
 
 
 @dataclass
@@ -45,12 +52,16 @@ class Arrival:
     ray: mi.Ray3f
     hit: mi.PreliminaryIntersection3f
     throughput: mi.Spectrum
+    """Of the surfaces alone, so that dark glass does not lose its paths to the roulette."""
     is_coherent: mi.Bool
+    passages: Passages = ()
+    """One for each of the transport's volumes, up to the hit."""
 
     @classmethod
-    def nowhere(cls) -> Arrival:
+    def nowhere(cls, volume_count: int = 0) -> Arrival:
         ray, hit = dr.zeros(mi.Ray3f), dr.zeros(mi.PreliminaryIntersection3f)
-        return cls(mi.UInt32(0), ray, hit, mi.Spectrum(0), mi.Bool(False))
+        passages = tuple(Passage(mi.Bool(False), mi.Float(0)) for _ in range(volume_count))
+        return cls(mi.UInt32(0), ray, hit, mi.Spectrum(0), mi.Bool(False), passages)
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,7 @@ class Vertex:
     arrival: Arrival
     si: mi.SurfaceInteraction3f
     flux: mi.Spectrum
+    """What arrives, after all absorption."""
     sample: VertexSample
 
 
@@ -79,21 +91,24 @@ def walk(
     stretch: tuple[Arrival, mi.UInt32] | None = None,
 ) -> State:
     """Fold `visit` over the vertices of every path, or of a `stretch`: its start and last depth."""
-    scene = transport.scene
+    scene, media = transport.scene, transport.volumes
     emitted, power = transport.source.emit(sampler.emission())
     power = dr.maximum(power, LEAST_WEIGHT)
     deepest = transport.max_depth - 1 if transport.max_depth >= 0 else _UNLIMITED
 
     def fly(leaving: Arrival, active: mi.Bool) -> Arrival:
         hit = scene.intersect(leaving.ray, leaving.is_coherent, active)
-        return replace(
-            leaving, hit=hit, depth=dr.select(active & hit.is_valid(), leaving.depth + 1, 0)
-        )
+        depth = dr.select(active & hit.is_valid(), leaving.depth + 1, 0)
+        passages = volumes.flown(leaving.passages, hit.t)
+        return replace(leaving, hit=hit, depth=depth, passages=passages)
 
     def advance(arrival: Arrival, state: State) -> tuple[Arrival, State]:
         nowhere = dr.zeros(mi.SurfaceInteraction3f)
         si = scene.at_surface(arrival.hit, mi.Bool(True), lambda at: at(arrival.ray), nowhere)
-        vertex = Vertex(arrival, si, power * arrival.throughput, sampler.vertex(arrival.depth))
+        flux = power * arrival.throughput
+        if media:
+            flux *= dr.exp(-volumes.optical_depth(media, arrival.passages, emitted.wavelengths))
+        vertex = Vertex(arrival, si, flux, sampler.vertex(arrival.depth))
         scatters = (arrival.depth < deepest) & ~is_on(arrival.hit, transport.absorbers)
         if transport.openers is not None:
             scatters &= (arrival.depth > 1) | is_on(arrival.hit, transport.openers)
@@ -102,13 +117,19 @@ def walk(
 
         ray = si.spawn_ray(step.scattering.direction)
         is_coherent = arrival.is_coherent & step.scattering.is_specular
-        leaving = Arrival(arrival.depth, ray, arrival.hit, step.throughput, is_coherent)
+        passages = volumes.turned(media, arrival.passages, arrival.hit, dr.dot(ray.d, si.n) < 0)
+        leaving = Arrival(arrival.depth, ray, arrival.hit, step.throughput, is_coherent, passages)
         active = step.goes_on & (arrival.depth < last_depth)
-        return either(active, lambda: fly(leaving, mi.Bool(True)), Arrival.nowhere()), state
+        ended = Arrival.nowhere(len(media))
+        return either(active, lambda: fly(leaving, mi.Bool(True)), ended), state
 
     if stretch is None:
         source = replace(
-            Arrival.nowhere(), ray=emitted, throughput=mi.Spectrum(1), is_coherent=mi.Bool(True)
+            Arrival.nowhere(),
+            ray=emitted,
+            throughput=mi.Spectrum(1),
+            is_coherent=mi.Bool(True),
+            passages=volumes.starting(media, emitted),
         )
         stretch = fly(source, sampler.lanes() & (deepest > 0)), mi.UInt32(_UNLIMITED)
     first, last_depth = stretch

@@ -25,6 +25,8 @@ class ActiveParams:
     masked: tuple[mi.Shape, ...]
     """Shapes with a "mask" material, which alone puts the derivative of its pdf in its weight."""
     emitting: bool
+    absorbing: bool = True
+    """Whether the volumes' coefficients get their gradient, where they are attached."""
 
     @classmethod
     def of(cls, scene: Scene) -> ActiveParams:
@@ -51,7 +53,8 @@ class ActiveParams:
 
     def one_shape_at_a_time(self) -> list[ActiveParams]:
         """Parts whose gradients sum to the whole, each with at most one attached shape."""
-        others = (ActiveParams((each,), (), self.masked, False) for each in self.attached[1:])
+        bare = replace(self, detached=(), emitting=False, absorbing=False)
+        others = (replace(bare, attached=(each,)) for each in self.attached[1:])
         return [replace(self, attached=self.attached[:1]), *others]
 
     def moves(self, hit: mi.PreliminaryIntersection3f) -> mi.Bool:

@@ -10,7 +10,6 @@ import mitsuba as mi
 
 from ..path import Arrival, Step, Transport, Vertex, walk
 from ..sampler import PathSampler
-from ..scene import Scene
 from ..sensors.base import Sensor, connection_from
 from . import tangents
 from .active import ActiveParams
@@ -67,34 +66,42 @@ def primal_pass(
             primal.is_finite & dr.isfinite(weight) & step.is_finite(),
         )
         return primal, History(
-            _next_pivot(history.pivot, transport.scene, active_params, vertex, step),
+            _next_pivot(history.pivot, transport, active_params, vertex, step),
             dr.select(is_free, arrival.depth, history.last_free_depth),
         )
 
-    return walk(transport, sampler, visit, _start(active_params))[0]
+    return walk(transport, sampler, visit, _start(transport, active_params))[0]
 
 
-def _start(active_params: ActiveParams) -> tuple[Primal, History]:
-    unused = (
-        tangents.leaving(mi.Vector3f(0), mi.Vector3f(0, 0, 1)) if active_params.attached else ()
-    )
+def _start(transport: Transport, active_params: ActiveParams) -> tuple[Primal, History]:
+    nowhere = partial(Arrival.nowhere, len(transport.volumes))
+    unused: tangents.Tangents = ()
+    if active_params.attached:
+        unused = tangents.leaving(mi.Vector3f(0), mi.Vector3f(0, 0, 1), mi.Spectrum(0))
     history = History(Reservoir.empty(Pivot(mi.UInt32(0), unused)), mi.UInt32(0))
-    nothing = Kept(Arrival.nowhere(), mi.Spectrum(0), mi.Point2f(0), mi.Spectrum(0), history)
+    nothing = Kept(nowhere(), mi.Spectrum(0), mi.Point2f(0), mi.Spectrum(0), history)
     # A copy, since no two variables of a loop may be the same object.
-    return dr.copy((Primal(Reservoir.empty(nothing), Arrival.nowhere(), mi.Bool(True)), history))
+    return dr.copy((Primal(Reservoir.empty(nothing), nowhere(), mi.Bool(True)), history))
 
 
 def _next_pivot(
-    pivot: Reservoir[Pivot], scene: Scene, active_params: ActiveParams, vertex: Vertex, step: Step
+    pivot: Reservoir[Pivot],
+    transport: Transport,
+    active_params: ActiveParams,
+    vertex: Vertex,
+    step: Step,
 ) -> Reservoir[Pivot]:
     """Carry the pivot's tangents past this vertex, or let the vertex take its place."""
     if not active_params.attached:
         return pivot
     arrival, old = vertex.arrival, pivot.item.tangents
-    push = partial(tangents.pushed, old, vertex)
-    moved = scene.at_surface(arrival.hit, step.goes_on & pivot.is_filled(), push, old)
+    push = partial(tangents.pushed, transport, old, vertex)
+    moved = transport.scene.at_surface(arrival.hit, step.goes_on & pivot.is_filled(), push, old)
     pivot = Reservoir(Pivot(pivot.item.depth, moved), pivot.weight, pivot.total)
-    fresh = Pivot(arrival.depth, tangents.leaving(arrival.ray.d, step.scattering.direction))
+    absorption = transport.absorption_before(arrival)
+    fresh = Pivot(
+        arrival.depth, tangents.leaving(arrival.ray.d, step.scattering.direction, absorption)
+    )
     # Only where the surface moves: a pivot on a slab's flat back would add nothing but variance.
     weight = dr.select(active_params.moves(arrival.hit), 1.0, 0.0)
     return pivot.offered(fresh, weight, vertex.sample.pivot)

@@ -12,8 +12,9 @@ from functools import partial
 import drjit as dr
 import mitsuba as mi
 
+from .. import volumes
 from ..branching import where
-from ..path import LEAST_WEIGHT, Step, Transport, Vertex, walk
+from ..path import LEAST_WEIGHT, Arrival, Step, Transport, Vertex, walk
 from ..sampler import PathSampler
 from ..scattering import scatter, scattered_towards
 from ..scene import Surface, is_on
@@ -51,7 +52,7 @@ def backpropagate(
     sensitivity = transport.scene.at_surface(
         kept.arrival.hit,
         primal.connection.is_filled() & is_finite,
-        partial(_through_connection, sensor, sampler, primal.connection, weigh),
+        partial(_through_connection, transport, sensor, sampler, primal.connection, weigh),
         _Sensitivity(mi.Spectrum(0), mi.Vector3f(0)),
     )
     is_finite &= _are_finite(vars(sensitivity).values())
@@ -66,6 +67,8 @@ def backpropagate(
 
     if active_params.emitting:
         where(active, lambda: _through_emission(transport, sampler, sensitivity.log_flux))
+    if transport.volumes and active_params.absorbing:
+        where(active, lambda: _through_volumes(transport, kept.arrival, sensitivity.log_flux))
     if active_params.attached or active_params.detached:
         first_depth = dr.select(active & (last_depth > 0), primal.first_free.depth, 0)
         walk(
@@ -84,6 +87,7 @@ def backward_from(loss: mi.Float) -> None:
 
 
 def _through_connection(
+    transport: Transport,
     sensor: Sensor,
     sampler: PathSampler,
     reservoir: Reservoir[Kept],
@@ -97,8 +101,12 @@ def _through_connection(
         if pivot.item.tangents:
             dr.enable_grad(ray.o, ray.d)
         sample = sampler.vertex(kept.arrival.depth)
-        connection = sensor.connect(Vertex(kept.arrival, surface(ray), flux, sample))
-        values = sensor.channels(flux * connection.response, ray.wavelengths)
+        si = surface(ray)
+        connection = sensor.connect(Vertex(kept.arrival, si, flux, sample))
+        value = flux * connection.response
+        if transport.volumes:
+            value *= 1 - transport.absorption_before(kept.arrival) * (si.t - dr.detach(si.t))
+        values = sensor.channels(value, ray.wavelengths)
         loss = weigh(connection.position, values)
         # Equation (1): (W / w_I) l(u_I, C_I).
         backward_from(loss * reservoir.inverse_probability())
@@ -147,6 +155,12 @@ def _through_emission(transport: Transport, sampler: PathSampler, log_flux: mi.S
     with dr.resume_grad():
         _, power = transport.source.emit(sampler.emission())
         backward_from(dr.dot(log_flux, power / dr.maximum(dr.detach(power), LEAST_WEIGHT)))
+
+
+def _through_volumes(transport: Transport, arrival: Arrival, log_flux: mi.Spectrum) -> None:
+    with dr.resume_grad():
+        depth = volumes.optical_depth(transport.volumes, arrival.passages, arrival.ray.wavelengths)
+        backward_from(-dr.dot(log_flux, depth))
 
 
 def _are_finite(arrays: Iterable[dr.ArrayBase]) -> mi.Bool:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import drjit as dr
 import mitsuba as mi
 
-from ..path import LEAST_WEIGHT, Vertex
+from ..path import LEAST_WEIGHT, Transport, Vertex
 from ..scattering import scatter
 from ..scene import Surface
 
@@ -29,11 +29,14 @@ class Tangent:
 Tangents = tuple[Tangent, ...]
 
 
-def leaving(incoming: mi.Vector3f, outgoing: mi.Vector3f) -> Tangents:
-    """The tangents of the ray that leaves a pivot: one slide and two turns."""
+def leaving(incoming: mi.Vector3f, outgoing: mi.Vector3f, absorption: mi.Spectrum) -> Tangents:
+    """The tangents of the ray that leaves a pivot: one slide and two turns.
+
+    The slide lengthens the incoming ray, which loses `absorption` by unit length.
+    """
     still = mi.Vector3f(0)
     turns = (Tangent(still, turn, mi.Spectrum(0)) for turn in mi.coordinate_system(outgoing))
-    return (Tangent(incoming, still, mi.Spectrum(0)), *turns)
+    return (Tangent(incoming, still, -absorption), *turns)
 
 
 def coordinates(t: mi.Float, outgoing: mi.Vector3f) -> mi.Vector3f:
@@ -42,18 +45,18 @@ def coordinates(t: mi.Float, outgoing: mi.Vector3f) -> mi.Vector3f:
     return mi.Vector3f(t, dr.dot(turns[0], outgoing), dr.dot(turns[1], outgoing))
 
 
-def pushed(tangents: Tangents, vertex: Vertex, surface: Surface) -> Tangents:
+def pushed(transport: Transport, tangents: Tangents, vertex: Vertex, surface: Surface) -> Tangents:
     """The tangents of the ray that leaves `vertex`, from those of the ray that arrives."""
 
     # A loop, so that the derivative is compiled once. Each turn moves the first tangent to the end.
     def turn(count: mi.UInt32, queue: Tangents) -> tuple[mi.UInt32, Tangents]:
-        return count + 1, (*queue[1:], _push(queue[0], vertex, surface))
+        return count + 1, (*queue[1:], _push(transport, queue[0], vertex, surface))
 
     start = (mi.UInt32(0), dr.copy(tangents))
     return dr.while_loop(start, lambda count, _: count < len(tangents), turn, mode="symbolic")[1]
 
 
-def _push(tangent: Tangent, vertex: Vertex, surface: Surface) -> Tangent:
+def _push(transport: Transport, tangent: Tangent, vertex: Vertex, surface: Surface) -> Tangent:
     # A graph of its own each time: Dr.Jit 1.5 crashes on a second traversal of a method call.
     ray = mi.Ray3f(vertex.arrival.ray)
     with dr.resume_grad():
@@ -63,6 +66,8 @@ def _push(tangent: Tangent, vertex: Vertex, surface: Surface) -> Tangent:
         si = surface(ray)
         scattering = scatter(si, vertex.sample)
         log_weight = scattering.weight / dr.maximum(dr.detach(scattering.weight), LEAST_WEIGHT)
+        if transport.volumes:
+            log_weight -= transport.absorption_before(vertex.arrival) * si.t
         # A traversal clears the gradient of whatever feeds something else. These feed nothing.
         outputs = (-mi.Vector3f(si.p), -scattering.direction, -log_weight)
         dr.set_grad(ray.o, tangent.origin)
