@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import partial
 
 import drjit as dr
 import mitsuba as mi
 
+from .batches import Batches
 from .branching import where
 from .path import Step, Transport, Vertex, walk
 from .reslrb.active import ActiveParams
 from .reslrb.primal import primal_pass
 from .reslrb.replay import backpropagate
-from .sampler import PathSampler, rounded_count
+from .sampler import PathSampler
 from .sensors.base import Sensor, connection_from
-
-# Path indices stay exact in single precision.
-_BATCH_SIZE = 2**24
 
 
 class LightTracer:
@@ -26,7 +23,7 @@ class LightTracer:
         transport: Transport,
         sensor: Sensor,
         sampler: type[PathSampler] = PathSampler,
-        batch_size: int = _BATCH_SIZE,
+        batch_size: int | None = None,
     ) -> None:
         self.transport, self.sensor = transport, sensor
         self._sampler, self._batch_size = sampler, batch_size
@@ -46,32 +43,27 @@ class LightTracer:
             return is_finite & step.is_finite()
 
         with dr.suspend_grad():
-            samplers, share = self._batches(paths, seed)
-            for sampler in samplers:
-                is_finite = walk(self.transport, sampler, visit, mi.Bool(True))
-                dr.scatter_add(self.dropped, 1, 0, ~is_finite)
-                dr.eval(buffer)
-            return sensor.film.to_image(buffer * share)
+            batches = self._batches(paths, seed)
+            batches.launch(
+                lambda sampler: ~walk(self.transport, sampler, visit, mi.Bool(True)), self.dropped
+            )
+            return sensor.film.to_image(buffer * batches.share)
 
     def backward(self, adjoint: mi.TensorXf, paths: int, seed: int | mi.UInt32) -> None:
         """Add the gradient of sum(adjoint * image) to every attached parameter."""
-        active_params = ActiveParams.of(self.transport.scene)
-        with dr.isolate_grad(), dr.suspend_grad():
-            samplers, share = self._batches(paths, seed)
-            weights = adjoint.array * share
-            dr.eval(weights)
-            weigh = partial(self.sensor.film.weigh, weights)
-            for sampler in samplers:
-                primal = primal_pass(self.transport, self.sensor, active_params, sampler)
-                failed = backpropagate(
-                    self.transport, self.sensor, active_params, sampler, primal, weigh
-                )
-                dr.scatter_add(self.dropped, 1, 0, failed)
-                dr.eval()
+        transport, sensor = self.transport, self.sensor
+        active_params = ActiveParams.of(transport.scene)
 
-    def _batches(self, paths: int, seed: int | mi.UInt32) -> tuple[Iterator[PathSampler], mi.Float]:
-        """Samplers that together hold at least `paths`, and each path's share of the light."""
-        count = -(-paths // self._batch_size)
-        size = rounded_count(-(-paths // count))
-        samplers = (self._sampler(size, seed, batch) for batch in range(count))
-        return samplers, dr.opaque(mi.Float, 1 / (count * size))
+        def trace(sampler: PathSampler) -> mi.Bool:
+            primal = primal_pass(transport, sensor, active_params, sampler)
+            weigh = partial(sensor.film.weigh, weights)
+            return backpropagate(transport, sensor, active_params, sampler, primal, weigh)
+
+        with dr.isolate_grad(), dr.suspend_grad():
+            batches = self._batches(paths, seed)
+            weights = adjoint.array * batches.share
+            dr.eval(weights)
+            batches.launch(trace, self.dropped)
+
+    def _batches(self, paths: int, seed: int | mi.UInt32) -> Batches:
+        return Batches(self._sampler, paths, seed, self._batch_size)

@@ -5,7 +5,8 @@ import mitsuba as mi
 import numpy as np
 import pytest
 
-from reslrb_core.tracer import light_tracer
+from reslrb_core import ReslrbError
+from reslrb_core.tracer import batches, light_tracer
 from reslrb_core.tracer.emitters import SceneEmitters
 from reslrb_core.tracer.path import Transport, walk
 from reslrb_core.tracer.reslrb.active import ActiveParams
@@ -91,3 +92,34 @@ def test_paths_in_several_batches_carry_the_same_light():
     whole = tracer.render(LANES, 0).numpy().sum()
     batched = light_tracer.LightTracer(tracer.transport, tracer.sensor, batch_size=LANES // 3)
     assert batched.render(LANES, 0).numpy().sum() == pytest.approx(whole, rel=0.02)
+
+
+class CutShort(PathSampler):
+    """Stands in for a watchdog, which ends the second kernel before its last 100 paths."""
+
+    def __init__(self, paths, seed, batch):
+        super().__init__(paths, seed, batch)
+        self._index = dr.arange(mi.UInt32, paths - 100 * (batch == 1))
+
+
+def test_paths_that_a_watchdog_ends_are_not_lost_in_silence(monkeypatch):
+    monkeypatch.setattr(batches, "has_watchdog", lambda: True)
+    monkeypatch.setattr(batches, "_MOST_PATHS_UNDER_WATCHDOG", 1024)
+    whole = room_tracer()
+    image = whole.render(4096, 0)
+    assert image.numpy().any() and whole.dropped[0] == 0
+
+    cut = light_tracer.LightTracer(whole.transport, whole.sensor, CutShort)
+    with pytest.raises(ReslrbError, match="100 of 1,024 light paths"):
+        cut.render(4096, 0)
+    with pytest.raises(ReslrbError, match="100 of 1,024 light paths"):
+        cut.backward(image, 4096, 0)
+
+    @dr.freeze
+    def recorded(seed):
+        dropped = dr.zeros(mi.UInt32)
+        launched = batches.Batches(CutShort, 4096, seed, None)
+        launched.launch(lambda sampler: sampler.emission().choice < 0, dropped)
+        return dropped
+
+    assert [recorded(dr.opaque(mi.UInt32, seed))[0] for seed in range(3)] == [100] * 3
