@@ -206,6 +206,8 @@ class DesignJob(SceneJob):
     """Of the picture: from 0, the pieces as they were modelled, to all that the limits allow."""
     camera: Camera | None = None
     """An automatic frame lies where this camera sees it, and reads upright from there."""
+    keeps_look: bool = False
+    """Whether a slab is somebody's model, whose relief then has a limit by default."""
     kind: Literal["design"] = "design"
 
     def __post_init__(self) -> None:
@@ -264,6 +266,8 @@ class TraceJob(SceneJob):
     more_shapers: tuple[str, ...] = ()
     is_frame: bool = False
     """One of an animation's: it gets fewer paths, and may be dark."""
+    finds_receivers: bool = False
+    """Whether any other matte object that the caustic noticeably reaches is a receiver too."""
     kind: Literal["trace"] = "trace"
 
     def __post_init__(self) -> None:

@@ -53,7 +53,7 @@ class BakeScene:
             _box(job, folder, name, self.from_job) for name in pieces if name not in apart
         ]
         if len(self.boxes) > _MOST_BOXES:
-            self.boxes = [Box.around(np.concatenate([box.corners() for box in self.boxes]))]
+            self.boxes[1:] = [Box.around(np.concatenate([b.corners() for b in self.boxes[1:]]))]
         self.emitters = {each: emitter_of(each, job, folder, self.from_job) for each in job.lights}
 
 
