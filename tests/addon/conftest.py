@@ -11,6 +11,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PYTHON = Path(os.environ.get("RESLRB_TEST_BPY", ROOT / ".venv-blender/bin/python"))
+# A profile that has the extension already, which saves building and installing the zip.
+INSTALLED = os.environ.get("RESLRB_TEST_PROFILE")
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +30,7 @@ def extension_zip(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def profile(tmp_path_factory):
-    return tmp_path_factory.mktemp("profile")
+    return Path(INSTALLED) if INSTALLED else tmp_path_factory.mktemp("profile")
 
 
 @pytest.fixture
@@ -43,7 +45,7 @@ def blender_program(blender, profile, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def blender(extension_zip, profile):
+def blender(request, profile):
     """Calls a function of in_blender/ in a new Blender process, and returns its result."""
     environment = os.environ | {"BLENDER_USER_RESOURCES": str(profile)}
     for inherited in ("PYTHONPATH", "DRJIT_LIBLLVM_PATH"):
@@ -58,5 +60,6 @@ def blender(extension_zip, profile):
         assert answer.exists(), done.stdout + done.stderr
         return json.loads(answer.read_text())
 
-    call("installing.install", extension_zip)
+    if not INSTALLED:
+        call("installing.install", request.getfixturevalue("extension_zip"))
     return call
