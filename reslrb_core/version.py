@@ -1,3 +1,3 @@
 """The release, for where no package metadata is installed, as in Blender."""
 
-VERSION = "0.1.0"
+VERSION = "0.3.0"

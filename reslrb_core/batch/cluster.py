@@ -20,6 +20,7 @@ from ..launch.lock import locked_log
 from ..launch.process import Device, Worker
 from ..storage import files
 from ..storage.folder import JobFolder
+from ..storage.results import Outputs, finished_source
 from .running import OnProgress, Runner
 
 _Parcel = dict[str, bytes]
@@ -97,7 +98,9 @@ def _run(
 
 def _sent(folder: JobFolder) -> _Parcel:
     names = [folder.job_file.name, *folder.read_job().input_files()]
-    names += [folder.checkpoint_file.name] * folder.checkpoint_file.exists()
+    # A job that has only lost a result is rebuilt there from the others.
+    kept = folder.result_files() if finished_source(folder) else []
+    names += [path.name for path in (*kept, folder.checkpoint_file) if path.exists()]
     return {name: files.read(folder.input_file(name)) for name in names}
 
 
@@ -144,8 +147,11 @@ def _collect(task: Any, folder: JobFolder) -> str | None:
                 # The folder that it names is gone, and ours has the same files.
                 return str(reply.error.replace(reply.folder, str(folder.path)))
             # The report comes last, and marks the job as finished.
-            for path in folder.result_files():
-                files.write(path, reply.results[path.name])
+            outputs = Outputs.of(folder)
+            contents = {path: reply.results[path.name] for path in outputs.wanted}
+            outputs.make_room()
+            for path, content in contents.items():
+                files.write(path, content)
             files.remove(folder.checkpoint_file)
     except KeyError as error:
         return f"The cluster sent no {error}. Check that each machine has this ResLRB."

@@ -84,13 +84,10 @@ def _expanded(path: Path, out: Path) -> list[Path]:
 def _folder_for(picture: Path, out: Path, options: DesignOptions) -> JobFolder:
     """The one that an earlier batch made for the same picture and options, or else a new one."""
     job, inputs = options.job_for(of_file(picture))
-    # A batch from before the polish or the fringes goes on in its own folders.
-    alike = [job] if options.is_polish_given else [job, replace(job, polish=None)]
-    alike += [replace(each, sheet_abbe=0.0) for each in alike]
     folder = next(
-        each for each in _candidates(picture, out) if _is_free(each) or _holds(each, alike, inputs)
+        each for each in _candidates(picture, out) if each.is_free() or _holds(each, job, inputs)
     )
-    if _is_free(folder):
+    if folder.is_free():
         folder.create(job, inputs)
     return folder
 
@@ -100,14 +97,10 @@ def _candidates(picture: Path, out: Path) -> Iterator[JobFolder]:
     return (JobFolder(out / (f"{stem}-{n}" if n > 1 else stem)) for n in count(1))
 
 
-def _is_free(folder: JobFolder) -> bool:
-    return folder.is_free()
-
-
-def _holds(folder: JobFolder, alike: list[DesignJob], inputs: dict[str, bytes]) -> bool:
+def _holds(folder: JobFolder, job: DesignJob, inputs: dict[str, bytes]) -> bool:
     with suppress(ReslrbError):
-        found, file = folder.read_job(), alike[0].targets[0].picture.file
-        is_same = isinstance(found, DesignJob) and _nameless(found) in map(_nameless, alike)
+        found, file = folder.read_job(), job.targets[0].picture.file
+        is_same = isinstance(found, DesignJob) and _nameless(found) == _nameless(job)
         path = folder.input_file(PIECE_FILE)
         old, new = (
             files.unpack_arrays(each, path) for each in (files.read(path), inputs[PIECE_FILE])
@@ -118,7 +111,7 @@ def _holds(folder: JobFolder, alike: list[DesignJob], inputs: dict[str, bytes]) 
 
 
 def _nameless(job: DesignJob) -> DesignJob:
-    """A picture's name is its path, which depends on where the batch was started."""
+    """Names and warnings do not change a design."""
     targets = (
         replace(t, picture=Picture(t.picture.file, "", t.picture.invert)) for t in job.targets
     )

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -10,8 +11,11 @@ from pathlib import Path
 
 from ..errors import ReslrbError
 from ..storage import files
+from ..storage.sharing import without_folders
 from .entries import SHEET, TABLE, Entry
 
+_COLUMNS = {"given", "folder", "state", "error", "report"}
+_HEAD = '<head><meta charset="utf-8"><title>Contact sheet</title><style>'
 _STYLE = """
 body { font: 14px/1.4 system-ui, sans-serif; margin: 2em }
 main { display: grid; gap: 20px; grid-template-columns: repeat(auto-fill, 256px) }
@@ -30,7 +34,18 @@ def lines_of(entries: Sequence[Entry]) -> list[str]:
     return [*lines, _tally(entries)]
 
 
+def check_is_ours(out: Path) -> None:
+    """A batch replaces only a summary and a contact sheet that a batch wrote."""
+    for path, is_ours in ((out / TABLE, _is_our_table), (out / SHEET, _is_our_sheet)):
+        if path.exists() and not is_ours(files.read(path)):
+            raise ReslrbError(
+                f'"{path}" is not from a batch, and would be overwritten. '
+                "Move it, or choose another folder with --out."
+            )
+
+
 def write_summary(entries: Sequence[Entry], out: Path) -> None:
+    check_is_ours(out)
     rows = [
         {
             "given": str(each.given),
@@ -43,12 +58,22 @@ def write_summary(entries: Sequence[Entry], out: Path) -> None:
     ]
     files.write(out / TABLE, json.dumps(rows, indent=2).encode() + b"\n")
     page = (
-        '<!doctype html>\n<html lang="en">\n<head><meta charset="utf-8">'
-        f"<title>Contact sheet</title><style>{_STYLE}</style></head>\n"
+        f'<!doctype html>\n<html lang="en">\n{_HEAD}{_STYLE}</style></head>\n'
         f"<body><h1>{_tally(entries)}</h1>\n"
         f"<main>{''.join(map(_figure, entries))}</main></body></html>\n"
     )
     files.write(out / SHEET, page.encode(errors="replace"))
+
+
+def _is_our_table(content: bytes) -> bool:
+    with suppress(ValueError, TypeError, AttributeError, RecursionError):
+        rows = json.loads(content)
+        return bool(rows) and all(row.keys() == _COLUMNS for row in rows)
+    return False
+
+
+def _is_our_sheet(content: bytes) -> bool:
+    return _HEAD.encode() in content and b" already finished, " in content
 
 
 def _state(entry: Entry) -> str:
@@ -73,5 +98,16 @@ def _figure(entry: Entry) -> str:
             encoded = base64.b64encode(files.read(shown)).decode()
             picture = f'<img alt="" src="data:image/png;base64,{encoded}">'
     notes = [_outcome(entry), *(entry.report.warnings if entry.report else ())]
-    caption = f"<b>{escape(str(entry.given))}</b><br>{'<br>'.join(map(escape, notes))}"
+    lines = "<br>".join(escape(_shareable(note, entry)) for note in notes)
+    caption = f"<b>{escape(_name_of(entry.given))}</b><br>{lines}"
     return f'<figure class="{_state(entry)}">{picture}<figcaption>{caption}</figcaption></figure>\n'
+
+
+def _shareable(note: str, entry: Entry) -> str:
+    for path in (entry.given, *([entry.folder.path] if entry.folder else ())):
+        note = note.replace(f'"{path}"', f'"{_name_of(path)}"')
+    return without_folders(note)
+
+
+def _name_of(path: Path) -> str:
+    return Path(os.path.abspath(path)).name

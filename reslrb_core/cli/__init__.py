@@ -14,12 +14,14 @@ from ..doctor.report import examine
 from ..geometry.numbers import plain
 from ..job.description import LearnJob
 from ..job.results import AnyReport, Report, failure_of
+from ..launch.again import start_again
 from ..launch.process import Device
 from ..setups.jobs import run_new
 from ..setups.options import DesignOptions
 from ..setups.preview import Preview
 from ..storage import files
 from ..storage.folder import JobFolder, numbered
+from ..storage.results import Outputs
 from .arguments import parser
 from .blender import measure
 from .progress import Display, displayed, printable
@@ -70,10 +72,18 @@ def _design(picture: Path | None, out: Path, **settings: Any) -> None:
     _summarize(out, report, show)
 
 
-def _run(folder: Path, device: Device) -> None:
+def _run(folder: Path, device: Device, again: bool = False) -> None:
     job = JobFolder(folder)
-    if job.finished_report():
+    if again:
+        _require(device)
+        for note in start_again(job):
+            print(note)
+    elif job.finished_report():
         print("This job is already finished.")
+    elif (outputs := Outputs.of(job)).source:
+        for path in outputs.wanted:
+            problem = "is damaged" if path.exists() else "is missing"
+            print(f"{path.name} {problem}, and is rebuilt from {outputs.source.name}.")
     elif job.checkpoint_file.exists() and (fraction := job.checkpoints().fraction()):
         print(f"Going on from {fraction:.0%}.")
     with displayed() as show:
@@ -85,6 +95,7 @@ def _batch(
     inputs: list[Path], out: Path, scheduler: str | None, device: Device, **settings: Any
 ) -> None:
     options = DesignOptions.of(**settings)
+    summary.check_is_ours(out)
     if scheduler is None:
         _require(device)
     with nullcontext(run_here) if scheduler is None else cluster.connected(scheduler) as runner:

@@ -14,8 +14,9 @@ from ..geometry.pose import placed, pose_of
 from ..job.description import DesignJob
 from ..launch.process import Device
 from ..storage import files
-from ..storage.fitted import Coloring, read_fitted
+from ..storage.fitted import Coloring
 from ..storage.folder import JobFolder, numbered
+from ..storage.results import finished_source, fitted_of
 from .cost import Scene
 from .detail import coarsened, needed_share, smoothed
 from .mould import Body, mould_of
@@ -49,9 +50,10 @@ def export_folder(
     job = folder.read_job()
     if not (isinstance(job, DesignJob) and job.free_shapes()):
         raise ReslrbError(f'"{folder.path}" designs no shape. Name a folder that does.')
-    if not folder.finished_report():
-        raise ReslrbError(f'"{folder.path}" is not finished. Use "reslrb run" on it first.')
-    shapes = [each for each in read_fitted(folder.fitted_file) if not isinstance(each, Coloring)]
+    if not finished_source(folder):
+        problem = "has changed since its fit" if folder.fitted_file.exists() else "is not finished"
+        raise ReslrbError(f'"{folder.path}" {problem}. Use "reslrb run" on it first.')
+    shapes = [each for each in fitted_of(folder) if not isinstance(each, Coloring)]
     picture = job.targets[0].picture.short_name()
     pieces = [
         Piece(free.object, shape, job.polish or 0, label=f"{free.object} for {picture}")

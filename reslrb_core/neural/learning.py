@@ -58,7 +58,7 @@ def learn(
         max_albedos(weights, codes, lobe),
         files.text_array(job.source),
     )
-    return material, measured.portrait[..., REFLECTED], _portrait(material, measured)
+    return material, measured.portrait[..., REFLECTED], portrait(material, measured)
 
 
 def _trained(
@@ -88,7 +88,7 @@ def _trained(
     return models
 
 
-def _portrait(material: LearntMaterial, measured: Measurements) -> np.ndarray:
+def portrait(material: LearntMaterial, measured: Measurements) -> np.ndarray:
     samples, grid = measured.portrait.reshape(-1, REFLECTED.stop), measured.probes.shape[:2]
     row, column = np.divmod(measured.portrait_texels.ravel(), grid[1])
     low, high = measured.uv_bounds

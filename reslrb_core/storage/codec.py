@@ -16,7 +16,12 @@ _PLAIN_NAMES = {str: "text", int: "a whole number", float: "a finite number", bo
 
 
 def to_json(record: Any, **header: object) -> bytes:
-    return json.dumps(header | dataclasses.asdict(record), indent=2).encode() + b"\n"
+    return _dumped(header | dataclasses.asdict(record))
+
+
+def laid_out(text: bytes) -> bytes:
+    """As `to_json` would have written it."""
+    return _dumped(parse_json(text))
 
 
 def parse_json(text: bytes) -> dict[str, Any]:
@@ -30,6 +35,10 @@ def parse_json(text: bytes) -> dict[str, Any]:
 def from_data(record_type: Any, data: dict[str, Any]) -> Any:
     """`record_type` is a dataclass, or a union of ones that differ in their "kind"."""
     return _decode(record_type, data, "")
+
+
+def _dumped(data: dict[str, Any]) -> bytes:
+    return json.dumps(data, indent=2).encode() + b"\n"
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

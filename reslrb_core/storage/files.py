@@ -45,6 +45,13 @@ def remove(path: Path) -> None:
         raise cannot_write(path, error) from None
 
 
+def move(path: Path, to: Path) -> None:
+    try:
+        _patiently(lambda: path.rename(to))
+    except OSError as error:
+        raise cannot_write(path, error) from None
+
+
 def _patiently(change: Callable[[], object]) -> None:
     """Windows changes no file that is open, as in the panel, a viewer or a virus scanner."""
     deadline = time.monotonic() + _PATIENCE_SECONDS

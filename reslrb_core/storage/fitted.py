@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..errors import ReslrbError
 from ..geometry.carving import Carving, Shape
 from ..geometry.displacement import Displacement
 from ..geometry.mesh import Mesh
@@ -24,16 +25,37 @@ class Coloring:
 Fitted = Shape | Coloring
 
 
-def write_fitted(path: Path, entries: Sequence[Fitted]) -> None:
-    files.write(path, pack_fitted(entries))
+@dataclass(frozen=True)
+class FittedJob:
+    """The job that a fit belongs to, which may since have been edited."""
+
+    digest: str
+    text: bytes
+    """Of its job.json."""
+
+
+def write_fitted(path: Path, entries: Sequence[Fitted], job: FittedJob | None = None) -> None:
+    files.write(path, pack_fitted(entries, job))
+
+
+def job_of_fit(path: Path) -> FittedJob | None:
+    try:
+        digest, text = files.read_arrays(path, "job_sha256", "job").values()
+    except ReslrbError:
+        return None
+    return FittedJob(digest.tobytes().decode(errors="replace"), text.tobytes())
 
 
 def read_fitted(path: Path) -> list[Fitted]:
     return unpack_fitted(files.read(path), path)
 
 
-def pack_fitted(entries: Sequence[Fitted]) -> bytes:
-    return files.pack_arrays(files.flattened(map(_arrays, entries)))
+def pack_fitted(entries: Sequence[Fitted], job: FittedJob | None = None) -> bytes:
+    arrays = files.flattened(map(_arrays, entries))
+    if job:
+        arrays["job_sha256"] = files.text_array(job.digest)
+        arrays["job"] = np.frombuffer(job.text, np.uint8)
+    return files.pack_arrays(arrays)
 
 
 def unpack_fitted(content: bytes, path: Path) -> list[Fitted]:

@@ -1,17 +1,22 @@
 """The job folder: the one interface between Blender, the command line and the worker."""
 
 import hashlib
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..errors import ReslrbError
 from ..job.description import FORMAT, CheckJob, Job, LearnJob, TraceJob
 from ..job.results import AnyReport, CheckReport, LearnReport, Report, Status, TraceReport
-from . import codec, files
+from . import codec, files, migrations
 from .checkpoints import Checkpoints
+from .fitted import job_of_fit
+from .integrity import is_whole
 from .meshes import InstancedMesh
 
 SHAPE, COLOR, CAUSTIC = "shape.stl", "color.png", "caustic.png"
@@ -89,27 +94,31 @@ class JobFolder:
 
     def withdraw(self, inputs: Mapping[str, bytes]) -> None:
         """Undo `create`, so that the folder can be used again."""
-        left = self.job_file, self.status_file, self.log_file, self.preview_file, self.best_file
-        for path in (*map(self.input_file, inputs), *left):
+        for path in (*map(self.input_file, inputs), *self._working_files()):
             with suppress(OSError):
                 path.unlink()
 
     def read_job(self) -> Job:
+        job = self._decoded(self.job_text(), self._report_data)
+        ours = (*self._results_of(job), *self._working_files(), self.checkpoint_file)
+        names = {path.name for path in ours}
+        for name in job.input_files():
+            if os.path.normpath(name).lower() in names:
+                raise ReslrbError(
+                    f'"{self.job_file}" reads "{name}", which a run would overwrite. '
+                    "Give that file another name."
+                )
+        return job
+
+    def job_text(self) -> bytes:
         if not self.job_file.is_file():
             raise ReslrbError(
                 f'"{self.path}" holds no job.json. Name a folder that "reslrb design" wrote.'
             )
-        text = files.read(self.job_file, _MOST_JOB_BYTES)
-        try:
-            data = codec.parse_json(text)
-            version = data.pop("format", None)
-            if type(version) is not int or version < 1:
-                raise ReslrbError('"format" must be a whole number from 1.')
-            if version <= FORMAT:
-                return codec.from_data(Job, data)
-        except ReslrbError as error:
-            raise ReslrbError(f'Mend "{self.job_file}". {error}') from None
-        raise ReslrbError(f'"{self.job_file}" comes from a newer release. Update ResLRB to run it.')
+        return files.read(self.job_file, _MOST_JOB_BYTES)
+
+    def input_names(self, job_text: bytes) -> list[str]:
+        return list(dict.fromkeys(self._decoded(job_text).input_files()))
 
     def input_file(self, name: str) -> Path:
         try:
@@ -145,8 +154,106 @@ class JobFolder:
         """Written last: it marks the job as finished."""
         files.write(self.report_file, codec.to_json(report, **{_REPORT_DIGEST: job_digest}))
 
+    def read_report(self) -> AnyReport | None:
+        """None unless it can be read, and belongs to the job as it now reads."""
+        with suppress(ReslrbError):
+            if data := self._report_data():
+                return codec.from_data(_REPORTS[self._decoded(self.job_text()).kind], data)
+        return None
+
+    def finished_report(self) -> AnyReport | None:
+        """The report, if all results are whole and belong to the job as it now reads."""
+        with suppress(ReslrbError):
+            report = self.read_report()
+            is_complete = report and all(map(is_whole, self.result_files()))
+            if is_complete and not self.has_foreign_fit():
+                return report
+        return None
+
     def result_files(self) -> list[Path]:
-        job = self.read_job()
+        """The report comes last."""
+        return self._results_of(self.read_job())
+
+    def source_file(self) -> Path | None:
+        """The result that costs a fit, and from which the others can be rebuilt."""
+        sources = {"design": self.fitted_file, "learn": self.material_file}
+        return sources.get(self.read_job().kind)
+
+    def checkpoints(self) -> Checkpoints:
+        digest = self.digest()
+        with suppress(ReslrbError):
+            saved = files.read_arrays(self.checkpoint_file, "job")["job"].tobytes()
+            digest = next((each for each in self.digests() if each.encode() == saved), digest)
+        return Checkpoints(self.checkpoint_file, digest)
+
+    def digest(self) -> str:
+        """Of what job.json says, whatever its layout and encoding, and of the input files."""
+        (digest,) = self._hashed(self.job_text(), ())
+        return digest
+
+    def digests(self, job_text: bytes | None = None) -> set[str]:
+        """All by which a stored file may know this job, or that of another text."""
+        text = job_text or self.job_text()
+        return self._hashed(text, migrations.hashed_texts(text))
+
+    def report_digest(self) -> str | None:
+        digest = self._stored_report().get(_REPORT_DIGEST)
+        return digest if isinstance(digest, str) else None
+
+    def fit_digest(self) -> str | None:
+        job = job_of_fit(self.fitted_file)
+        return job.digest if job else None
+
+    def has_foreign_fit(self) -> bool:
+        return (digest := self.fit_digest()) is not None and digest not in self.digests()
+
+    def _decoded(self, text: bytes, report: Callable[[], dict[str, Any]] = dict) -> Job:
+        try:
+            data = codec.parse_json(text)
+            version = data.pop("format", None)
+            if type(version) is not int or version < 1:
+                raise ReslrbError('"format" must be a whole number from 1.')
+            if version <= FORMAT:
+                job = codec.from_data(Job, migrations.with_polish(data, report))
+                return migrations.without_paths(job)
+        except ReslrbError as error:
+            raise ReslrbError(f'Mend "{self.job_file}". {error}') from None
+        raise ReslrbError(f'"{self.job_file}" comes from a newer release. Update ResLRB to run it.')
+
+    def _stored_report(self) -> dict[str, Any]:
+        with suppress(ReslrbError):
+            return codec.parse_json(files.read(self.report_file))
+        return {}
+
+    def _report_data(self) -> dict[str, Any]:
+        """Empty unless it belongs to the job as it now reads."""
+        data = self._stored_report()
+        with suppress(ReslrbError):
+            if data and str(data.pop(_REPORT_DIGEST, None)) in self.digests():
+                return data
+        return {}
+
+    def _hashed(self, text: bytes, other_texts: Iterable[bytes]) -> set[str]:
+        job = self._decoded(text)
+        digests = list(map(hashlib.sha256, {codec.laid_out(text), *other_texts}))
+        for block in self._input_blocks(job):
+            for digest in digests:
+                digest.update(block)
+        return {digest.hexdigest() for digest in digests}
+
+    def _input_blocks(self, job: Job) -> Iterator[bytes]:
+        for path in map(self.input_file, dict.fromkeys(job.input_files())):
+            with files.reading(path) as stream:
+                # Hashing a piece's mesh would take a good part of a frame's time.
+                if isinstance(job, TraceJob):
+                    yield repr(files.checksums(stream, path)).encode()
+                else:
+                    yield from iter(partial(stream.read, 2**20), b"")
+
+    def _working_files(self) -> tuple[Path, ...]:
+        return self.job_file, self.status_file, self.log_file, self.preview_file, self.best_file
+
+    def _results_of(self, job: Job) -> list[Path]:
         if isinstance(job, LearnJob):
             return [self.material_file, self.portrait_file, self.report_file]
         if isinstance(job, CheckJob):
@@ -161,28 +268,3 @@ class JobFolder:
             self.fitted_file,
             self.report_file,
         ]
-
-    def finished_report(self) -> AnyReport | None:
-        """The report, if all results are there and belong to the job as it now reads."""
-        with suppress(ReslrbError):
-            data = codec.parse_json(files.read(self.report_file))
-            is_current = data.pop(_REPORT_DIGEST, None) == self.digest()
-            if is_current and all(map(Path.exists, self.result_files())):
-                return codec.from_data(_REPORTS[self.read_job().kind], data)
-        return None
-
-    def checkpoints(self) -> Checkpoints:
-        return Checkpoints(self.checkpoint_file, self.digest())
-
-    def digest(self) -> str:
-        digest = hashlib.sha256(files.read(self.job_file))
-        job = self.read_job()
-        for path in map(self.input_file, dict.fromkeys(job.input_files())):
-            with files.reading(path) as stream:
-                # Hashing a piece's mesh would take a good part of a frame's time.
-                if isinstance(job, TraceJob):
-                    digest.update(repr(files.checksums(stream, path)).encode())
-                    continue
-                while block := stream.read(2**20):
-                    digest.update(block)
-        return digest.hexdigest()

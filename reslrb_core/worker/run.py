@@ -1,29 +1,27 @@
 """A job from its folder to its results."""
 
-import math
 import time
 from contextlib import suppress
-from datetime import date
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .. import backend
 from ..errors import ReslrbError
-from ..fabrication.stl import write_stl
 from ..image.files import to_png, write_exr
 from ..image.reading import check_picture
 from ..image.score import psnr_db
 from ..job.description import CheckJob, DesignJob, LearnJob, TraceJob
 from ..job.results import AnyReport, CheckReport, LearnReport, Report, TraceReport
 from ..launch.process import Device
-from ..sheet.page import Origin, page
 from ..storage import files, sizes
-from ..storage.checkpoints import Checkpoints
-from ..storage.fitted import Coloring, write_fitted
-from ..storage.folder import CAUSTIC, COLOR, SHAPE, JobFolder, numbered
-from ..storage.measurements import Measurements
+from ..storage.fitted import FittedJob, pack_fitted
+from ..storage.folder import CAUSTIC, JobFolder
+from ..storage.learnt import LearntMaterial
+from ..storage.measurements import REFLECTED, Measurements
+from ..storage.results import Outputs, fitted_of
+from ..storage.sharing import without_folders
+from .design_files import figures_of, needs_no_tracing, write_pieces, write_prediction
 from .memory import peak_memory_mb
 from .publisher import Publisher
 
@@ -35,108 +33,92 @@ def run(folder: JobFolder, publisher: Publisher, device: Device, warnings: tuple
     sizes.check(job, folder)
     for target in job.targets if isinstance(job, DesignJob) else ():
         check_picture(folder.input_file(target.picture.file), target.picture.name)
-    digest, chosen = folder.digest(), backend.choose(device)
+    mark, outputs = FittedJob(folder.digest(), folder.job_text()), Outputs.of(folder)
+    if outputs.source and needs_no_tracing(outputs):
+        outputs.make_room()
+        if outputs.wanted:
+            write_pieces(fitted_of(folder), outputs)
+        return
+    chosen = backend.choose(device)
     warnings += chosen.warnings + (job.warnings if isinstance(job, DesignJob) else ())
     print(*warnings, f"Back end: {chosen.detail}", sep="\n", flush=True)
     publisher.begin(chosen.gpu, warnings)
     backend.load(chosen.name, chosen.library)
-    checkpoints = Checkpoints(folder.checkpoint_file, digest)
     report: type[AnyReport]
     match job:
         case CheckJob():
-            report, figures = CheckReport, _check(job, folder, publisher)
+            report, figures = CheckReport, _check(job, outputs, publisher)
         case DesignJob():
-            report, figures = Report, _design(job, folder, checkpoints, publisher)
+            report, figures = Report, _design(job, mark, outputs, publisher)
         case TraceJob():
-            report, figures = TraceReport, _trace(job, folder, publisher)
+            report, figures = TraceReport, _trace(job, outputs, publisher)
         case LearnJob():
-            report, figures = LearnReport, _learn(job, folder, checkpoints, publisher)
+            report, figures = LearnReport, _learn(job, outputs, publisher)
     figures |= {
         "seconds": round(time.monotonic() - started, 1),
         "peak_memory_mb": round(peak_memory_mb(), 1),
         "backend": chosen.name,
-        "warnings": warnings + figures.get("warnings", ()),
+        "warnings": tuple(map(without_folders, warnings + figures.get("warnings", ()))),
     }
-    folder.write_report(report(**figures), digest)
+    if folder.report_file in outputs.wanted:
+        folder.write_report(report(**figures), mark.digest)
     for spent in (folder.best_file, folder.checkpoint_file):
         with suppress(ReslrbError):
             files.remove(spent)
 
 
 def _design(
-    job: DesignJob, folder: JobFolder, checkpoints: Checkpoints, publisher: Publisher
+    job: DesignJob, mark: FittedJob, outputs: Outputs, publisher: Publisher
 ) -> dict[str, Any]:
-    # Its classes derive from Mitsuba's, which exist only once a variant is set.
+    # Their classes derive from Mitsuba's, which exist only once a variant is set.
     from ..design.caustic import design
+    from ..design.prediction import predict
 
-    result = design(job, folder, checkpoints, publisher.publish)
-    write_fitted(folder.fitted_file, result.fitted)
-    shapes = [each for each in result.fitted if not isinstance(each, Coloring)]
-    for shape, path in zip(shapes, numbered(folder.path / SHAPE, len(shapes)), strict=True):
-        with files.writing(path) as stream:
-            write_stl(shape.solid(), stream)
-    pictures = {
-        COLOR: [each.rgb for each in result.fitted if isinstance(each, Coloring)],
-        CAUSTIC: [evaluation.caustic for evaluation in result.evaluations],
-    }
-    for name, images in pictures.items():
-        for image, path in zip(images, numbered(folder.path / name, len(images)), strict=True):
-            files.write(path, to_png(image))
-    measures = result.measures
+    folder = outputs.folder
+    if outputs.source:
+        result = predict(job, folder, fitted_of(folder))
+    else:
+        result = design(job, folder, folder.checkpoints(), publisher.publish)
+    notes = outputs.make_room()
+    outputs.write(folder.fitted_file, pack_fitted(result.fitted, mark))
+    write_pieces(result.fitted, outputs)
+    write_prediction(job, result, outputs)
     publisher.show(target=result.evaluations[0].picture, caustic=result.evaluations[0].caustic)
-    scores = tuple(round(evaluation.score_db, 2) for evaluation in result.evaluations)
-    figures: dict[str, Any] = {
-        "score_db": min(scores),
-        "scores_db": scores,
-        "efficiency": round(min(scene.efficiency for scene in result.facts.scenes), 3),
-        "relief_mm": round(measures.relief, 4),
-        "tightest_hollow_mm": round(hollow, 4)
-        if (hollow := measures.tightest_hollow) < math.inf
-        else None,
-        "steepest_slope_degrees": round(measures.steepest_slope, 2),
-        "polish_mm": result.facts.polish,
-        "light_on_black": round(max(scene.light_on_black for scene in result.facts.scenes), 4),
-        "dropped_paths": result.dropped_paths,
-        "verdict": result.verdict,
-        "correlation": round(result.worst.likeness()[0], 3),
-        "contrast": round(result.worst.likeness()[1], 3),
-        "advice": result.advice,
-        "frames": result.frames,
-    }
-    warnings = job.warnings + result.facts.warnings
-    report = Report(**figures, warnings=warnings, seconds=0, peak_memory_mb=0, backend="")
-    meshes = [each.name for each in numbered(Path(SHAPE), len(shapes))]
-    origin = Origin(folder.path.name, meshes, job.quality, date.today())
-    files.write(folder.sheet_file, page(result.facts, report, origin))
-    return figures | {"warnings": result.facts.warnings}
+    return figures_of(result) | {"warnings": result.facts.warnings + notes}
 
 
-def _check(job: CheckJob, folder: JobFolder, publisher: Publisher) -> dict[str, Any]:
+def _check(job: CheckJob, outputs: Outputs, publisher: Publisher) -> dict[str, Any]:
     from ..design.check import check
 
-    figures = dict(vars(check(job, folder)))
+    figures = dict(vars(check(job, outputs.folder)))
     picture, light = figures.pop("picture"), figures.pop("light")
-    files.write(folder.path / CAUSTIC, to_png(light))
+    notes = outputs.make_room()
+    outputs.write(outputs.folder.path / CAUSTIC, to_png(light))
     publisher.show(target=picture, caustic=light)
-    return figures
+    return figures | {"warnings": figures.get("warnings", ()) + notes}
 
 
-def _trace(job: TraceJob, folder: JobFolder, publisher: Publisher) -> dict[str, Any]:
+def _trace(job: TraceJob, outputs: Outputs, publisher: Publisher) -> dict[str, Any]:
     from ..lightmap.maps import trace
 
-    maps = trace(job, folder, publisher.publish)
-    write_exr(folder.light_file, maps.image)
-    return {"direct": maps.direct, "ambient": maps.ambient, "warnings": maps.warnings}
+    figures = dict(vars(trace(job, outputs.folder, publisher.publish)))
+    notes = outputs.make_room()
+    write_exr(outputs.folder.light_file, figures.pop("image"))
+    return figures | {"warnings": figures["warnings"] + notes}
 
 
-def _learn(
-    job: LearnJob, folder: JobFolder, checkpoints: Checkpoints, publisher: Publisher
-) -> dict[str, Any]:
-    from ..neural.learning import learn
+def _learn(job: LearnJob, outputs: Outputs, publisher: Publisher) -> dict[str, Any]:
+    from ..neural.learning import learn, portrait
 
+    folder, checkpoints = outputs.folder, outputs.folder.checkpoints()
     measured = Measurements.read(folder.input_file(job.measurements))
-    material, real, learnt = learn(job, measured, checkpoints, publisher.publish)
-    files.write(folder.material_file, material.pack())
-    files.write(folder.portrait_file, to_png(np.hstack([real, learnt])))
+    if outputs.source:
+        material = LearntMaterial.read(outputs.source)
+        real, learnt = measured.portrait[..., REFLECTED], portrait(material, measured)
+    else:
+        material, real, learnt = learn(job, measured, checkpoints, publisher.publish)
+    warnings = (*checkpoints.warnings, *outputs.make_room())
+    outputs.write(folder.material_file, material.pack())
+    outputs.write(folder.portrait_file, to_png(np.hstack([real, learnt])))
     publisher.show(cycles=real, learnt=learnt)
-    return {"likeness_db": round(psnr_db(learnt, real), 2), "warnings": tuple(checkpoints.warnings)}
+    return {"likeness_db": round(psnr_db(learnt, real), 2), "warnings": warnings}

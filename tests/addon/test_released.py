@@ -1,4 +1,4 @@
-"""Scripts and files from the first release keep working. See tests/stored/README.md."""
+"""Scripts and files from earlier releases keep working. See tests/stored/README.md."""
 
 from pathlib import Path
 
@@ -8,6 +8,8 @@ import trimesh
 
 STORED = Path(__file__).parents[1] / "stored"
 THEN = np.load(STORED / "results-format-1.npz")
+# Each has its upgrade step in the changelog.
+CHANGED = {"scene.reslrb.polish: FLOAT 0.20000000298023224"}
 
 
 @pytest.fixture(scope="module")
@@ -17,8 +19,22 @@ def results(blender, tmp_path_factory):
 
 
 def test_the_operators_and_properties_are_all_still_there(blender):
-    released = set((STORED / "public-blender-0.1.0.txt").read_text().splitlines())
-    assert released - set(blender("public_surface.facts")) == set()
+    lists = STORED.glob("public-blender-*.txt")
+    released = {line for path in lists for line in path.read_text().splitlines()}
+    assert released - set(blender("public_surface.facts")) <= CHANGED
+
+
+def test_a_displaced_piece_and_its_bake_open_whole_and_are_removed(blender, tmp_path):
+    then = np.load(STORED / "vessel-0.2.0.npz")
+    answer = blender("stored.vessel", STORED / "vessel-0.2.0.blend", tmp_path)
+    assert np.array(answer["solid"]["vertices"]) == pytest.approx(then["vertices"], abs=1e-3)
+    assert answer["polish"] == pytest.approx(0.2)
+    assert np.array(answer["table"]) == pytest.approx(then["table"], abs=0.02)
+    exported = trimesh.load_mesh(tmp_path / "piece.stl")
+    shown = trimesh.Trimesh(then["vertices"], then["faces"])
+    assert exported.is_volume and exported.volume == pytest.approx(shown.volume, rel=1e-3)
+    assert np.array(answer["unbaked"]) == pytest.approx(then["unbaked"], abs=0.02)
+    assert answer["left"] == [then["unshaped_vertices"], 0]
 
 
 def test_stored_settings_open_whole(blender):

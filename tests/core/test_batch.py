@@ -63,12 +63,28 @@ def test_a_batch_goes_on_past_failures_and_skips_what_is_finished(tmp_path, caps
     lines = capsys.readouterr().out.splitlines()
     assert "all black" in lines[1] and lines[3] == "1 done, 0 already finished, 2 failed"
     page = html.parse(tmp_path / "out/contact-sheet.html").getroot()
-    assert page.xpath("//figcaption/b/text()") == list(map(str, given))
+    assert page.xpath("//figcaption/b/text()") == [path.name for path in given]
+    assert tmp_path.name not in (tmp_path / "out/contact-sheet.html").read_text()
 
     written = (given[2] / "report.json").stat().st_mtime_ns
     assert main([command[0], *command[3:]]) == 0
     assert states_in(tmp_path / "out") == ["skipped"]
     assert (given[2] / "report.json").stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *(("summary.json", each) for each in ('{"sum": 1}', '[{"given": 1}]', "[1]", "[]", "a,b")),
+        ("contact-sheet.html", "<title>Contact sheet</title>"),
+    ],
+)
+def test_a_file_that_no_batch_wrote_is_kept_and_nothing_runs(tmp_path, capsys, name, content):
+    (out := tmp_path / "out").mkdir()
+    (out / name).write_text(content)
+    assert main(["batch", str(STORED / "picture.png"), "--out", str(out)]) == 1
+    assert f'{name}" is not from a batch' in capsys.readouterr().err
+    assert {path.name: path.read_text() for path in out.iterdir()} == {name: content}
 
 
 def test_a_scheduler_that_does_not_answer_is_named():

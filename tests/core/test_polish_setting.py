@@ -1,11 +1,9 @@
 import math
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import reslrb_core
-from reslrb_core.batch.entries import entries_of
 from reslrb_core.cli import main
 from reslrb_core.setups.options import DesignOptions
 from reslrb_core.setups.pictures import of_file
@@ -29,10 +27,6 @@ def test_a_new_job_stores_its_polish(tmp_path, preset, given, expected):
     assert JobFolder(tmp_path).read_job().polish == expected
 
 
-def test_a_job_from_before_the_setting_has_none():
-    assert JobFolder(STORED).read_job().polish is None
-
-
 @pytest.mark.parametrize("polish", [-0.1, math.nan, math.inf, "thin", True])
 def test_a_polish_that_is_no_length_is_refused(tmp_path, polish):
     with pytest.raises(reslrb_core.ReslrbError, match="The polish is"):
@@ -45,11 +39,3 @@ def test_the_command_refuses_it_in_one_line(tmp_path, capsys, command):
     assert main([command, str(PICTURE), "--out", str(tmp_path), "--polish=-1"]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert "The polish is -1.0" in line
-
-
-def test_a_batch_from_before_the_setting_goes_on_unless_a_polish_is_asked_for(tmp_path):
-    job, inputs = options().job_for(of_file(PICTURE))
-    JobFolder(tmp_path / "picture").create(replace(job, polish=None), inputs)
-    for polish, name in ((None, "picture"), (0.2, "picture-2")):
-        (entry,) = entries_of([PICTURE], tmp_path, options(polish=polish))
-        assert entry.folder.path.name == name

@@ -45,6 +45,21 @@ def results(path, out):
     return answer
 
 
+def vessel(path, out):
+    bpy.ops.wm.open_mainfile(filepath=path)
+    piece = bpy.context.scene.reslrb.shaper
+    answer = {"solid": solid_of(piece), "table": _table_in_cycles()}
+    answer["polish"] = exported_design().job.polish
+    bpy.ops.reslrb.export(filepath=f"{out}/piece.stl")
+    bpy.ops.reslrb.restore()
+    left = [len(solid_of(piece)["vertices"]), len(bpy.data.node_groups)]
+    return answer | {"unbaked": _table_in_cycles(), "left": left}
+
+
+def _table_in_cycles():
+    return photograph(Matrix.Translation((0, -0.1, 0.01)), 0.1, pixels=16, samples=64)
+
+
 def _wall_in_cycles():
     before_wall = Matrix.LocRotScale((0, 0.3, 0), Euler(UPRIGHT), None)
     return photograph(before_wall, 0.1, pixels=16, samples=64)
