@@ -15,6 +15,7 @@ from .fabrication.formats import Format, chosen_format
 from .fabrication.options import ExportOptions
 from .io.lengths import Length, length, read
 from .job.results import AnyReport, Progress, Report
+from .launch.again import start_again
 from .launch.process import Device, Worker, check_device
 from .setups.flags import PathName, taking
 from .setups.jobs import run_new
@@ -107,13 +108,20 @@ def _path(name: PathName | None) -> Path | None:
 def run_job(
     folder: str | PathLike[str],
     *,
+    again: bool = False,
     device: Device = "auto",
     on_progress: Callable[[Progress], None] | None = None,
 ) -> AnyReport:
-    """Run the job in `folder`, from any checkpoint. A finished one only returns its report."""
+    """Run the job in `folder`, from any checkpoint. A finished one only returns its report.
+
+    Results that are lost are rebuilt. `again` fits from the start, and keeps the present results
+    in a folder earlier-N.
+    """
     check_device(device)
     job_folder = JobFolder(Path(folder))
     job_folder.read_job()
+    if again:
+        start_again(job_folder)
     return job_folder.finished_report() or Worker(job_folder, device).wait(on_progress)
 
 

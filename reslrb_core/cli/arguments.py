@@ -76,6 +76,8 @@ def _design(command: argparse.ArgumentParser) -> None:
 
 def _run(command: argparse.ArgumentParser) -> None:
     command.add_argument("folder", type=Path, metavar="DIR", help="a folder that holds a job.json")
+    again = "fit it from the start; a finished result is kept in a folder earlier-N"
+    command.add_argument("--again", action="store_true", help=again)
 
 
 def _batch(command: argparse.ArgumentParser) -> None:

@@ -212,6 +212,25 @@ def test_starting_again_keeps_each_result(job):
     assert not results_in(job) and Outputs.of(JobFolder(job)).source is None
 
 
+def test_a_damaged_fit_is_made_anew_only_when_asked(job):
+    def stop_once_it_fits(progress):
+        if progress.expected_memory_mb:
+            raise KeyboardInterrupt
+
+    cut_short(job / "fitted.npz")
+    before = results_in(job)
+    with pytest.raises(KeyboardInterrupt):
+        run_job(job, again=True, on_progress=stop_once_it_fits)
+    assert results_in(job / "earlier-1") == before
+
+
+def test_the_command_runs_a_job_again(job, capsys):
+    edit(job, kind="check")
+    assert main(["run", str(job), "--again"]) == 0
+    assert 'kept in the folder "earlier-1"' in capsys.readouterr().out
+    assert len(results_in(job / "earlier-1")) == len(RESULTS)
+
+
 def test_a_learnt_material_outlasts_its_picture_and_its_report(tmp_path):
     samples.glossy_paint(folder := JobFolder(tmp_path))
     shutil.copy(STORED / "material-format-1.npz", folder.material_file)
