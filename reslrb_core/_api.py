@@ -13,22 +13,26 @@ from .errors import ReslrbError
 from .fabrication.exports import Exported, export_folder
 from .fabrication.formats import Format, chosen_format
 from .fabrication.options import ExportOptions
+from .io.given_meshes import MeshSource
 from .io.lengths import Length, length, read
-from .job.results import AnyReport, Progress, Report
+from .job import results
+from .job.results import CheckReport, LearnReport, Progress, TraceReport
 from .launch.again import start_again
 from .launch.process import Device, Worker, check_device
+from .setups.builder import SceneBuilder as SceneBuilder
 from .setups.flags import PathName, taking
 from .setups.jobs import run_new
 from .setups.options import DesignOptions
-from .setups.pictures import picture_or_text
+from .setups.picture_sources import PictureSource, picture_or_words
 from .setups.preview import Preview
+from .setups.report import Report as Report
 from .setups.settings import DesignSettings, PreviewSettings
 from .storage.folder import JobFolder
 
 
 @dataclass
 class _DesignArguments(DesignSettings):
-    picture: PathName | None = None
+    picture: PictureSource | None = None
     out: PathName | None = None
     _: KW_ONLY
     text: str | None = None
@@ -41,6 +45,8 @@ class _DesignArguments(DesignSettings):
 def design_caustic(given: _DesignArguments) -> Report:
     """Design a piece whose caustic paints `picture` or `text`, in the new or empty folder `out`.
 
+    `picture` is a file, a PIL image, or an array of sRGB integers or of linear floats.
+    `piece` is a mesh to shape in the place of the slab: a file, a trimesh, or (vertices, faces).
     The keywords are the flags of "reslrb design", and None is the setup's own value.
     A length is millimetres or a text such as "7cm". A size may also be a pair, or "50xauto".
     `polish` is the sigma of the Gaussian by which finishing will round the face: 0 for a piece
@@ -52,28 +58,28 @@ def design_caustic(given: _DesignArguments) -> Report:
     if given.out is None:
         raise ReslrbError("No folder is named for the design. Give a new or empty one as `out`.")
     options = DesignOptions.from_settings(given)
-    picture = picture_or_text(_path(given.picture), given.text, _path(given.font))
+    picture = picture_or_words(given.picture, given.text, given.font)
     return run_new(*options.job_for(picture), Path(given.out), given.device, given.on_progress)
 
 
 @dataclass
 class _PreviewArguments(PreviewSettings):
-    mesh: PathName
+    mesh: MeshSource
     out: PathName
     _: KW_ONLY
-    picture: PathName | None = None
+    picture: PictureSource | None = None
     device: Device = "auto"
 
 
 @taking(_PreviewArguments)
 def preview_mesh(given: _PreviewArguments) -> Report:
-    """Trace a mesh file in place of a setup's slab, and leave caustic.png in `out`.
+    """Trace a mesh in place of a setup's slab, and leave caustic.png in `out`.
 
     The keywords are the flags of "reslrb preview". The report's warnings say what was guessed.
     The score is against `picture`, or without one, against an even grey.
     The mesh is traced as it would be after a `polish` of so many millimetres, by default 0.2.
     """
-    preview = Preview.from_settings(Path(given.mesh), _path(given.picture), given)
+    preview = Preview.from_settings(given.mesh, given.picture, given)
     return run_new(preview.job, preview.inputs, Path(given.out), given.device)
 
 
@@ -111,7 +117,7 @@ def run_job(
     again: bool = False,
     device: Device = "auto",
     on_progress: Callable[[Progress], None] | None = None,
-) -> AnyReport:
+) -> Report | CheckReport | TraceReport | LearnReport:
     """Run the job in `folder`, from any checkpoint. A finished one only returns its report.
 
     Results that are lost are rebuilt. `again` fits from the start, and keeps the present results
@@ -122,7 +128,8 @@ def run_job(
     job_folder.read_job()
     if again:
         start_again(job_folder)
-    return job_folder.finished_report() or Worker(job_folder, device).wait(on_progress)
+    report = job_folder.finished_report() or Worker(job_folder, device).wait(on_progress)
+    return Report.of(report, job_folder.path) if isinstance(report, results.Report) else report
 
 
 def register(*, device: Device = "auto") -> None:

@@ -46,6 +46,7 @@ CORE = {
     "worker": {
         *_STORED,
         *("backend", "design", "fabrication", "image", "launch", "lightmap", "neural", "sheet"),
+        "io",
     },
     # The library and the command.
     "io": {*_STORED, "image", "ezdxf", "lxml", "resvg_py", "shapely", "svgelements", "trimesh"},

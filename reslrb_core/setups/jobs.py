@@ -7,13 +7,15 @@ from typing import cast
 
 from ..errors import ReslrbError
 from ..geometry.mesh import Mesh
+from ..job import results
 from ..job.description import AsItIs, DesignJob, FreeShape, OnReceiver, SceneObject, Target
 from ..job.materials import Diffuse, Glass, Metal
-from ..job.results import Progress, Report
+from ..job.results import Progress
 from ..launch.process import Device, Worker, WorkerDied, check_device
 from ..storage.folder import JobFolder
 from ..storage.meshes import InstancedMesh
 from .pictures import GivenPicture
+from .report import Report
 from .setup import Setup
 
 PIECE_FILE = "slab.npz"
@@ -57,7 +59,7 @@ def run_new(
     try:
         if on_progress:
             on_progress(Progress("Starting", 0.0, warnings=job.warnings))
-        return cast(Report, Worker(folder, device).wait(on_progress))
+        return Report.of(cast(results.Report, Worker(folder, device).wait(on_progress)), out)
     except WorkerDied:
         raise
     except ReslrbError:

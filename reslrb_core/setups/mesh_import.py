@@ -1,7 +1,8 @@
-"""A mesh file from anywhere, put where a setup's slab would be."""
+"""A mesh from anywhere, put where a setup's slab would be."""
 
 import math
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,10 @@ from ..errors import ReslrbError
 from ..geometry.mesh import Mesh, normalized
 from ..geometry.numbers import plain, sides
 from ..geometry.topology import components, open_edges, quads
-from ..io.lengths import UNITS
+from ..io.given_meshes import MeshSource, mesh_from
+from ..io.lengths import UNITS, Size
 from ..io.mesh_files import read_mesh
+from .framing import fitted
 
 # For each way that the shaped face may look, the file's axes that become x and y.
 FACES = {
@@ -25,12 +28,16 @@ FACES = {
 
 _LEAST_MM, _DOUBTFUL_MM, _GREATEST_MM = 5, 20, 10_000
 _UPWARD = 0.2
+_FLAT = 2  # how many times as wide as it is thick a piece must be, to count as flat
+_LEVEL_SLOPE, _MOSTLY = 0.01, 0.75
 _FLAT_SLOPE = 1e-5
 _NO_GAP = 1e-5  # of the mesh's area
 
 
 @dataclass(frozen=True)
 class Placed:
+    name: str
+    """Of its object in a job."""
     solid: Mesh
     """Centred in x and y, and lying on z = 0."""
     thickness: float
@@ -38,56 +45,90 @@ class Placed:
     reading: str
     """The size and the pose that were understood."""
     warnings: tuple[str, ...]
+    is_sheet: bool
+    """Whether it was a face without a body, and has been given a back."""
 
     @property
     def size(self) -> tuple[float, float]:
         width, height, _ = np.ptp(self.solid.vertices, axis=0).tolist()
         return width, height
 
+    @property
+    def height(self) -> float:
+        return float(self.solid.vertices[:, 2].max())
+
+    def is_plate(self) -> bool:
+        """Whether it is mostly level, and so sends its light where a slab would."""
+        areas = self.solid.area_vectors()
+        seen = np.abs(areas[:, 2])
+        is_level = np.linalg.norm(areas[:, :2], axis=1) < _LEVEL_SLOPE * seen
+        return bool(seen[is_level].sum() > _MOSTLY * seen.sum())
+
 
 def place(
-    path: Path,
+    source: MeshSource,
     scale: float | None = None,
     units: str | None = None,
     face: str | None = None,
     turn: float = 0,
     back: float = 10,
+    *,
+    size: Size | None = None,
+    is_blank: bool = False,
 ) -> Placed:
-    """`scale` is the millimetres in the file's unit. A mere sheet gets a `back` of so many."""
+    """`scale` is the millimetres in the mesh's unit, unless it is scaled to fit a `size`.
+
+    A mere sheet gets a `back` of so many. A blank is a piece that is yet to be shaped.
+    """
     scale = _given_scale(scale, units)
+    if scale and size:
+        raise ReslrbError("--size scales the mesh, as do --units and --scale. Give only one.")
     if face is not None and face not in FACES:
         raise ReslrbError(f"The face is {face!r}. Use {', '.join(FACES)}.")
     if not math.isfinite(turn):
         raise ReslrbError(f"The turn is {turn}. Use a number of degrees.")
-    mesh, own_unit = read_mesh(path)
+    if isinstance(source, str | PathLike):
+        (mesh, own_unit), name = read_mesh(Path(source)), Path(source).name
+        called = f'"{name}"'
+    else:
+        called = "`piece`" if is_blank else "`mesh`"
+        mesh = mesh_from(source, called).mesh().welded()[0].compacted().outward()
+        own_unit, name = None, "piece"
     warnings: list[str] = []
-    width = float(np.ptp(mesh.vertices, axis=0).max())
-    scale = scale or _likely_scale(path, width, own_unit, warnings)
-    gaps = _gaps(mesh)
-    looks = face or _way_of_face(mesh, is_sheet=gaps > 0)
+    width, gaps = float(np.ptp(mesh.vertices, axis=0).max()), _gaps(mesh)
+    scale = 1 if size else scale or _likely_scale(called, width, own_unit, warnings)
+    looks = face or (_way_of_blank(mesh) if is_blank else _way_of_face(mesh, is_sheet=gaps > 0))
     if looks != "+z" and not face:
         warnings.append(
-            f'"{path}" is turned, since its shaped face looks to {looks}. If that is wrong, give '
+            f"{called} is turned, since its shaped face looks to {looks}. If that is wrong, give "
             "--face. If the picture is not upright, give --turn."
         )
     pose, angle = np.eye(4), math.radians(turn)
     turning = [[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]]
-    pose[:3, :3] = scale * np.vstack([turning @ np.array(FACES[looks]), np.cross(*FACES[looks])])
+    pose[:3, :3] = np.vstack([turning @ np.array(FACES[looks]), np.cross(*FACES[looks])])
     mesh = mesh.transformed(pose)
+    no_face = ReslrbError(f"{called} has no face that looks to {looks}. Name another with --face.")
+    if not (np.abs(normalized(mesh.area_vectors())[:, 2]) > _UPWARD).any():
+        raise no_face
+    if size:
+        across, along, _ = np.ptp(mesh.vertices, axis=0).tolist()
+        scale = fitted(size, lambda: across / along)[0] / across
+    mesh = Mesh(scale * mesh.vertices, mesh.faces)
     if gaps:
-        mesh = _with_a_back(mesh, back, f'"{path}" is open along {gaps} edges')
+        mesh = _with_a_back(mesh, back, f"{called} is open along {gaps} edges")
         warnings.append(
-            f'"{path}" is a face without a body, so it gets a back of {plain(back)} mm. '
+            f"{called} is a face without a body, so it gets a back of {plain(back)} mm. "
             "--thickness changes that."
         )
     low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
     solid = Mesh(mesh.vertices - np.append((low + high)[:2] / 2, low[2]), mesh.faces)
     upper = solid.faces[normalized(solid.area_vectors())[:, 2] > _UPWARD]
     if not upper.size:
-        raise ReslrbError(f'"{path}" has no face that looks to {looks}. Name another with --face.')
-    reading = f'"{path}" is {sides(high - low)}, and its shaped face looks to {looks}.'
+        raise no_face
+    reading = f"{called} is {sides(high - low)}, and its shaped face looks to {looks}."
     thickness = max(float(solid.vertices[upper, 2].min()), width * scale * 1e-3)
-    return Placed(solid, thickness, reading, tuple(warnings))
+    name = "piece" if name == "wall" else name
+    return Placed(name, solid, thickness, reading, tuple(warnings), is_sheet=gaps > 0)
 
 
 def _given_scale(scale: float | None, units: str | None) -> float | None:
@@ -100,20 +141,20 @@ def _given_scale(scale: float | None, units: str | None) -> float | None:
     return UNITS[units] if units else scale
 
 
-def _likely_scale(path: Path, width: float, own_unit: float | None, warnings: list[str]) -> float:
+def _likely_scale(called: str, width: float, own_unit: float | None, warnings: list[str]) -> float:
     """The file's own unit, or else millimetres."""
     remedy = "give --units, such as in, cm or m."
     if own_unit and _LEAST_MM <= width * own_unit <= _GREATEST_MM:
         return own_unit
     if not _LEAST_MM <= width <= _GREATEST_MM:
         raise ReslrbError(
-            f'"{path}" is {plain(width)} wide, so its units are hardly millimetres. '
+            f"{called} is {plain(width)} wide, so its units are hardly millimetres. "
             f"To say what they are, {remedy}"
         )
     if own_unit or width < _DOUBTFUL_MM:
         own = f"would be {plain(width * own_unit)} mm wide by its own unit" if own_unit else ""
         warnings.append(
-            f'"{path}" {own or "names no unit"}, so it is read in millimetres, as '
+            f"{called} {own or 'names no unit'}, so it is read in millimetres, as "
             f"{plain(width)} mm wide. If that is wrong, {remedy}"
         )
     return 1
@@ -128,6 +169,14 @@ def _gaps(mesh: Mesh) -> int:
     rims = components(edges)
     areas = np.linalg.norm([np.bincount(rims, each) for each in np.cross(start, end).T], axis=0)
     return int(np.sum(areas[rims] > _NO_GAP * np.linalg.norm(mesh.area_vectors(), axis=1).sum()))
+
+
+def _way_of_blank(mesh: Mesh) -> str:
+    """Upwards, unless it is flat and stands on its edge. It has no relief to go by."""
+    extents = np.ptp(mesh.vertices, axis=0)
+    thinnest = int(np.argmin(extents))
+    is_flat = np.sort(extents)[1] > _FLAT * extents[thinnest]
+    return f"+{'xyz'[thinnest]}" if is_flat else "+z"
 
 
 def _way_of_face(mesh: Mesh, is_sheet: bool) -> str:

@@ -11,13 +11,14 @@ from ..geometry.mesh import Mesh
 from ..geometry.numbers import plain
 from ..geometry.polygons import Loops, prism
 from ..geometry.relief import Relief
-from ..job.description import DesignJob, FreeShape, checked_resolution, checked_strength
+from ..job.description import DesignJob, FreeShape, OnReceiver, checked_resolution, checked_strength
 from ..job.limits import NAMES, Preset, checked_polish, preset_named
 from .framing import Framing
 from .jobs import job_of
+from .mesh_import import Placed, place
 from .outlines import ellipse, read_outline
 from .pictures import GivenPicture
-from .settings import DesignSettings, SceneSettings
+from .settings import DesignSettings, MeshSettings, SceneSettings
 from .setup import Setup, check_length, setup_named
 
 _LEAST_SHARE_OF_STOCK = 0.2
@@ -34,31 +35,37 @@ class DesignOptions:
     framing: Framing
     outline: Loops | None
     """From a file, at its final size."""
+    piece: Placed | None
+    """The user's own mesh."""
     warnings: tuple[str, ...]
 
     @classmethod
     def from_settings(cls, settings: DesignSettings) -> "DesignOptions":
         checked_resolution(settings.resolution)
         checked_strength(settings.strength)
-        workshop, warnings = _workshop(settings), []
+        workshop = _workshop(settings)
+        framing = Framing(settings.size, settings.picture_size, settings.picture_offset)
         thickness = settings.thickness if settings.stock is None else settings.stock
         setup = setup_of(settings, ior=workshop.ior, thickness=thickness)
-        if (least := workshop.limits.min_thickness or 0) > setup.thickness:
-            source = (
-                "--min-thickness" if settings.min_thickness else f"The preset {settings.preset}"
-            )
+        asked, least = setup.thickness, workshop.limits.min_thickness or 0
+        setup = replace(setup, thickness=max(asked, least))
+        piece, loops = _own_piece(settings, setup.thickness), None
+        warnings = list(piece.warnings) if piece else []
+        if least > asked and (piece is None or piece.is_sheet):
+            source = f"The preset {settings.preset}"
             warnings.append(
-                f"{source} asks for at least {plain(least)} mm, so the thickness is that and not "
-                f"{plain(setup.thickness)} mm. For a thinner piece, lower --min-thickness."
+                f"{'--min-thickness' if settings.min_thickness else source} asks for at least "
+                f"{plain(least)} mm, so the thickness is that and not {plain(asked)} mm. "
+                "For a thinner piece, lower --min-thickness."
             )
-            setup = replace(setup, thickness=least)
-        framing = Framing(settings.size, settings.picture_size, settings.picture_offset)
-        loops = None
-        if settings.outline is not None and settings.outline != "round":
+        if piece:
+            framing = replace(framing, size=piece.size)
+            setup = replace(setup, thickness=piece.height)
+        elif settings.outline is not None and settings.outline != "round":
             loops, doubts = read_outline(Path(settings.outline), framing.size, setup.size)
             width, height = np.ptp(loops[0], axis=0).tolist()
             framing, warnings = replace(framing, size=(width, height)), warnings + doubts
-        return cls(settings, setup, workshop, framing, loops, tuple(warnings))
+        return cls(settings, setup, workshop, framing, loops, piece, tuple(warnings))
 
     @classmethod
     def of(cls, *values: Any, **settings: Any) -> "DesignOptions":
@@ -74,8 +81,14 @@ class DesignOptions:
     def job_for(self, picture: GivenPicture) -> tuple[DesignJob, dict[str, bytes]]:
         """The job, and its files."""
         settings, setup = self.settings, self.framing.applied(self.setup, picture.aspect)
-        blank, free = self._blank(setup), FreeShape("slab", top=settings.stock)
+        free = FreeShape(self.piece.name if self.piece else "slab", top=settings.stock)
+        blank = self.piece.solid if self.piece else self._blank(setup)
         job, inputs = job_of(blank, free, picture, settings.invert, settings.setup, setup)
+        is_framed = settings.picture_size or settings.picture_offset
+        if self.piece and not (is_framed or self.piece.is_plate()):
+            # A lens or a prism sends its light elsewhere, and the worker finds where.
+            (target,) = job.targets
+            job = replace(job, targets=(replace(target, view=OnReceiver("wall")),))
         return replace(
             job,
             quality=settings.quality,
@@ -103,6 +116,19 @@ def setup_of(settings: SceneSettings, **defaults: float | None) -> Setup:
     names = {each.name for each in fields(Setup)} & {each.name for each in fields(SceneSettings)}
     given = {n: v for n, v in vars(settings).items() if n in names and isinstance(v, float)}
     return setup_named(settings.setup, **defaults | given)
+
+
+def _own_piece(settings: DesignSettings, back: float) -> Placed | None:
+    if settings.piece is None:
+        for name in (each.name for each in fields(MeshSettings) if getattr(settings, each.name)):
+            raise ReslrbError(f"--{name} is only for a mesh. Leave it out, or give --piece.")
+        return None
+    how = settings.scale, settings.units, settings.face, settings.turn
+    piece = place(settings.piece, *how, back, size=settings.size, is_blank=True)
+    for name in ("outline", "stock") if piece.is_sheet else ("outline", "stock", "thickness"):
+        if getattr(settings, name) is not None:
+            raise ReslrbError(f"--piece has a shape of its own. Leave out --{name}.")
+    return piece
 
 
 def _workshop(settings: DesignSettings) -> Preset:

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ReslrbError
+from ..io.given_meshes import MeshSource
 from ..job.description import AsItIs, DesignJob, checked_resolution
 from ..job.limits import DEFAULT_POLISH, checked_polish
 from .framing import Framing
 from .jobs import job_of
 from .mesh_import import place
 from .options import setup_of
-from .pictures import even_grey, of_file
+from .picture_sources import PictureSource, picture_from
+from .pictures import even_grey
 from .settings import PreviewSettings
 
 
@@ -29,7 +31,7 @@ class Preview:
 
     @classmethod
     def from_settings(
-        cls, mesh: Path, picture: Path | None, settings: PreviewSettings
+        cls, mesh: MeshSource, picture: PictureSource | None, settings: PreviewSettings
     ) -> "Preview":
         if settings.invert and picture is None:
             raise ReslrbError("--invert needs a picture to invert. Give --picture too.")
@@ -38,10 +40,10 @@ class Preview:
         placed = place(
             mesh, settings.scale, settings.units, settings.face, settings.turn, setup.thickness
         )
-        given = of_file(picture) if picture else even_grey(placed.size)
+        given = even_grey(placed.size) if picture is None else picture_from(picture)
         setup = replace(setup, size=placed.size, thickness=settings.thickness or placed.thickness)
         setup = framing.applied(setup, given.aspect)
-        free = AsItIs(mesh.name if mesh.name != "wall" else "piece")
+        free = AsItIs(placed.name)
         job, inputs = job_of(placed.solid, free, given, settings.invert, settings.setup, setup)
         job = replace(
             job,

@@ -10,6 +10,7 @@ A line here makes a keyword and a flag. The command's help has a section for eac
 from dataclasses import dataclass
 
 from ..io import lengths
+from ..io.given_meshes import MeshSource
 from ..job.description import QUALITIES, Quality
 from ..job.limits import DEFAULT_POLISH, PRESETS
 from .flags import (
@@ -56,6 +57,9 @@ class PieceSettings:
     )
     outline: Flag[PathName | None, PathName | None] = Flag(
         "round, or an SVG or DXF file; --size scales it (a rectangle)", "round|FILE"
+    )
+    piece: Flag[MeshSource | None, MeshSource | None] = Flag(
+        "a mesh of your own to shape; --size scales it (a slab)", "FILE"
     )
     thickness: LengthFlag = length("under the lowest point of the shaped face (10)")
     stock: LengthFlag = length("for --thickness: the thickest piece that fits a sheet this thick")
@@ -119,7 +123,7 @@ class WorkshopSettings:
 
 
 @dataclass(kw_only=True)
-class DesignSettings(WorkshopSettings, SceneSettings, PieceSettings, FitSettings):
+class DesignSettings(WorkshopSettings, SceneSettings, MeshSettings, PieceSettings, FitSettings):
     """All that "reslrb design" and "reslrb batch" are told, but for the pictures."""
 
 
