@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-import reslrb_core
 from examples.gallery import room
 from examples.gallery.rows import ROWS
 from reslrb_core.storage.fitted import read_fitted
+from reslrb_core.storage.folder import JobFolder
 
 from . import ptracer
 from .figures import ROOT
@@ -29,27 +29,25 @@ DRAFTS = (*BY_OUR_TRACER, "star", "both-faces", "two-lenses", "slide")
 
 
 def rig_of(job, placement):
-    (light,), right = job.lights, np.array(placement["right"], float)
-    down = -np.array(placement["up"]) * np.linalg.norm(right)
-    is_sun, is_glass = light["kind"] == "sun", job.material["kind"] == "glass"
-    tables = {
-        "light": light | {"kind": "parallel" if is_sun else "point"},
-        "material": job.material if is_glass else {"kind": "mirror"},
-        "frame": {
-            "top_left": placement["centre"] - (right + down) / 2,
-            "right": right,
-            "down": down,
-        },
+    (light,), right = job.lights, np.array(placement.right)
+    down, material = -np.array(placement.up) * np.linalg.norm(right), job.objects[0].materials[0]
+    if light.kind == "sun":
+        source = {"kind": "parallel", "direction": light.direction, "angular_diameter": light.angle}
+    else:
+        source = {"kind": "point", "position": light.position, "radius": light.radius}
+    is_glass = material.kind == "glass"
+    return {
+        "light": source,
+        "material": {"kind": "glass", "ior": material.ior} if is_glass else {"kind": "mirror"},
+        "frame": {"top_left": placement.centre - (right + down) / 2, "right": right, "down": down},
     }
-    tables["light"]["angular_diameter"] = light.get("angle", 0)
-    return tables
 
 
 def by_referee(job, folder):
     for target in job.targets:
-        (folder / "rig.toml").write_text(rig_text(rig_of(job, target["view"]["placement"])))
-        files = [folder / name for name in ("shape.stl", "rig.toml", target["picture"])]
-        found = refereed(*files, job.settings["polish"])
+        (folder / "rig.toml").write_text(rig_text(rig_of(job, target.view.placement)))
+        files = [folder / name for name in ("shape.stl", "rig.toml", target.picture.file)]
+        found = refereed(*files, job.polish)
         yield "referee: {psnr} dB, {correlation}, efficiency {efficiency}, closed {solid}".format(
             **found
         )
@@ -64,10 +62,8 @@ def floor_error(folder):
 
 
 def run(name, folder, quality):
-    job = ROWS[name]()
-    job.settings["polish"] = 0 if name in RENDERED else 0.2
-    job.write(folder, quality)
-    report = reslrb_core.run_job(folder)
+    report = ROWS[name]().design(folder, quality=quality, polish=0 if name in RENDERED else 0.2)
+    job = JobFolder(folder).read_job()
     print(f"{name}: {report}, {report.verdict}, in {report.seconds:.0f} s")
     if name == "floor":
         print(" ", floor_error(folder))

@@ -8,16 +8,17 @@ from reslrb_core.image.color import luminance
 from reslrb_core.image.reading import read_picture
 from reslrb_core.image.score import score_db
 from reslrb_core.storage.fitted import Coloring, read_fitted
+from reslrb_core.storage.folder import JobFolder
 
 WALL, SAMPLES = 310, 256
 
 
 def judge(job, folder):
     colors = [each for each in read_fitted(folder / "fitted.npz") if isinstance(each, Coloring)]
-    flat = trimesh.Trimesh(**job.piece)
+    flat = trimesh.Trimesh(**vars(JobFolder(folder).read_mesh(job.objects[0].mesh).mesh()))
     solids = [trimesh.load_mesh(path) for path in folder.glob("shape*.stl")]
     light = photograph(solids or [flat], *colors)
-    picture = read_picture(folder / job.targets[0]["picture"], "", 256)
+    picture = read_picture(folder / job.targets[0].picture.file, "", 256)
     if not colors:
         return f"ptracer: {score_db(luminance(light), luminance(picture)):.2f} dB"
     best_slide = photograph([flat], samples=8).mean() * picture.mean() / picture.max()

@@ -36,7 +36,7 @@ def short_fit(job, steps, paths_across, on_step):
 
     stages = gather(30, 64, paths_across), detail(steps, paths_across, pixel=2)
     with tempfile.TemporaryDirectory() as temporary:
-        job.write(Path(temporary, "job"), "draft")
+        job.write(Path(temporary, "job"), quality="draft")
         folder = JobFolder(Path(temporary, "job"))
         design(folder.read_job(), folder, folder.checkpoints(), on_step, stages, 1024**2)
 
@@ -44,22 +44,22 @@ def short_fit(job, steps, paths_across, on_step):
 def overhead():
     """The median time of the main thread for a step of each kind, with 8 x 8 paths."""
     reslrb_core.register()
-    from examples.gallery.jobs import Job
+    from examples.gallery.stage import paint, stage
     from reslrb_core.design.loop import Instance
     from reslrb_core.design.problem import Problem
     from reslrb_core.design.schedule import detail, gather
     from reslrb_core.storage.folder import JobFolder
 
     with tempfile.TemporaryDirectory() as temporary:
-        Job().paints("camera.png").write(Path(temporary, "job"), "draft")
+        paint(stage(), "camera.png").write(Path(temporary, "job"), quality="draft")
         folder = JobFolder(Path(temporary, "job"))
         problem = Problem(folder.read_job(), folder, lambda _: None)
     instance, medians = Instance(problem, problem.start), {}
-    for name, stage in {"gathering": gather(50, 8, 8), "detail": detail(50, 8, 4)}.items():
-        stage, times = replace(stage, pixel=32), []
-        for step in range(stage.steps):
+    for name, planned in {"gathering": gather(50, 8, 8), "detail": detail(50, 8, 4)}.items():
+        coarse, times = replace(planned, pixel=32), []
+        for step in range(coarse.steps):
             started = time.thread_time()
-            instance.step(stage, step, 0.5)
+            instance.step(coarse, step, 0.5)
             times.append(time.thread_time() - started)
         medians[name] = float(np.median(times))
     return medians
@@ -67,7 +67,7 @@ def overhead():
 
 def triangles(count):
     """A short fit, on a wall of this many triangles."""
-    from examples.gallery.jobs import Job
+    from examples.gallery.stage import PICTURES, frame, stage
 
     side = round((count / 2) ** 0.5) + 1
     x, y = np.meshgrid(*[np.linspace(-200, 200, side)] * 2)
@@ -77,16 +77,19 @@ def triangles(count):
         "faces": (corners + np.array([(0, 1, side + 1), (0, side + 1, side)])).reshape(-1, 3),
     }
     started = time.process_time()
-    short_fit(Job().paints("camera.png", wall=wall), 10, 256, lambda *_: None)
+    scene = stage()
+    scene.add_object("wall", wall)
+    scene.add_target(PICTURES / "camera.png", "wall", placement=frame())
+    short_fit(scene, 10, 256, lambda *_: None)
     return {"seconds": time.process_time() - started, "peak_mb": peak_memory_mb()}
 
 
 def long_fit(steps):
-    from examples.gallery.jobs import Job
+    from examples.gallery.stage import paint, stage
 
     peaks = []
     short_fit(
-        Job().paints("camera.png"),
+        paint(stage(), "camera.png"),
         steps,
         128,
         lambda progress, _: progress.fraction < 1 and peaks.append(peak_memory_mb()),

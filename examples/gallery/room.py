@@ -6,7 +6,7 @@ from PIL import Image
 import reslrb_core
 
 from . import meshes
-from .jobs import PICTURES, Job
+from .stage import PICTURES
 
 SIDE, HEIGHT, DEPTH = 2000, 2400, 32
 EYE, LOOKS_AT, LAMP, INTENSITY = (0, -600, 2300), (0, -70, 0), (300, 500, 1700), 2e6
@@ -58,12 +58,12 @@ def photograph():
 def floor():
     forward = np.subtract(LOOKS_AT, EYE)
     right = (WIDTH_PER_DISTANCE * float(np.linalg.norm(forward)), 0, 0)
-    window = {"centre": LOOKS_AT, "right": right, "up": np.cross(right, forward).tolist()}
-    return Job(
-        piece=meshes.sheet((0, 0, 0), (SIDE, 0, 0), (0, SIDE, 0)),
-        material={"kind": "diffuse", "color": (0.5, 0.5, 0.5)},
-        lights=[{"kind": "lamp", "name": "lamp", "position": LAMP, "intensity": [INTENSITY] * 3}],
-        free=[{"kind": "color", "object": "piece"}],
-        settings={"max_depth": DEPTH},
-        objects={"walls": (walls(), {"kind": "diffuse", "color": WALLS})},
-    ).shows(photograph, {"kind": "camera", "position": EYE, "placement": window}, exposure=1)
+    window = {"centre": LOOKS_AT, "right": right, "up": np.cross(right, forward)}
+    scene = reslrb_core.SceneBuilder(max_depth=DEPTH, counts_other_light=False)
+    level = meshes.sheet((0, 0, 0), (SIDE, 0, 0), (0, SIDE, 0))
+    scene.add_object("floor", level, {"kind": "diffuse", "color": (0.5, 0.5, 0.5)})
+    scene.add_object("walls", walls(), {"kind": "diffuse", "color": WALLS})
+    scene.add_light("lamp", "lamp", position=LAMP, intensity=[INTENSITY] * 3)
+    scene.add_free("floor", "color")
+    scene.add_target(photograph(), seen_from=EYE, placement=window, exposure=1)
+    return scene

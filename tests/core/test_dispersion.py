@@ -17,6 +17,7 @@ from reslrb_core.job.materials import Diffuse, Glass
 from reslrb_core.scene.rig import Perturbation
 from reslrb_core.setups.options import DesignOptions
 from reslrb_core.setups.pictures import of_file
+from reslrb_core.setups.settings import DesignSettings
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.storage.meshes import InstancedMesh
 
@@ -112,7 +113,9 @@ def test_a_grey_picture_is_not_marked_down_for_the_colour_of_its_light(tmp_path)
 
 @pytest.mark.slow
 def test_the_sheet_of_a_preset_shows_fringes_that_its_prediction_has_not(tmp_path):
-    options = DesignOptions.of("window", "milled-acrylic", "draft", 0, 1, False, resolution=64)
+    options = DesignOptions.from_settings(
+        DesignSettings(preset="milled-acrylic", quality="draft", resolution=64)
+    )
     job, inputs = options.job_for(of_file(save(tmp_path / "f.png", letter_f())))
     (folder := JobFolder(tmp_path / "job")).create(job, inputs)
     stages = [gather(30, 32, 64)]

@@ -7,12 +7,12 @@ import pytest
 import shapely
 import trimesh
 from fits import gradient_error, grey_f, posed, short_fit
+from jobs import ACRYLIC, MATTE, Job, sun
 from marks import slow
 from scipy.spatial import KDTree
 
 import reslrb_core
 from examples.gallery import meshes
-from examples.gallery.jobs import ACRYLIC, MATTE, Job, sun
 from pictures import correlation
 from reslrb_core import ReslrbError
 from reslrb_core.design.caustic import planned_stages

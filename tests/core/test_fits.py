@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import trimesh
 from fits import gradient_error, grey_f
+from jobs import COLOR, MATTE, Job, frame, sun
 from marks import slow
 
 from examples.gallery import meshes, room
-from examples.gallery.jobs import MATTE, Job, frame, sun
-from examples.gallery.rows import COLOR, ROWS
+from examples.gallery.rows import ROWS, beam
 from pictures import binned, cast_through_facets, correlation, letter_f, save, tricolor_f
 from reslrb_core import ReslrbError
 from reslrb_core.design.caustic import design
@@ -27,6 +27,7 @@ from reslrb_core.scene.rig import AimedRig
 from reslrb_core.scene.workpieces import AS_GIVEN, Values
 from reslrb_core.setups.options import DesignOptions
 from reslrb_core.setups.pictures import of_file
+from reslrb_core.setups.settings import DesignSettings
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.tracer.light_tracer import LightTracer
 from scenes import adjoint_image, relative_error, uneven
@@ -59,8 +60,10 @@ def fitted(tmp_path):
 
 @pytest.mark.slow
 def test_each_of_two_lights_paints_its_own_picture(fitted):
-    job = ROWS["two-lights"]()
-    job.targets[0]["picture"], job.targets[1]["picture"] = grey_f, "horse.png"
+    beams = [beam(-50) | {"name": "left"}, beam(50) | {"name": "right"}]
+    job = Job(meshes.prism(meshes.rectangle(200, 100)), lights=beams)
+    job.paints(grey_f, frame(510), lights=["left"])
+    job.paints("horse.png", frame(510), lights=["right"])
     for found in fitted(job).evaluations:
         seen, wanted = (resized(each, 64, 64) for each in (found.caustic, found.picture))
         assert correlation(seen, wanted) > 0.95
@@ -100,8 +103,8 @@ def test_faint_letters_are_painted_although_a_flat_slab_comes_close(fitted):
 
 @pytest.mark.slow
 def test_a_round_slab_fills_its_stock_and_paints_a_square_picture(tmp_path):
-    options = DesignOptions.of(
-        "window", None, "draft", 0, 1, False, stock=12, outline="round", size=50
+    options = DesignOptions.from_settings(
+        DesignSettings(quality="draft", stock=12, outline="round", size=50)
     )
     job, inputs = options.job_for(of_file(save(tmp_path / "f.png", letter_f())))
     (folder := JobFolder(tmp_path / "job")).create(job, inputs)
@@ -161,8 +164,8 @@ def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
 
 @pytest.mark.slow
 def test_a_mirrors_reflectance_makes_the_colours(fitted):
-    job = ROWS["mirror"]()
-    job.free, job.targets[0]["picture"] = [COLOR], colored_f
+    job = Job(material={"kind": "metal"}, lights=[sun(direction=(0, 1, -1))], free=[COLOR])
+    job.paints(colored_f, {"centre": (0, 200, 210), "right": (100, 0, 0), "up": (0, 0, 1)})
     result = fitted(job, schedule("draft", 0, Finish(0, has_shape=False, has_color=True)))
     assert 0 <= result.fitted[0].rgb.min() <= result.fitted[0].rgb.max() <= 1
     assert result.evaluations[0].score_db > 22
@@ -170,8 +173,12 @@ def test_a_mirrors_reflectance_makes_the_colours(fitted):
 
 @pytest.mark.slow
 def test_stray_light_does_not_hide_on_a_walls_dark_bands(fitted):
-    job = ROWS["camera"]()
-    wall, _ = job.objects["wall"]
+    window = frame() | {"right": (-64, 0, 48)}
+    view = {"kind": "camera", "position": (-240, 0, -10), "placement": window}
+    job, wall = (
+        Job().shows("camera.png", view),
+        meshes.sheet((0, 0, 310), (-2e3, 0, 0), (0, 2e3, 0)),
+    )
     wall["uvs"] = wall["vertices"][wall["faces"], :2] / 40
     job.objects["wall"] = wall, MATTE | {"texture": {"file": "bands.npz"}}
     bands = 0.5 + 0.2 * np.sin(np.linspace(0, 2 * np.pi, 32, endpoint=False))
@@ -323,7 +330,8 @@ def test_a_target_that_no_light_can_reach_is_named(posed, job, message):
 @pytest.mark.slow
 def test_each_setup_lights_its_frame(tmp_path, name, centre, right):
     picture = room.PICTURES / "text.png"
-    job, inputs = DesignOptions.of(name, None, "draft", 0, 1, False).job_for(of_file(picture))
+    options = DesignOptions.from_settings(DesignSettings(setup=name, quality="draft"))
+    job, inputs = options.job_for(of_file(picture))
     placement, folder = job.targets[0].view.placement, JobFolder(tmp_path)
     assert (placement.centre, placement.right) == (centre, right)
     folder.create(job, inputs)

@@ -8,10 +8,10 @@ from pathlib import Path
 import mitsuba as mi
 import numpy as np
 import pytest
+from jobs import PICTURES, Job
 from PIL import Image
 
 import reslrb_core
-from examples.gallery.jobs import PICTURES, Job
 from reslrb_core.design.caustic import design
 from reslrb_core.design.problem import Problem
 from reslrb_core.design.schedule import detail, gather

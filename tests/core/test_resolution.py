@@ -14,6 +14,7 @@ from reslrb_core.design.schedule import Finish, Render, detail, refining, schedu
 from reslrb_core.job.description import LEAST_RESOLUTION, MOST_RESOLUTION, QUALITIES
 from reslrb_core.setups.options import DesignOptions
 from reslrb_core.setups.pictures import of_file
+from reslrb_core.setups.settings import DesignSettings
 from reslrb_core.storage.folder import JobFolder
 
 PANE = {"size": 1000, "throw": 3000, "polish": 0}
@@ -29,7 +30,7 @@ def fine_print():
 
 
 def written(path, picture, quality="standard", setup="window", **settings):
-    options = DesignOptions.of(setup, None, quality, 0, 1, False, **settings)
+    options = DesignOptions.from_settings(DesignSettings(setup=setup, quality=quality, **settings))
     folder = JobFolder(path / "job")
     folder.create(*options.job_for(of_file(save(path / "print.png", picture))))
     return folder.read_job(), folder

@@ -14,9 +14,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from jobs import COLOR, SHAPE, Job
 
-from examples.gallery.jobs import Job
-from examples.gallery.rows import COLOR, SHAPE
 from pictures import letter_f, save, tricolor_f
 from reslrb_core import ReslrbError, run_job
 from reslrb_core.design.caustic import design

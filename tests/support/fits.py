@@ -19,7 +19,7 @@ def grey_f():
 def written(job, parent, **inputs):
     """Without a `job`, the folder is there already."""
     if job:
-        job.write(parent / "job", "draft")
+        job.write(parent / "job", quality="draft")
     for name, arrays in inputs.items():
         np.savez(parent / "job" / name, **arrays)
     folder = JobFolder(parent / "job")

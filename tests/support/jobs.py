@@ -3,23 +3,18 @@
 import json
 import shutil
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
-from . import meshes
+from examples.gallery import meshes
+from examples.gallery.stage import PICTURES, frame
 
-PICTURES = Path(__file__).parents[1] / "pictures"
+SHAPE, COLOR = ({"kind": kind, "object": "piece"} for kind in ("shape", "color"))
 ACRYLIC, MATTE = {"kind": "glass", "ior": 1.49}, {"kind": "diffuse"}
 
 
 def sun(name="light", direction=(0, 0, 1), **more):
     return {"kind": "sun", "name": name, "direction": direction, **more}
-
-
-def frame(distance=310, width=100):
-    """Square to light along +z, and upright for someone who looks that way."""
-    return {"centre": (0, 0, distance), "right": (-width, 0, 0), "up": (0, 1, 0)}
 
 
 @dataclass
