@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from .. import ReslrbError, backend, design_caustic, export_design, run_job
+from .. import ReslrbError, backend, export_design, run_job
 from ..batch import cluster, summary
 from ..batch.entries import SHEET, TABLE, check_flags_apply, entries_of
 from ..batch.running import run_all, run_here
@@ -18,7 +18,9 @@ from ..launch.again import start_again
 from ..launch.process import Device
 from ..setups.jobs import run_new
 from ..setups.options import DesignOptions
+from ..setups.pictures import picture_or_text
 from ..setups.preview import Preview
+from ..setups.settings import DesignSettings, PreviewSettings
 from ..storage import files
 from ..storage.folder import JobFolder, numbered
 from ..storage.results import Outputs
@@ -66,9 +68,20 @@ def _check_flags_apply(command: str, options: dict[str, Any], given: dict[str, s
         )
 
 
-def _design(picture: Path | None, out: Path, **settings: Any) -> None:
+def _design(
+    picture: Path | None,
+    out: Path,
+    text: str | None,
+    font: Path | None,
+    device: Device,
+    **settings: Any,
+) -> None:
+    options = DesignOptions.from_settings(DesignSettings(**settings))
+    job, inputs = options.job_for(picture_or_text(picture, text, font))
+    if reading := options.reading():
+        print(printable(reading))
     with displayed() as show:
-        report = design_caustic(picture, out, **settings, on_progress=show)
+        report = run_new(job, inputs, out, device, show)
     _summarize(out, report, show)
 
 
@@ -94,7 +107,7 @@ def _run(folder: Path, device: Device, again: bool = False) -> None:
 def _batch(
     inputs: list[Path], out: Path, scheduler: str | None, device: Device, **settings: Any
 ) -> None:
-    options = DesignOptions.of(**settings)
+    options = DesignOptions.from_settings(DesignSettings(**settings))
     summary.check_is_ours(out)
     if scheduler is None:
         _require(device)
@@ -131,17 +144,17 @@ def _export(**settings: Any) -> None:
         print(f'Wrote "{each.path}", {size} MB', *each.notes, sep="\n")
 
 
-def _preview(mesh: Path, out: Path | None, device: Device, **settings: Any) -> None:
+def _preview(
+    mesh: Path, out: Path | None, picture: Path | None, device: Device, **settings: Any
+) -> None:
     names = numbered(Path(f"{mesh.stem.replace('.', '-')}-preview"), _MOST_PREVIEWS)
     out = out or next((name for name in names if not name.exists()), names[0])
-    preview = Preview.of(mesh, **settings)
+    preview = Preview.from_settings(mesh, picture, PreviewSettings(**settings))
     print(printable(preview.reading))
     with displayed() as show:
         report = run_new(preview.job, preview.inputs, out, device, show)
     show.warn(report.warnings)
-    print(
-        report if settings["picture"] else f"{report.efficiency:.0%} of the light is in the frame"
-    )
+    print(report if picture else f"{report.efficiency:.0%} of the light is in the frame")
     print(f'caustic.png is in "{out}"')
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -67,16 +66,9 @@ class DesignOptions:
             framing, warnings = replace(framing, size=(width, height)), warnings + doubts
         return cls(settings, setup, workshop, framing, loops, piece, tuple(warnings))
 
-    @classmethod
-    def of(cls, *values: Any, **settings: Any) -> "DesignOptions":
-        names = ("setup", "preset", "quality", "seed", "instances", "invert", "polish")
-        return cls.from_settings(
-            DesignSettings(**dict(zip(names, values, strict=False)), **settings)
-        )
-
-    @property
-    def is_polish_given(self) -> bool:
-        return self.settings.polish is not None
+    def reading(self) -> str | None:
+        """How the user's own piece was understood."""
+        return self.piece.reading if self.piece else None
 
     def job_for(self, picture: GivenPicture) -> tuple[DesignJob, dict[str, bytes]]:
         """The job, and its files."""

@@ -1,8 +1,6 @@
 """All that "reslrb preview" is told, as a job."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 from ..errors import ReslrbError
 from ..io.given_meshes import MeshSource
@@ -23,11 +21,6 @@ class Preview:
     inputs: dict[str, bytes]
     reading: str
     """The size and the pose of the mesh, as they were understood."""
-
-    @classmethod
-    def of(cls, mesh: Path, **settings: Any) -> "Preview":
-        picture = settings.pop("picture")
-        return cls.from_settings(mesh, picture, PreviewSettings(**settings))
 
     @classmethod
     def from_settings(

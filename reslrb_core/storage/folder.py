@@ -245,7 +245,7 @@ class JobFolder:
         for path in map(self.input_file, dict.fromkeys(job.input_files())):
             with files.reading(path) as stream:
                 # Hashing a piece's mesh would take a good part of a frame's time.
-                if isinstance(job, TraceJob):
+                if isinstance(job, TraceJob) and path.suffix == ".npz":
                     yield repr(files.checksums(stream, path)).encode()
                 else:
                     yield from iter(partial(stream.read, 2**20), b"")

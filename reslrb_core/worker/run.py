@@ -11,7 +11,8 @@ from ..errors import ReslrbError
 from ..image.files import to_png, write_exr
 from ..image.reading import check_picture
 from ..image.score import psnr_db
-from ..job.description import CheckJob, DesignJob, LearnJob, TraceJob
+from ..io.job_meshes import with_meshes_as_arrays
+from ..job.description import CheckJob, DesignJob, Job, LearnJob, TraceJob
 from ..job.results import AnyReport, CheckReport, LearnReport, Report, TraceReport
 from ..launch.process import Device
 from ..storage import files, sizes
@@ -27,8 +28,14 @@ from .publisher import Publisher
 
 
 def run(folder: JobFolder, publisher: Publisher, device: Device, warnings: tuple[str, ...]) -> None:
+    with with_meshes_as_arrays(folder.read_job(), folder) as job:
+        _run(job, folder, publisher, device, warnings)
+
+
+def _run(
+    job: Job, folder: JobFolder, publisher: Publisher, device: Device, warnings: tuple[str, ...]
+) -> None:
     started = time.monotonic()
-    job = folder.read_job()
     # Before anything that takes time or memory.
     sizes.check(job, folder)
     for target in job.targets if isinstance(job, DesignJob) else ():

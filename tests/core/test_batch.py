@@ -20,6 +20,7 @@ from reslrb_core.batch import cluster
 from reslrb_core.batch.entries import entries_of
 from reslrb_core.cli import main
 from reslrb_core.setups.options import DesignOptions
+from reslrb_core.setups.settings import DesignSettings
 from reslrb_core.storage import files
 from reslrb_core.storage.folder import JobFolder
 
@@ -46,7 +47,7 @@ def test_each_picture_keeps_a_folder_of_its_own_from_batch_to_batch(tmp_path):
     pictures = [save(tmp_path / name, letter_f() - n) for n, name in enumerate(names)]
 
     def folders(given, seed=0):
-        options = DesignOptions.of("window", None, "draft", seed, 1, False)
+        options = DesignOptions.from_settings(DesignSettings(quality="draft", seed=seed))
         return [entry.folder.path.name for entry in entries_of(given, tmp_path / "out", options)]
 
     assert folders([*pictures, pictures[0]]) == ["logo", "logo-2", "logo-3"]

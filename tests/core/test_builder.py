@@ -7,7 +7,7 @@ import pytest
 import trimesh
 
 from pictures import letter_f, save
-from reslrb_core import ReslrbError, SceneBuilder
+from reslrb_core import ReslrbError, SceneBuilder, run_job
 from reslrb_core.io.job_meshes import with_meshes_as_arrays
 from reslrb_core.job.description import FreeShape, InCamera, OnReceiver, Placement
 from reslrb_core.job.lights import Sun
@@ -116,14 +116,14 @@ def test_a_vertex_group_needs_vertices_in_a_known_order(scene, tmp_path):
         scene.add_free("second", group={"name": "top", "file": {"weights": np.ones(8)}})
 
 
-def naming(file, scene, path):
+def naming(file, scene, path, **changes):
     """The scene's job, edited as by hand to take its slab from that file."""
     _, folder = written(scene, path)
     BOX.export(folder.path / file, file.rpartition(".")[2].lower())
     job = json.loads(folder.job_file.read_text())
     (folder.path / job["objects"][0]["mesh"]).unlink()
     job["objects"][0]["mesh"] = file
-    folder.job_file.write_text(json.dumps(job))
+    folder.job_file.write_text(json.dumps(job | changes))
     return folder
 
 
@@ -135,3 +135,16 @@ def test_a_job_may_name_another_tools_mesh(scene, tmp_path, file):
         slab = folder.read_mesh(job.objects[0].mesh).mesh()
     assert slab.volumes().sum() == pytest.approx(BOX.volume)
     assert set(folder.path.iterdir()) == before
+
+
+def test_a_worker_traces_a_job_that_names_an_stl(scene, tmp_path):
+    folder = naming("slab.stl", scene, tmp_path, kind="check", counts_other_light=False)
+    assert run_job(folder.path).contrast > 0.5
+    assert not list(folder.path.glob(".*")) and folder.finished_report()
+
+
+def test_a_damaged_stl_of_a_job_is_named(scene, tmp_path):
+    folder = naming("slab.stl", scene, tmp_path)
+    (folder.path / "slab.stl").write_bytes(b"solid nothing")
+    with pytest.raises(ReslrbError, match=r"slab\.stl.*Export it again"):
+        run_job(folder.path)

@@ -20,6 +20,7 @@ from reslrb_core.launch.death import Death
 from reslrb_core.launch.probe import Probe, ProbeDied
 from reslrb_core.launch.process import Worker, WorkerDied
 from reslrb_core.setups.options import DesignOptions
+from reslrb_core.setups.settings import DesignSettings
 from reslrb_core.storage import files
 from reslrb_core.storage.folder import JobFolder
 
@@ -111,7 +112,7 @@ def test_one_worker_runs_job_after_job_and_compiles_once(tmp_path, monkeypatch):
 def test_a_batch_expands_the_wildcards_that_a_shell_leaves(tmp_path):
     (tmp_path / "[a]").mkdir()
     pictures = [save(tmp_path / f"[a]/{n}.png", letter_f() - n) for n in range(2)]
-    options = DesignOptions.of("window", None, "draft", 0, 1, False)
+    options = DesignOptions.from_settings(DesignSettings(quality="draft"))
     given = [tmp_path / "[a]/*.png", tmp_path / "*.tif"]
     *found, unmatched = entries_of(given, tmp_path / "out", options)
     assert [each.given for each in found] == pictures and "*.tif" in unmatched.error
