@@ -27,3 +27,8 @@ def evaluated_mesh(each: Any, depsgraph: Any) -> Iterator[Any]:
         yield evaluated.to_mesh()
     finally:
         evaluated.to_mesh_clear()
+
+
+def triple(values: np.ndarray) -> tuple[float, float, float]:
+    x, y, z = values.tolist()
+    return x, y, z

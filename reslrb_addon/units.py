@@ -31,14 +31,14 @@ def millimetres_per_unit(scene: Any) -> float:
 
 
 def length_text(scene: Any, *millimetres: float, between: str = " x ") -> str:
-    """In the unit that Blender's own fields show."""
+    """In the unit that Blender's own fields show, or in a smaller one for less than one of it."""
     units = scene.unit_settings
     if units.system == "NONE":
         symbol, size = "units", 1000.0
-    elif units.length_unit in _UNITS:
-        symbol, size = _UNITS[units.length_unit]
     else:
         sizes = [_UNITS[name] for name in _ADAPTIVE[units.system]]
+        if chosen := _UNITS.get(units.length_unit):
+            sizes = [chosen, *(each for each in sizes if each[1] < chosen[1])]
         symbol, size = next((each for each in sizes if max(millimetres) >= each[1]), sizes[-1])
     return f"{between.join(_number(each / size) for each in millimetres)} {symbol}"
 

@@ -11,8 +11,7 @@ import numpy as np
 from ...reslrb_core.job.materials import casts_caustics
 from ..stored import results
 from ..stored.bake import LIGHT_GROUP, STRENGTH, Bake, all_bakes, bakes_of, trees_in
-from ..to_job.context import ExportContext
-from ..to_job.material import export_material
+from ..to_job.material import glance_at
 from .caustic_nodes import new_bake
 from .light_lookup import Frames
 from .splicing import cast_shadow, show_caustic, unsplice
@@ -112,7 +111,7 @@ def _shade(bake: Bake, piece: Any, depsgraph: Any) -> list[str]:
     slots = [*piece.material_slots, *piece.evaluated_get(depsgraph).material_slots]
     warnings = []
     for material in dict.fromkeys(slot.material.original for slot in slots if slot.material):
-        if not casts_caustics(export_material(material, ExportContext()).material):
+        if not casts_caustics(glance_at(material).material):
             continue
         if has_nodes(material) and not piece.library:
             piece[bake.piece_mark] = 1.0
@@ -127,7 +126,8 @@ def _shade(bake: Bake, piece: Any, depsgraph: Any) -> list[str]:
 
 def _load(path: Path, is_sequence: bool) -> Any:
     image: Any = bpy.data.images.load(str(path))
-    # Its alpha is a depth.
+    # Its colours are those of the scene's working space already, and its alpha is a depth.
+    image.colorspace_settings.is_data = True
     image.alpha_mode = "CHANNEL_PACKED"
     if is_sequence:
         image.source = "SEQUENCE"
@@ -135,5 +135,5 @@ def _load(path: Path, is_sequence: bool) -> Any:
             image.filepath = bpy.path.relpath(str(path))
     else:
         image.pack()
-        image.filepath_raw = f"//{path.name}"
+        image.filepath_raw = image.packed_files[0].filepath = f"//{path.name}"
     return image

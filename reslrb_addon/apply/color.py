@@ -9,9 +9,9 @@ from ...reslrb_core.job.materials import Glass
 from ...reslrb_core.storage.fitted import Coloring
 from ..stored import results
 from ..to_job.blank import read_blank
-from ..to_job.context import ExportContext
-from ..to_job.material import export_material
+from ..to_job.material import glance_at
 from ..to_job.mesh import read_corners
+from ..to_job.working_space import from_rec709
 from .geometry_nodes import inverse, matrix_of, moved_point
 from .meshes import Holders
 from .node_builder import NodeBuilder, editable_copy
@@ -82,7 +82,7 @@ def remove_color(owner: Any) -> None:
 
 
 def _colored(original: Any, owner_name: str, rgb: np.ndarray) -> tuple[Any, Any]:
-    plain = export_material(original, ExportContext()).material
+    plain = glance_at(original).material
     material = editable_copy(
         original, f"{original.name if original else owner_name} colored", plain.color
     )
@@ -111,7 +111,7 @@ def _colored(original: Any, owner_name: str, rgb: np.ndarray) -> tuple[Any, Any]
 
 def _packed(rgb: np.ndarray, name: str) -> Any:
     image: Any = bpy.data.images.new(name, rgb.shape[1], rgb.shape[0], float_buffer=True)
-    rgba = np.pad(rgb[::-1], ((0, 0), (0, 0), (0, 1)), constant_values=1)
+    rgba = np.pad(from_rec709(rgb[::-1]), ((0, 0), (0, 0), (0, 1)), constant_values=1)
     image.pixels.foreach_set(rgba.astype(np.float32).ravel())
     image.pack()
     return image

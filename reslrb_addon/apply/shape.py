@@ -48,7 +48,10 @@ def apply_shape(shaper: Any, shape: Shape, to_job: np.ndarray, polish: float = 0
     group[results.SHAPE].update(holders.parts)
     remember_shape(shaper, group, bpy.context.evaluated_depsgraph_get())
     # Building its faces again would hold up each step of an edit.
-    results.find(shaper, results.SHAPE)[0].show_in_editmode = False
+    (modifier,) = results.find(shaper, results.SHAPE)
+    modifier.show_in_editmode = False
+    if bpy.context.scene.reslrb.hide_relief:  # type: ignore[union-attr]
+        modifier.show_render = modifier.show_viewport = False
     if action:
         animation = group.animation_data_create()
         animation.action = action

@@ -22,6 +22,10 @@ class Props:
     def __init__(self, scene: Any) -> None:
         self._scene, self._unit = scene, 1000 / millimetres_per_unit(scene)
 
+    def colored_glass(self, name: str, ior: float, color: Triple, density: float) -> Any:
+        """Coloured by its volume. The density is by the metre."""
+        return _absorbing(name, ior, color, density / self._unit)
+
     def box(self, name: str, size: Triple, at: Triple, material: Any) -> Any:
         mesh = box_mesh(name, np.multiply(size, self._unit))
         mesh.materials.append(material)
@@ -106,6 +110,17 @@ def paint(name: str, color: Triple, roughness: float = 0.8) -> Any:
 
 def metal(name: str, color: Triple, roughness: float = 0) -> Any:
     return _principled(name, {"Base Color": (*color, 1), "Metallic": 1, "Roughness": roughness})
+
+
+def _absorbing(name: str, ior: float, color: Triple, density: float) -> Any:
+    material = glass(name, ior)
+    tree = material.node_tree
+    output, volume = tree.get_output_node("ALL"), tree.nodes.new("ShaderNodeVolumeAbsorption")
+    volume.inputs["Color"].default_value = (*color, 1)
+    volume.inputs["Density"].default_value = density
+    volume.location = output.location.x, output.location.y - 200
+    tree.links.new(volume.outputs[0], output.inputs["Volume"])
+    return material
 
 
 def glass(name: str, ior: float) -> Any:

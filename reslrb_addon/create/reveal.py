@@ -14,8 +14,7 @@ from ..arrays import evaluated_mesh, read_points
 from ..stored import results
 from ..stored.reveal import PIVOT, pivots
 from ..stored.shape import RELIEF, StoredShape, present_shape
-from ..to_job.context import ExportContext
-from ..to_job.material import export_material
+from ..to_job.material import glance_at
 from ..to_job.settings import changeable, optional, shaper_entries
 
 # A mirror turns its light twice as far as itself, and glass hardly at all.
@@ -158,5 +157,5 @@ def _middle(piece: Any) -> Any:
 
 def _index_of(piece: Any) -> float | None:
     """Of refraction. None for a mirror."""
-    found = (export_material(s.material, ExportContext()).material for s in piece.material_slots)
+    found = (glance_at(s.material).material for s in piece.material_slots)
     return next((each.ior for each in found if isinstance(each, Glass)), None)

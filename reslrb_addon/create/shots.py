@@ -71,8 +71,40 @@ def _tumbler(props: Props) -> tuple[Any, Any]:
     tumbler = props.turned("Tumbler", profile, (0, 0, 0), glass("Glass", 1.5))
     props.torch((0, 0.9, 0.65), (0, -0.05, 0.03), 50, 22)
     props.world((0.015, 0.018, 0.025))
-    props.camera((0.12, -0.48, 0.36), (0, -0.065, 0.025))
+    props.camera((0.12, -0.48, 0.36), (0, -0.07, 0.022), lens=40)
     return tumbler, props.sheet("Table", 3, 3, (0, 0, 0), paint("Table", (0.4, 0.33, 0.27), 0.7))
+
+
+def _whisky(props: Props) -> tuple[Any, Any]:
+    heights, turn = np.linspace(0.006, 0.0885, 24), np.linspace(0, math.pi, 9)[1:-1]
+    outside = np.c_[0.04 + 0.03 * heights, heights]
+    lip = outside[-1] + 0.0015 * np.c_[np.cos(turn) - 1, np.sin(turn)]
+    inside = outside[:2:-1] - (0.003, 0)
+    foot, floor = [(0, 0), (0.037, 0), (0.0395, 0.002)], [(0.035, 0.014), (0, 0.014)]
+    profile = [*foot, *outside, *lip, *inside, *floor]
+    tumbler = props.turned("Tumbler", profile, (0, 0, 0.0001), glass("Glass", 1.5))
+    # It reaches half a millimetre into the glass, so that no air lies between them.
+    drink = [(0, 0.0135), (0.0354, 0.0135), (0.038, 0.0166), (0.0385, 0.034), (0, 0.034)]
+    amber = props.colored_glass("Whisky", 1.36, (0.9, 0.42, 0.06), 45)
+    props.turned("Whisky", drink, (0, 0, 0.0001), amber)
+    props.torch((-0.25, 0.9, 0.62), (0.01, -0.05, 0.03), 60, 26)
+    props.world((0.03, 0.027, 0.025))
+    props.camera((0.11, -0.5, 0.42), (0.02, -0.065, 0.015), lens=43)
+    return tumbler, props.sheet("Table", 3, 3, (0, 0, 0), paint("Table", (0.36, 0.25, 0.17), 0.5))
+
+
+def _bottle(props: Props) -> tuple[Any, Any]:
+    body, along = np.linspace(0.01, 0.17, 24), np.linspace(0, 1, 16)[1:]
+    shoulder = np.c_[0.026 + 0.0115 * np.cos(math.pi * along), 0.17 + 0.07 * along]
+    outside = np.vstack([np.c_[np.full_like(body, 0.0375), body], shoulder, (0.0145, 0.3)])
+    foot, floor = [(0, 0), (0.034, 0), (0.0368, 0.003)], [(0.031, 0.006), (0, 0.006)]
+    profile = [*foot, *outside, *(outside[::-1] - (0.0035, 0)), *floor]
+    green = props.colored_glass("Green glass", 1.52, (0.15, 0.75, 0.12), 250)
+    bottle = props.turned("Bottle", profile, (0, 0, 0.0001), green)
+    props.sun((-0.5, 1, 1), (0, 0, 0), 4, _SUNLIGHT)
+    props.world((0.07, 0.08, 0.1))
+    props.camera((0.85, -0.7, 0.75), (0.05, -0.11, 0.1), lens=46)
+    return bottle, props.sheet("Table", 6, 6, (0, 0, 0), paint("Paper", (0.5, 0.5, 0.48)))
 
 
 def _pool(props: Props) -> tuple[Any, Any]:
@@ -105,6 +137,8 @@ SHOTS = {
         "Tumbler on a table", "A drinking glass hides the picture in its wall", _tumbler
     ),
     "POOL": Shot("Pool", "Waves on the water paint the picture on the tiles", _pool),
+    "WHISKY": Shot("Glass of whisky", "The picture lies in the amber light of a drink", _whisky),
+    "BOTTLE": Shot("Colored bottle", "Green glass paints the picture in green", _bottle),
 }
 
 
@@ -118,8 +152,6 @@ def add_shot(context: Any, shot: Shot) -> Any:
         (context.window or context.window_manager.windows[0]).scene = scene
     settings = scene.reslrb
     choose_only(settings, *shot.build(Props(scene)))
-    if not settings.is_property_set("polish"):
-        settings.polish = 0
     if not has_picture(settings):
         settings.text = "Hello"
     if hasattr(scene, "cycles"):

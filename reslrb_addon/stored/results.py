@@ -1,7 +1,7 @@
 """Results are modifiers, so that the artist's own mesh and materials stay as they were made."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import bpy
@@ -63,15 +63,21 @@ def remove_unused(parts: Iterable[Any]) -> None:
         bpy.data.batch_remove(unused)
 
 
-@contextmanager
-def hidden(objects: Iterable[Any], *kinds: str, switch: str = "show_render") -> Iterator[None]:
+def hidden(
+    objects: Iterable[Any], *kinds: str, switch: str = "show_render"
+) -> AbstractContextManager[None]:
     """From renders, and so from exports, unless `switch` names another."""
     ours = [modifier for each in objects for kind in kinds for modifier in find(each, kind)]
-    shown = [modifier for modifier in ours if getattr(modifier, switch)]
-    for modifier in shown:
-        setattr(modifier, switch, False)
+    return switched(ours, switch, False)
+
+
+@contextmanager
+def switched(modifiers: Iterable[Any], switch: str, is_on: bool) -> Iterator[None]:
+    changed = [modifier for modifier in modifiers if getattr(modifier, switch) != is_on]
+    for modifier in changed:
+        setattr(modifier, switch, is_on)
     try:
         yield
     finally:
-        for modifier in shown:
-            setattr(modifier, switch, True)
+        for modifier in changed:
+            setattr(modifier, switch, not is_on)

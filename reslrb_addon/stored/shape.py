@@ -1,5 +1,7 @@
 """The design that a piece keeps, from which it is exported and refined."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -72,6 +74,25 @@ class StoredShape:
         return is_marked or self.parts.get("unseen") not in (None, _unseen(self.shaper))
 
 
+def show_reliefs(scene: Any, are_shown: bool) -> None:
+    """In renders and in the viewport, by their modifiers' own switches."""
+    for modifier in _modifiers(scene):
+        modifier.show_render = modifier.show_viewport = are_shown
+
+
+@contextmanager
+def reliefs_shown(scene: Any, switch: str = "show_render") -> Iterator[None]:
+    """Those that Hide the relief keeps from the camera."""
+    modifiers = _modifiers(scene) if scene.reslrb.hide_relief else []
+    with results.switched(modifiers, switch, True):
+        yield
+
+
+def _modifiers(scene: Any) -> list[Any]:
+    own = (each for each in scene.objects if not each.library)
+    return [modifier for each in own for modifier in results.find(each, results.SHAPE)]
+
+
 def remember_shape(shaper: Any, group: Any, depsgraph: Any) -> None:
     """Note what the piece is like just after its fit."""
     with evaluated_mesh(shaper, depsgraph) as mesh:
@@ -96,7 +117,8 @@ def present_shape(shaper: Any, purpose: str) -> tuple[Shape, np.ndarray]:
         (shape,) = unpack_fitted(stored.parts["fitted"], Path(stored.group.name))
         assert not isinstance(shape, Coloring)
         if shape.reliefs:
-            return shape, stored.from_job(bpy.context.evaluated_depsgraph_get())
+            with reliefs_shown(bpy.context.scene, "show_viewport"):
+                return shape, stored.from_job(bpy.context.evaluated_depsgraph_get())
     raise ReslrbError(f'"{shaper.name}" has no shape to {purpose}. Press Optimize caustic first.')
 
 

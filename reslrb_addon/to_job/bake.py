@@ -13,6 +13,7 @@ from ...reslrb_core.job.description import TraceJob
 from ...reslrb_core.storage.meshes import InstancedMesh
 from ..arrays import read_points, read_values
 from ..stored import results
+from ..stored.shape import reliefs_shown
 from .baked_objects import baked_objects
 from .context import ExportContext
 from .jobs import Export, dispersing, polished, pose_of
@@ -55,7 +56,7 @@ def trace_jobs(context: Any, frames: Sequence[int], is_animation: bool) -> Itera
         read.append((export, found, state_of(layer, receivers, pieces, depsgraph)))
         deadline = min(deadline, time.process_time() + _READING_SECONDS)
 
-    with results.hidden(scene.objects, results.BAKE):
+    with results.hidden(scene.objects, results.BAKE), reliefs_shown(scene):
         read_as_rendered(
             context, takewhile(lambda _: time.process_time() < deadline, frames), read_frame
         )

@@ -5,8 +5,7 @@ from typing import Any
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.materials import casts_caustics
 from ..stored.learnt import is_learnt
-from .context import ExportContext
-from .material import export_material
+from .material import glance_at
 from .settings import SURFACES, optional, receivers_of, required, shaper_entries, target_entries
 
 
@@ -25,4 +24,4 @@ def _is_shiny(each: Any) -> bool:
     slots = each.material_slots if each.type in SURFACES and not each.hide_render else ()
     # A learnt material is traced as it was learnt, which a piece's is not.
     materials = (slot.material for slot in slots if not is_learnt(slot.material))
-    return any(casts_caustics(export_material(m, ExportContext()).material) for m in materials)
+    return any(casts_caustics(glance_at(m).material) for m in materials)

@@ -11,6 +11,8 @@ class ExportContext:
     learnt_on: dict[str, str] = field(default_factory=dict)
     """By the file of a textured material that was learnt: the mesh that it was measured on."""
     warnings: list[str] = field(default_factory=list)
+    has_images: bool = True
+    """If not, each image counts as white."""
 
     def store(self, kind: str, content: bytes) -> str:
         """Returns the file's name. It is never a user's text."""

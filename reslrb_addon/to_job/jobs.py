@@ -24,7 +24,7 @@ from ...reslrb_core.job.materials import Glass, Metal
 from ...reslrb_core.storage import files
 from ..stored import results
 from ..stored.reveal import design_frame
-from ..stored.shape import StoredShape, present_shape
+from ..stored.shape import StoredShape, present_shape, reliefs_shown
 from .context import ExportContext
 from .picture import even_picture, has_picture, picture_of
 from .receivers import Receivers
@@ -37,9 +37,10 @@ from .settings import (
     polish_of,
     preset_abbe_of,
     shaper_entries,
+    strength_of,
     target_entries,
 )
-from .views import export_view
+from .views import export_camera, export_view
 
 _POLISHED = 0.02
 # Beyond this many sizes from its origin, single precision spoils a mesh's slopes.
@@ -73,6 +74,11 @@ def design_job(context: Any, refine: bool, placing: int | None = None) -> Export
     export_context.inputs |= {picture.file: content for picture, content in pictures.items()}
     if not settings.free:
         raise ReslrbError("Nothing may change. Choose Shape, Color or both beside Change.")
+    if polish_of(context.scene) and settings.light_size < 1:
+        export_context.warn(
+            "The piece is designed for smaller lights than the scene has, and a real one needs "
+            "those. Set Light size for the caustic to 1, or choose Rendering beside Made for."
+        )
     shaped = pieces if "SHAPE" in settings.free else []
     for entry in shaped:
         _check_shaper(entry, export_context)
@@ -80,6 +86,7 @@ def design_job(context: Any, refine: bool, placing: int | None = None) -> Export
     named = list(dict.fromkeys(shapers + receivers.single))
     groups = {entry.shaper.name_full: entry.vertex_group for entry in shaped if entry.vertex_group}
     with (
+        reliefs_shown(context.scene),
         results.hidden(context.scene.objects, results.BAKE),
         results.hidden([entry.shaper for entry in shaped], results.SHAPE),
     ):
@@ -108,11 +115,14 @@ def design_job(context: Any, refine: bool, placing: int | None = None) -> Export
         lights=tuple(scene.lights),
         free=tuple(free),
         counts_other_light=True,
+        keeps_look=True,
         instances=settings.instances,
         resolution=settings.resolution or None,
         sheet_abbe=preset_abbe_of(context.scene),
         polish=polish_of(context.scene),
         limits=limits_of(context.scene),
+        strength=strength_of(context.scene),
+        camera=export_camera(context.scene, scene.to_job),
         targets=tuple(
             Target(
                 picture,
@@ -138,8 +148,10 @@ def _free_shape(
 ) -> FreeShape:
     name, start, group = entry.shaper.name_full, None, None
     if refine:
-        stored, depsgraph = StoredShape.of(entry.shaper), bpy.context.evaluated_depsgraph_get()
-        if stored and (stored.is_applied or stored.is_out_of_date(depsgraph)):
+        stored = StoredShape.of(entry.shaper)
+        with reliefs_shown(entry.id_data, "show_viewport"):
+            has_changed = stored and stored.is_out_of_date(bpy.context.evaluated_depsgraph_get())
+        if stored and (stored.is_applied or has_changed):
             raise ReslrbError(
                 f'The mesh of "{name}" has changed since its fit, so that cannot be refined. '
                 "Press Optimize caustic."
@@ -217,6 +229,10 @@ def polished(
                 )
             material = replace(material, roughness=0.0)
         if is_shaped and isinstance(material, Glass):
+            if material.is_thin:
+                raise ReslrbError(
+                    f'"{each.name}" bends no light, since its material has Thin Wall. Untick that.'
+                )
             material = replace(material, fresnel="physical")
         materials.append(material)
     return replace(each, materials=tuple(materials))

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from ...reslrb_core.job.lights import AreaLight, Cone, Lamp, Light, Sky, Sun
-from ...reslrb_core.job.materials import Texture, Vector
+from ...reslrb_core.job.materials import Texture
 from ...reslrb_core.storage import files
+from ..arrays import triple
 from .context import ExportContext
-from .material import Emission, export_output
+from .material import export_output
 from .nodes import output_of
 from .sky import measure_sky
+from .surfaces import Emission
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def export_light(
 def world_emission(world: Any, export_context: ExportContext) -> Emission | None:
     if output := output_of(world):
         return export_output(output, world.name, export_context).emission
-    return Emission(_triple(np.maximum(world.color, 0))) if any(world.color) else None
+    return Emission(triple(np.maximum(world.color, 0))) if any(world.color) else None
 
 
 def export_world(name: str, emission: Emission, export_context: ExportContext) -> list[Light]:
@@ -71,7 +73,7 @@ def export_world(name: str, emission: Emission, export_context: ExportContext) -
     sky = Sky(name, emission.radiance, Texture(file))
     if sun is None:
         return [sky]
-    irradiance = _triple(np.multiply(sun.irradiance, emission.radiance))
+    irradiance = triple(np.multiply(sun.irradiance, emission.radiance))
     return [sky, replace(sun, name=f"{name}'s sun", irradiance=irradiance)]
 
 
@@ -89,14 +91,14 @@ def _power(name: str, light: Any, export_context: ExportContext) -> np.ndarray:
 
 def _sun(source: _Source, _: ExportContext) -> Sun:
     angle = _degrees(source.data.angle)
-    return Sun(source.name, _triple(-source.back), _triple(source.power), angle)
+    return Sun(source.name, triple(-source.back), triple(source.power), angle)
 
 
 def _point(source: _Source, _: ExportContext) -> Lamp:
     return Lamp(
         source.name,
-        _triple(source.position),
-        intensity=_triple(source.power * source.unit**2 / (4 * math.pi)),
+        triple(source.position),
+        intensity=triple(source.power * source.unit**2 / (4 * math.pi)),
         radius=source.data.shadow_soft_size * source.unit,
         shape="disc" if source.data.use_soft_falloff else "sphere",
     )
@@ -108,7 +110,7 @@ def _spot(source: _Source, export_context: ExportContext) -> Lamp:
         export_context.warn(
             f'"{source.name}" is traced as a round spot: its uneven scale is left out.'
         )
-    cone = Cone(_triple(-source.back), _degrees(source.data.spot_size), source.data.spot_blend)
+    cone = Cone(triple(-source.back), _degrees(source.data.spot_size), source.data.spot_blend)
     return replace(_point(source, export_context), cone=cone)
 
 
@@ -122,10 +124,10 @@ def _area(source: _Source, _: ExportContext) -> AreaLight | None:
         return None
     return AreaLight(
         source.name,
-        _triple(source.position),
-        _triple(right),
-        _triple(up),
-        radiance=_triple(source.power * source.unit**2 / (math.pi * area)),
+        triple(source.position),
+        triple(right),
+        triple(up),
+        radiance=triple(source.power * source.unit**2 / (math.pi * area)),
         shape="ellipse" if is_round else "rectangle",
         spread=_degrees(light.spread),
     )
@@ -142,8 +144,3 @@ _BY_TYPE: dict[str, Callable[[_Source, ExportContext], Light | None]] = {
 def _degrees(radians: float) -> float:
     """Blender's pi, in single precision, is a little over 180 degrees."""
     return min(math.degrees(radians), 180)
-
-
-def _triple(values: np.ndarray) -> Vector:
-    x, y, z = values.tolist()
-    return x, y, z

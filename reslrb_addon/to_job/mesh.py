@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...reslrb_core.geometry.mesh import Mesh, normalized
+from ...reslrb_core.geometry.topology import edges_of
 from ...reslrb_core.storage.meshes import InstancedMesh, joined
 from ..arrays import read_points, read_values
 
@@ -47,6 +48,16 @@ def corner_normals(mesh: InstancedMesh) -> np.ndarray:
     if mesh.normals is not None:
         return mesh.normals
     return normalized(Mesh(mesh.vertices, mesh.faces).area_vectors())[:, None].repeat(3, axis=1)
+
+
+def is_closed(mesh: Mesh) -> bool:
+    """Whether every edge has a face on either side. Three meet where a drink wets a glass."""
+
+    def has_rim(faces: np.ndarray) -> bool:
+        low, high = np.sort(edges_of(faces), axis=1).astype(np.int64).T
+        return bool((np.unique(low << 32 | high, return_counts=True)[1] == 1).any())
+
+    return not (has_rim(mesh.faces) and has_rim(mesh.welded()[0].faces))
 
 
 def export_uvs(mesh: Any, name: str) -> np.ndarray | None:

@@ -15,6 +15,8 @@ class Node:
     """The group nodes that it lies within, outermost first."""
     output: str = ""
     """The socket by which it was reached."""
+    is_shader: bool = True
+    """Whether that socket holds a shader."""
 
     @property
     def type(self) -> str:
@@ -24,13 +26,22 @@ class Node:
     def name(self) -> str:
         return str(self.node.label or self.node.name)
 
+    def input_names(self) -> list[str]:
+        """Of those that its settings put to use."""
+        return [socket.name for socket in self.node.inputs if socket.enabled]
+
+    def is_linked(self, key: str | int) -> bool:
+        """To any node, also to one that gives a constant."""
+        source, socket = self._follow(key)
+        return source is not None or bool(socket.is_output)
+
     def source(self, key: str | int) -> "Node | None":
         """The node that computes this input. None if it is a constant."""
         return self._follow(key)[0]
 
     def value(self, key: str | int) -> Any:
         """The constant, or for a computed input, the last one that it was set to."""
-        return self._follow(key)[1].default_value
+        return getattr(self._follow(key)[1], "default_value", 0)
 
     def number(self, key: str | int) -> float:
         value = self.value(key)
@@ -63,7 +74,7 @@ class Node:
             elif node.type == "GROUP_INPUT" and groups:
                 socket, groups = _same_socket(groups[-1], output), groups[:-1]
             else:
-                return Node(node, groups, output.name), settable
+                return Node(node, groups, output.name, output.type == "SHADER"), settable
             settable = socket or settable
         return None, settable
 

@@ -13,6 +13,7 @@ from ...reslrb_core.storage.folder import picture_file_name
 from ...reslrb_core.storage.lettering import MOST_FONT_BYTES, Lettering
 from ...reslrb_core.storage.sizes import MOST_PICTURE_BYTES
 from .settings import required
+from .working_space import to_rec709
 
 # Formats that only Blender decodes.
 _BLENDER_ENDINGS = (".dpx", ".cin", ".jp2", ".j2c", ".rgb", ".sgi", ".psd", ".dds")
@@ -73,5 +74,6 @@ def _pack_pixels(image: Any) -> bytes:
     if image.is_float:
         # Blender has multiplied the colours by alpha.
         pixels[..., :3] /= np.where(pixels[..., 3:] > 0, pixels[..., 3:], 1)
+        pixels[..., :3] = to_rec709(pixels[..., :3])
     is_srgb = not image.is_float and image.colorspace_settings.name == "sRGB"
     return files.pack_arrays({"rgba": pixels, "is_srgb": np.array(is_srgb)})

@@ -6,8 +6,7 @@ from typing import Any
 
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.materials import casts_caustics
-from .context import ExportContext
-from .material import export_material
+from .material import glance_at
 from .settings import optional, receivers_of, required
 
 
@@ -50,4 +49,4 @@ class Receivers:
 
 def _only_passes_light(each: Any) -> bool:
     materials = [slot.material for slot in each.material_slots] or [None]
-    return all(casts_caustics(export_material(m, ExportContext()).material) for m in materials)
+    return all(casts_caustics(glance_at(m).material) for m in materials)

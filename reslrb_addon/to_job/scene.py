@@ -2,23 +2,27 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from io import BytesIO
 from typing import Any
 
 import numpy as np
 
 from ...reslrb_core.errors import ReslrbError
+from ...reslrb_core.geometry.mesh import Mesh, moved
 from ...reslrb_core.job.description import SceneObject
 from ...reslrb_core.job.lights import Glow, Light
-from ...reslrb_core.job.materials import Material, file_of
+from ...reslrb_core.job.materials import BLACK, Glass, Material, file_of
 from ...reslrb_core.storage.meshes import InstancedMesh
 from ..stored.learnt import is_learnt
 from ..units import millimetres_per_unit
 from .context import ExportContext
 from .learnt import export_learnt
 from .light import export_light, export_world, world_emission
-from .material import Emission, export_material
-from .mesh import export_mesh, export_uvs, export_weights, join_meshes
+from .light_size import lamp_for, shrunk
+from .material import export_material
+from .mesh import export_mesh, export_uvs, export_weights, is_closed, join_meshes
 from .render_graph import read_as_rendered
+from .surfaces import Emission
 
 # Curves, texts and metaballs are not among them: the graph lists their surfaces again as meshes.
 _NOT_TRACED = {"CURVES": "hair", "POINTCLOUD": "points", "VOLUME": "volumes"}
@@ -56,7 +60,8 @@ class SceneExport:
         joined: Mapping[str, Sequence[Any]] | None = None,
         mesh_of: Callable[[Any], InstancedMesh | None] = export_mesh,
     ) -> None:
-        self._mesh_of, self._joined = mesh_of, joined or {}
+        self._mesh_of, self._joined, self._scene = mesh_of, joined or {}, context.scene
+        self._light_size, self._piece = 1.0, np.zeros(3)
         self.weights: dict[str, np.ndarray] = {}
         self._groups = groups or {}
         self.objects: list[SceneObject] = []
@@ -77,6 +82,8 @@ class SceneExport:
         """Outside any render."""
         if self._world:
             self.lights += export_world(*self._world, self._export_context)
+        if self._light_size < 1:
+            self.lights = [shrunk(each, self._light_size, self._piece) for each in self.lights]
         found = list(filter(None, self._copies.values()))
         for copies in (each for each in found if not each.part_of):
             self._store(copies)
@@ -86,6 +93,10 @@ class SceneExport:
     def read(self, depsgraph: Any) -> None:
         origin = np.array(self._named[0].evaluated_get(depsgraph).matrix_world)[:, 3]
         self.to_job[:3, 3] = -(self.to_job @ origin)[:3]
+        piece = (self._shapers or self._named)[0].evaluated_get(depsgraph)
+        middle = np.mean(piece.bound_box, axis=0)
+        self._piece = moved(middle, self.to_job @ np.array(piece.matrix_world))
+        self._light_size = depsgraph.scene_eval.reslrb.light_size
         for instance in depsgraph.object_instances:
             evaluated, to_world = instance.object, np.array(instance.matrix_world)
             if evaluated.type == "MESH" and instance.show_self:
@@ -138,25 +149,41 @@ class SceneExport:
         )
         used, indices = np.unique(np.clip(indices, 0, len(materials) - 1), return_inverse=True)
         surfaces = [self._surface(materials[index], is_shaper) for index in used]
+        surfaces = self._without_open_volumes(name, geometry, surfaces)
         geometry = replace(geometry, material_indices=indices if len(used) > 1 else None)
         laid_on = [file_of(material) for material, _ in surfaces]
         laid_on += [glow.texture.file for _, glow in surfaces if glow and glow.texture]
-        export_context, files = self._export_context, list(filter(None, laid_on))
-        if files:
+        export_context, laid = self._export_context, list(filter(None, laid_on))
+        if laid:
             maps = sorted(
-                {export_context.uv_maps[file] for file in files if file in export_context.uv_maps}
+                {export_context.uv_maps[file] for file in laid if file in export_context.uv_maps}
             )
             geometry = replace(geometry, uvs=export_uvs(mesh, max(maps, default="")))
             if len(maps) > 1:
                 export_context.warn(f'"{name}" is traced with one UV map, "{maps[-1]}".')
             if maps and geometry.uvs is None:
                 export_context.warn(f'"{name}" has an image texture but no UVs. Unwrap it.')
-        for other in filter(None, map(export_context.learnt_on.get, files)):
+        for other in filter(None, map(export_context.learnt_on.get, laid)):
             if other != evaluated.original.data.name:
                 export_context.warn(
                     f'"{name}" takes, by its UVs, a texture that was learnt on "{other}".'
                 )
         return _Copies(name, geometry, surfaces)
+
+    def _without_open_volumes(
+        self, name: str, geometry: InstancedMesh, surfaces: list[_Surface]
+    ) -> list[_Surface]:
+        clear = [
+            (replace(each, absorption=BLACK) if isinstance(each, Glass) else each, emission)
+            for each, emission in surfaces
+        ]
+        if clear == surfaces or is_closed(Mesh(geometry.vertices, geometry.faces)):
+            return surfaces
+        self._export_context.warn(
+            f'"{name}" is an open mesh and has no inside, so the colour of its volume is left out. '
+            "Close its holes, or give it a thickness."
+        )
+        return clear
 
     def _surface(self, material: Any, is_shaper: bool) -> _Surface:
         learnt = None if is_shaper or not material else material.original
@@ -165,7 +192,7 @@ class SceneExport:
             if found := export_learnt(learnt, self._export_context):
                 self._surfaces[key] = found, None
             else:
-                plain = export_material(material, self._export_context)
+                plain = export_material(material, self._scene, self._export_context)
                 self._surfaces[key] = plain.material, plain.emission
         return self._surfaces[key]
 
@@ -181,7 +208,25 @@ class SceneExport:
         for index, (_, glow) in enumerate(copies.surfaces):
             if glow:
                 name = self._unused(f"{copies.name}'s glow")
-                self.lights.append(Glow(name, copies.name, index, glow.radiance, glow.texture))
+                light = Glow(name, copies.name, index, glow.radiance, glow.texture)
+                self.lights.append(
+                    self._sized(light, geometry.with_material(index, len(materials)))
+                )
+
+    def _sized(self, glow: Glow, faces: InstancedMesh) -> Light:
+        if self._light_size == 1:
+            return glow
+        tint = np.ones(3)
+        if glow.texture:
+            tint = np.load(BytesIO(self._export_context.inputs[glow.texture.file]))["rgb"].mean(
+                (0, 1)
+            )
+        light = lamp_for(glow, faces.mesh(), tint, self._light_size, self._piece)
+        if light is glow:
+            self._export_context.warn(
+                f'"{glow.object}" reaches around the piece, so it glows at its full size.'
+            )
+        return light
 
     def _note_what_is_left_out(self, evaluated: Any) -> None:
         kinds = _RAY_KINDS[:1] if evaluated.type == "LIGHT" else _RAY_KINDS

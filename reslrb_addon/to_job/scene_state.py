@@ -73,13 +73,25 @@ def _form(each: Any) -> list[object]:
         facts += [each.original.type, getattr(data, "body", None), data.extrude, data.bevel_depth]
         facts += [p.co[:] for line in data.splines for p in (*line.points, *line.bezier_points)]
     for modifier in (m for m in each.modifiers if m not in results.find(each, results.BAKE)):
-        facts += [modifier.show_render, _settings(modifier, bpy.types.Modifier)]
+        # A relief that is hidden from the camera is traced all the same.
+        is_traced = modifier.show_render or (
+            bpy.context.scene.reslrb.hide_relief and modifier in results.find(each, results.SHAPE)
+        )
+        facts += [is_traced, _settings(modifier, bpy.types.Modifier)]
         if modifier.type == "NODES":
-            facts += [value for value in modifier.values() if isinstance(value, float)]
+            facts += _node_inputs(modifier)
     for group in (modifier.node_group for modifier in results.find(each, results.SHAPE)):
         facts.append(zlib.crc32(group.original[results.SHAPE]["fitted"]))
         facts += [group.nodes[RELIEF].outputs[0].default_value] if RELIEF in group.nodes else []
     return facts
+
+
+def _node_inputs(modifier: Any) -> list[object]:
+    if not hasattr(modifier, "properties"):  # Before Blender 5.3, they are custom properties.
+        return [value for value in modifier.values() if isinstance(value, float)]
+    inputs = modifier.properties and modifier.properties.inputs
+    names = [each.identifier for each in inputs.bl_rna.properties][2:] if inputs else []
+    return [_settings(getattr(inputs, name), bpy.types.ID) for name in names]
 
 
 def _looks(each: Any) -> list[str]:

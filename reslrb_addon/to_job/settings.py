@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...reslrb_core.errors import ReslrbError
-from ...reslrb_core.job.limits import NAMES, PRESETS, Limits
+from ...reslrb_core.job.limits import DEFAULT_POLISH, NAMES, PRESETS, Limits
 from ...reslrb_core.job.materials import checked_abbe
 
 SURFACES = ("MESH", "CURVE", "FONT")
@@ -29,7 +29,20 @@ def target_entries(scene: Any) -> list[Any]:
 
 
 def polish_of(scene: Any) -> float:
-    return _as_typed(scene.reslrb.polish)
+    return DEFAULT_POLISH if has_earlier_polish(scene.reslrb) else _as_typed(scene.reslrb.polish)
+
+
+def has_earlier_polish(settings: Any) -> bool:
+    """Whether an earlier release stored them, and left the polish at the default that it had.
+
+    Choosing any of these sets the polish now, so that it is stored.
+    """
+    is_in_use = settings.shaper or settings.receiver or settings.target or settings.text
+    return bool(is_in_use) and not settings.is_property_set("polish")
+
+
+def strength_of(scene: Any) -> float:
+    return _as_typed(scene.reslrb.picture_strength)
 
 
 def abbe_of(scene: Any) -> float:

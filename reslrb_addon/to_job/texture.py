@@ -4,25 +4,28 @@ import math
 from typing import Any
 
 import numpy as np
-from mathutils import Color, Euler, Matrix
+from mathutils import Euler, Matrix
 
 from ...reslrb_core.job.materials import WHITE, Texture, Vector
 from ...reslrb_core.storage import files
 from .context import ExportContext
 from .nodes import Node
 from .picture import read_pixels
+from .working_space import from_rec709, from_srgb
 
 _MOST_TEXELS_ACROSS = 1024
 _WRAPS: dict[str, Any] = {"REPEAT": "repeat", "MIRROR": "mirror"}
-_LINEAR_SPACES = ("Non-Color", "Linear", "Linear Rec.709", "scene_linear")
+_AS_THEY_ARE, _REC709 = ("Non-Color", "scene_linear"), ("Linear", "Linear Rec.709")
 
 
 def export_color(
-    shader: Node, key: str, owner: str, export_context: ExportContext, exponent: float = 1
+    shader: Node, key: str | int, owner: str, export_context: ExportContext, exponent: float = 1
 ) -> tuple[Vector, Texture | None]:
     """The input to the power of `exponent`. With a texture, the colour is white."""
     source = shader.source(key)
     if source and source.type in ("TEX_IMAGE", "TEX_ENVIRONMENT") and source.output == "Color":
+        if not export_context.has_images:
+            return WHITE, None
         rgb = _linear_pixels(source.node.image, owner, export_context)
         if rgb is not None:
             return WHITE, _texture(source, rgb**exponent, owner, export_context)
@@ -74,13 +77,14 @@ def _linear_pixels(image: Any, owner: str, export_context: ExportContext) -> np.
         return None
     rgb, space = np.maximum(rgba[..., :3], 0), image.colorspace_settings.name
     # Blender has made floats linear already.
-    if not image.is_float and space not in _LINEAR_SPACES:
+    if not image.is_float and space in _REC709:
+        rgb = from_rec709(rgb)
+    elif not image.is_float and space not in _AS_THEY_ARE:
         if space != "sRGB":
             export_context.warn(
                 f'"{owner}": the image "{image.name}" is read as sRGB, not as {space}.'
             )
-        curve = [Color([level / 255] * 3).from_srgb_to_scene_linear().r for level in range(256)]
-        rgb = np.array(curve, np.float32)[np.round(rgb * 255).astype(np.uint8)]
+        rgb = from_srgb(rgb)
     for _ in range(2):
         block = math.ceil(len(rgb) / _MOST_TEXELS_ACROSS)
         rgb = rgb[: len(rgb) // block * block].reshape(-1, block, *rgb.shape[1:]).mean(axis=1)

@@ -5,10 +5,30 @@ from typing import Any
 import numpy as np
 
 from ...reslrb_core.errors import ReslrbError
-from ...reslrb_core.job.description import InCamera, OnReceiver, Picture, Placement
+from ...reslrb_core.job.description import Camera, InCamera, OnReceiver, Picture, Placement
+from ..arrays import triple
 from .context import ExportContext
 from .painted import painted
 from .settings import frame_of, optional
+
+# In widths of its view. From there an orthographic camera is as good as one with a perspective.
+_FAR_BACK = 100
+
+
+def export_camera(scene: Any, to_job: np.ndarray) -> Camera | None:
+    """That of the shot. None for a panorama, which sees everything."""
+    camera = scene.camera
+    if not (camera and camera.type == "CAMERA" and camera.data.type in ("PERSP", "ORTHO")):
+        return None
+    pose = to_job @ np.array(camera.matrix_world.normalized())
+    corners = np.array(camera.data.view_frame(scene=scene))
+    (right, up, back, eye), (width, height, _) = pose[:3].T, np.ptp(corners, axis=0)
+    if not np.cross(right, up).any():
+        return None
+    centre = eye + pose[:3, :3] @ corners.mean(axis=0)
+    if camera.data.type == "ORTHO":
+        eye = centre + back * width * _FAR_BACK
+    return Camera(triple(eye), _placement(centre, right * width, up), float(height / width))
 
 
 def export_view(

@@ -15,6 +15,7 @@ from . import (
 from .panel import RESLRB_PT_material, RESLRB_PT_more, RESLRB_PT_optimize, RESLRB_PT_workshop
 from .properties import ReslrbSettings, ReslrbShaper, ReslrbTarget
 from .state import state
+from .upgrade import upgrade_file
 
 _CLASSES = (
     ReslrbShaper,
@@ -65,26 +66,42 @@ def _enter_file(*_: object) -> None:
     state.look_for_stopped_run()
 
 
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def _forget_outcome(*_: object) -> None:
+    """What the panel says of the last result may no longer be true."""
+    if not (state.run or state.offer):
+        state.reset()
+
+
+_HANDLERS = (
+    ("load_pre", _leave_file),
+    ("load_post", _enter_file),
+    ("load_post", upgrade_file),
+    ("undo_post", _forget_outcome),
+    ("redo_post", _forget_outcome),
+    ("depsgraph_update_post", bake.keep_in_materials),
+)
+
+
 def register() -> None:
     for each in _CLASSES:
         bpy.utils.register_class(each)
     bpy.types.Scene.reslrb = bpy.props.PointerProperty(type=ReslrbSettings)  # type: ignore[attr-defined, func-returns-value]
-    bpy.app.handlers.load_pre.append(_leave_file)
-    bpy.app.handlers.load_post.append(_enter_file)
-    bpy.app.handlers.depsgraph_update_post.append(bake.keep_in_materials)
+    for event, handler in _HANDLERS:
+        getattr(bpy.app.handlers, event).append(handler)
+    # For a file that is open already. Blender shows no data while an add-on registers.
+    bpy.app.timers.register(upgrade_file)
 
 
 def unregister() -> None:
     state.reset()
     preferences.device.forget()
     picture.thumbnail.forget()
-    for timer in filter(
-        bpy.app.timers.is_registered, (preferences.poll_device, picture.poll_thumbnail)
-    ):
+    timers = (preferences.poll_device, picture.poll_thumbnail, upgrade_file)
+    for timer in filter(bpy.app.timers.is_registered, timers):
         bpy.app.timers.unregister(timer)
-    bpy.app.handlers.load_pre.remove(_leave_file)
-    bpy.app.handlers.load_post.remove(_enter_file)
-    bpy.app.handlers.depsgraph_update_post.remove(bake.keep_in_materials)
+    for event, handler in _HANDLERS:
+        getattr(bpy.app.handlers, event).remove(handler)
     del bpy.types.Scene.reslrb  # type: ignore[attr-defined]
     for each in reversed(_CLASSES):
         bpy.utils.unregister_class(each)

@@ -12,8 +12,10 @@ from ..runs.bake import BakeRun
 from ..runs.bake_frames import unfinished_folder
 from ..runs.run import Run
 from ..stored.bake import STRENGTH, bakes_of, first_release_bakes
+from ..stored.shape import reliefs_shown
 from ..to_job.scene_state import why_outdated
 from .notes import note
+from .notices import shape_notices
 from .run_operators import Starting, areas
 
 
@@ -29,13 +31,19 @@ class RESLRB_OT_bake(Starting):
     )
 
     def new_run(self, context: Any) -> Run:
-        return BakeRun(context, self.animation)
+        run = BakeRun(context, self.animation)
+        if context.scene.reslrb.hide_relief:
+            with reliefs_shown(context.scene, "show_viewport"):
+                run.warnings += shape_notices(context)
+        return run
 
     def show_result(self, context: Any) -> None:
-        """Solid shading would hide the bake that was just asked for."""
-        for area in areas(context):
-            if area.type == "VIEW_3D" and area.spaces.active.shading.type == "SOLID":
-                area.spaces.active.shading.type = "MATERIAL"
+        """Solid shading would hide the bake that was just asked for, and a studio's lights too."""
+        views = (area.spaces.active for area in areas(context) if area.type == "VIEW_3D")
+        for shading in (view.shading for view in views):
+            if shading.type in ("SOLID", "MATERIAL"):
+                shading.type = "MATERIAL"
+                shading.use_scene_lights = shading.use_scene_world = True
 
 
 def draw_bake(layout: Any, context: Any) -> None:

@@ -12,8 +12,7 @@ from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.limits import NO_LIMITS, PRESETS, Preset, preset_named
 from ...reslrb_core.job.materials import Glass, Metal
 from ..apply.shape import match_material
-from ..to_job.context import ExportContext
-from ..to_job.material import export_material
+from ..to_job.material import glance_at
 from ..to_job.settings import changeable, limits_of, polish_of
 from .run_operators import fail
 
@@ -78,7 +77,7 @@ class RESLRB_OT_use_preset(bpy.types.Operator):
 def _set_index(shaper: Any, preset_name: str) -> None:
     """Refuses a preset for glass on a mirror, and the reverse."""
     slots = shaper.material_slots
-    kinds = [type(export_material(slot.material, ExportContext()).material) for slot in slots]
+    kinds = [type(glance_at(slot.material).material) for slot in slots]
     ior = preset_named(preset_name, Metal in kinds and Glass not in kinds).ior
     for slot in (slot for slot, kind in zip(slots, kinds, strict=True) if kind is Glass):
         if any(abs(each.default_value - ior) > 1e-6 for each in _indices(slot.material)):

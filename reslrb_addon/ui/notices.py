@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..stored import results
 from ..stored.shape import StoredShape
 from ..to_job.settings import shaper_entries
 from ..units import length_text, millimetres_per_unit
@@ -12,12 +13,15 @@ _SAME_SIZE = 0.002
 
 
 def shape_notices(context: Any) -> list[str]:
+    """None of a relief that the viewport does not show, and so does not evaluate."""
     shapes = (StoredShape.of(entry.shaper) for entry in shaper_entries(context.scene))
     return [notice for each in filter(None, shapes) if (notice := _notice(each, context))]
 
 
 def _notice(stored: StoredShape, context: Any) -> str | None:
     scene, name, depsgraph = context.scene, stored.shaper.name, context.evaluated_depsgraph_get()
+    if not all(each.show_viewport for each in results.find(stored.shaper, results.SHAPE)):
+        return None
     if stored.is_out_of_date(depsgraph):
         return (
             f'The shape of "{name}" is out of date: its mesh or a modifier has changed since the '

@@ -53,6 +53,10 @@ class RESLRB_PT_more(_InSidebar):
             form.prop(settings, "instances")
         form.prop(settings, "resolution")
         form.prop(settings, "abbe")
+        liberties = form.column()
+        liberties.use_property_split = False
+        liberties.prop(settings, "light_size")
+        liberties.prop(settings, "hide_relief")
         for index, entry in enumerate(settings.more_shapers):
             box = _removable(form, "more_shapers", f"Piece {index + 2}", index)
             box.prop(entry, "shaper")
@@ -130,6 +134,8 @@ def _settings(form: Any, context: Any) -> None:
     form.prop(settings, "shaper")
     _target(form, settings, 0)
     draw_thumbnail(form, context)
+    if "SHAPE" in settings.free:
+        form.prop(settings, "picture_strength")
     form.prop(settings, "quality")
     _labelled(form, "Change").prop(settings, "free")
 

@@ -16,8 +16,8 @@ from bpy.props import (
 )
 
 from ...reslrb_core.job.description import MOST_INSTANCES, MOST_RESOLUTION
-from ...reslrb_core.job.limits import DEFAULT_POLISH
 from ..create.frame import show_target
+from ..stored.shape import show_reliefs
 from ..to_job.settings import SURFACES
 
 
@@ -38,13 +38,26 @@ def _limit(name: str, description: str, most: float = 1e5) -> Any:
     return FloatProperty(name=name, description=f"{description}. Zero is no limit", min=0, max=most)
 
 
+def _store_polish(entry: Any, _: object = None) -> None:
+    """A polish that is not stored stands for the default of earlier releases."""
+    settings = entry.id_data.reslrb
+    if not settings.is_property_set("polish"):
+        settings.polish = 0
+
+
+def _hide_relief(settings: Any, _: object) -> None:
+    show_reliefs(settings.id_data, not settings.hide_relief)
+
+
 def _choose_image(entry: Any, _: object) -> None:
+    _store_polish(entry)
     if entry.target and entry.text:
         entry.text = ""
     show_target(entry)
 
 
 def _choose_text(entry: Any, _: object) -> None:
+    _store_polish(entry)
     if entry.text and entry.target:
         entry.target = None
     show_target(entry)
@@ -52,7 +65,10 @@ def _choose_text(entry: Any, _: object) -> None:
 
 class _Shaper:
     shaper: _object(
-        SURFACES, "Piece", "The glass, metal or water whose light is to paint the picture"
+        SURFACES,
+        "Piece",
+        "The glass, metal or water whose light is to paint the picture",
+        update=_store_polish,
     )
     side: EnumProperty(
         name="Side",
@@ -69,7 +85,12 @@ class _Shaper:
 
 
 class _Target:
-    receiver: _object(SURFACES, "Receiver", "The wall, floor or table that the picture falls on")
+    receiver: _object(
+        SURFACES,
+        "Receiver",
+        "The wall, floor or table that the picture falls on",
+        update=_store_polish,
+    )
     receiver_collection: PointerProperty(
         name="Collection",
         description="Several objects that the picture falls on, such as a floor and its walls",
@@ -142,10 +163,35 @@ class ReslrbSettings(_Shaper, _Target, bpy.types.PropertyGroup):
         name="Polish (mm)",
         description="Over what distance polishing will smooth the real piece. "
         "Zero is for a piece that is only rendered",
-        default=DEFAULT_POLISH,
         min=0,
         soft_max=2,
         step=5,
+    )
+    picture_strength: FloatProperty(
+        name="Picture strength",
+        description="From 0, the piece as you modelled it, to 1, the most picture that the limits "
+        "allow. In between, the picture lies lightly over the natural caustic",
+        default=1,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+    )
+    hide_relief: BoolProperty(
+        name="Hide the relief",
+        description="The camera sees the piece as you modelled it, while its caustic is that of "
+        "the shaped one. For a piece that is only rendered",
+        options=set(),
+        update=_hide_relief,
+    )
+    light_size: FloatProperty(
+        name="Light size for the caustic",
+        description="Trace each light at this share of its size, with the same power. It goes on "
+        "lighting the set at its full size. For a piece that is only rendered",
+        default=1,
+        min=0,
+        max=1,
+        precision=3,
+        subtype="FACTOR",
     )
     abbe: FloatProperty(
         name="Dispersion",

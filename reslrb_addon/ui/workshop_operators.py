@@ -17,7 +17,7 @@ from ...reslrb_core.fabrication.options import MOST_SHRINKAGE, ExportOptions
 from ...reslrb_core.job.description import DesignJob
 from ..runs.installation import check_installation
 from ..runs.run import Outcome, chosen_device
-from ..stored.shape import StoredShape, present_shape
+from ..stored.shape import StoredShape, present_shape, reliefs_shown
 from ..to_job.jobs import design_job
 from ..to_job.settings import required, shaper_entries
 from .notices import shape_notices
@@ -131,7 +131,8 @@ class RESLRB_OT_export(bpy.types.Operator):
             return fail(self, error)
         text = " ".join(f'Wrote "{each.path.name}". {" ".join(each.notes)}' for each in written)
         state.outcome, state.error = Outcome(text.strip(), path.parent), ""
-        state.warnings = shape_notices(context)
+        with reliefs_shown(context.scene, "show_viewport"):
+            state.warnings = shape_notices(context)
         for notice in state.warnings:
             self.report({"WARNING"}, notice)
         self.report({"INFO"}, state.outcome.text)

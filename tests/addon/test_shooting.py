@@ -16,6 +16,12 @@ def test_each_setup_has_its_true_size_and_a_scene_of_its_own(blender):
         assert found["settings"] == ["final", 0, True] and found["warnings"] == []
 
 
+@pytest.mark.parametrize("name", ["TUMBLER", "WHISKY", "BOTTLE"])
+def test_a_vessels_camera_shows_it_and_its_light_whole(blender, name):
+    low, high = blender("shooting.framing", name)
+    assert min(low) > 0.04 and max(high) < 0.96 and high[1] - low[1] > 0.7, (low, high)
+
+
 def test_a_reveal_starts_elsewhere_and_ends_in_the_designed_pose(blender):
     found = blender("shooting.reveals")
     for motion, answer in found["motions"].items():
@@ -56,7 +62,7 @@ def test_a_text_or_a_drawing_is_shown_and_framed_as_it_will_be_painted(blender, 
 def test_lengths_in_messages_are_in_the_scenes_units(blender):
     texts = ['3.01e+03 mm from "Lens 50 mm"', "50.8 x 1,270 mm, or 0.254 mm. 3 degrees"]
     assert blender("shooting.messages", *texts) == {
-        "METERS": ['3.01 m from "Lens 50 mm"', "0.0508 x 1.27 m, or 0.000254 m. 3 degrees"],
+        "METERS": ['3.01 m from "Lens 50 mm"', "0.0508 x 1.27 m, or 0.254 mm. 3 degrees"],
         "ADAPTIVE": ['3.01 m from "Lens 50 mm"', "0.0508 x 1.27 m, or 0.254 mm. 3 degrees"],
         "INCHES": ['119 in from "Lens 50 mm"', "2 x 50 in, or 0.01 in. 3 degrees"],
     }

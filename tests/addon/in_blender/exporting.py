@@ -6,6 +6,8 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+import changing
+import commissions
 import studio
 
 OPS = bpy.ops
@@ -166,3 +168,77 @@ def setup_beside_the_default_cube():
     OPS.reslrb.add_setup()
     slab = bpy.context.scene.reslrb.shaper
     return {"size": slab.dimensions[:], "height": slab.location.z}
+
+
+def polishes(stored, path):
+    def now():
+        scene = bpy.context.scene
+        return [studio.module("reslrb_addon.ui.made_for").made_for(scene), scene.reslrb.polish]
+
+    OPS.wm.read_homefile(use_empty=True)
+    answers = {"new": now()}
+    OPS.reslrb.add_setup()
+    OPS.wm.save_as_mainfile(filepath=path)
+    OPS.wm.open_mainfile(filepath=path)
+    answers["saved and opened"] = now()
+    OPS.wm.open_mainfile(filepath=stored)
+    return answers | {"stored": [round(now()[1], 6), studio.exported_design().job.polish]}
+
+
+def shots():
+    settings, scene = studio.new_setup(), bpy.context.scene
+    jobs, camera = {"at first": asdict(studio.exported_design().job)}, scene.camera
+    for frame, settings.picture_strength in ((1, 0), (3, 1)):
+        settings.keyframe_insert("picture_strength", frame=frame)
+    scene.frame_set(2)
+    camera.location, camera.rotation_euler, camera.data.lens = (0, -1, 0), studio.UPRIGHT, 72
+    for camera.data.type in ("PERSP", "ORTHO"):
+        jobs[camera.data.type] = asdict(studio.exported_design().job)
+    scene.camera = None
+    return jobs | {"no camera": asdict(studio.exported_design().job)}
+
+
+def light_sizes():
+    settings = studio.new_setup()
+    bpy.data.lights["Sun"].angle = 0.2
+    commissions.light("POINT", (1, -1, 0), (0, 0, 0), 5, shadow_soft_size=0.1)
+    commissions.light("AREA", (-1, -1, 0), (0, 0, 0), 5, size=0.4)
+    commissions.light("AREA", (0, -1, 1), (0, 0, 0), 5, size=0.4, spread=0.1)
+    bpy.context.object.name = "Beam"
+    softbox = commissions.plane("Softbox", 0.2)
+    softbox.location.z = 2
+    studio.paint(softbox, "ShaderNodeEmission", Strength=3)
+    found = {}
+    for key, settings.light_size in (("full", 1), ("small", 0.1)):
+        export = studio.exported_design()
+        found[key] = {each.name: asdict(each) for each in export.job.lights}
+    return found | {"warnings": export.export_context.warnings}
+
+
+def hidden_relief():
+    piece, _ = changing.pane()
+    settings = bpy.context.scene.reslrb
+
+    def now():
+        export = studio.module("reslrb_addon.to_job.bake").trace_job(bpy.context, 1)
+        traced = studio.exported_arrays(export, export.job.object_named(piece.name).mesh)
+        return {
+            "seen": len(studio.solid_of(piece)["vertices"]),
+            "rendered": piece.modifiers[-1].show_render,
+            "traced": len(traced["vertices"]),
+        }
+
+    def design():
+        shape, to_object = studio.module("reslrb_addon.stored.shape").present_shape(piece, "test")
+        return shape, np.array(piece.matrix_world) @ to_object
+
+    found, (shape, to_world) = {"shown": now()}, design()
+    settings.hide_relief = True
+    found["hidden"] = now()
+    OPS.object.transform_apply()
+    found["kept its place"] = np.allclose(design()[1], to_world, atol=1e-5)
+    to_job = np.linalg.inv(to_world) @ np.array(piece.matrix_world)
+    studio.module("reslrb_addon.apply.shape").apply_shape(piece, shape, to_job)
+    found["fitted again"] = now()
+    settings.hide_relief = False
+    return found | {"shown again": now()}

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+from bpy_extras.object_utils import world_to_camera_view
+from mathutils import Vector
 
 import changing
 import studio
@@ -16,7 +18,7 @@ OPS = bpy.ops
 def setups():
     """Each is added to an empty scene in centimetres, and then beside the default cube."""
     answers = {}
-    for name in ("WINDOW", "PENDANT", "MIRROR", "TUMBLER", "POOL"):
+    for name in ("WINDOW", "PENDANT", "MIRROR", "TUMBLER", "POOL", "WHISKY", "BOTTLE"):
         jobs = []
         for is_empty in (True, False):
             OPS.wm.read_homefile(use_empty=is_empty)
@@ -26,7 +28,10 @@ def setups():
             export = studio.exported_design()
             light = export.job.lights[0]
             size = np.ptp(studio.solid_of(bpy.context.scene.reslrb.shaper)["vertices"], axis=0)
-            jobs.append([*size * bpy.context.scene.unit_settings.scale_length, *light.color()])
+            size *= bpy.context.scene.unit_settings.scale_length
+            materials = (material for each in export.job.objects for material in each.materials)
+            absorbed = sum(sum(getattr(each, "absorption", ())) for each in materials)
+            jobs.append([*size, *light.color(), absorbed])
         answers[name] = {
             "sizes and lights": jobs,
             "left alone": sorted(first.objects.keys()),
@@ -34,6 +39,20 @@ def setups():
             "warnings": export.export_context.warnings,
         }
     return answers
+
+
+def framing(name):
+    """Where the camera sees a vessel and its shadow on the table. The view reaches from 0 to 1."""
+    OPS.wm.read_homefile(use_empty=True)
+    OPS.reslrb.add_setup(setup=name)
+    scene = bpy.context.scene
+    points = studio.solid_of(scene.reslrb.shaper)["vertices"] / 1000
+    (lamp,) = (each for each in scene.objects if each.type == "LIGHT")
+    _, _, back, place = np.array(lamp.matrix_world)[:3].T
+    ways = back[None] if lamp.data.type == "SUN" else place - points
+    shadow = points - ways * points[:, 2:] / ways[:, 2:]
+    seen = [world_to_camera_view(scene, scene.camera, Vector(p))[:2] for p in (*points, *shadow)]
+    return np.min(seen, axis=0), np.max(seen, axis=0)
 
 
 def reveals():
