@@ -111,8 +111,8 @@ def _holds(folder: JobFolder, job: DesignJob, inputs: dict[str, bytes]) -> bool:
 
 
 def _nameless(job: DesignJob) -> DesignJob:
-    """Names and warnings do not change a design."""
+    """Names, warnings and a layer height do not change a design."""
     targets = (
         replace(t, picture=Picture(t.picture.file, "", t.picture.invert)) for t in job.targets
     )
-    return replace(job, targets=tuple(targets), warnings=())
+    return replace(job, targets=tuple(targets), warnings=(), layer_height=None)

@@ -124,7 +124,9 @@ def design(
     diagnostics.on_making(problem.work, measures, warn)
     frame = problem.targets[0].frame.placement
     parts = tuple(part_of(work, name, shapes.get(name), pose, frame) for name in work.names)
-    facts = Facts(parts, tuple(settings), job.limits, problem.work.polish, tuple(warnings))
+    facts = Facts(
+        parts, tuple(settings), job.limits, work.polish, tuple(warnings), job.layer_height
+    )
     worst = int(np.argmin([each.likeness()[0] for each in evaluations]))
     verdict, frames = verdict_on(evaluations[worst]), (t.frame.placement for t in problem.targets)
     advice = advice_after(problem.targets[worst], verdict)

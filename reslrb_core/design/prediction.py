@@ -53,7 +53,7 @@ def predict(job: DesignJob, folder: JobFolder, fitted: Sequence[Fitted]) -> Desi
     verdict = verdict_on(seen[worst])
     return Design(
         *(list(fitted), seen, Measures.of(*shapes.values())),
-        Facts(parts, settings, job.limits, work.polish, tuple(warnings)),
+        Facts(parts, settings, job.limits, work.polish, tuple(warnings), job.layer_height),
         *(sum(lost for _, lost in traced), frames, seen[worst], verdict),
         advice_after(problem.targets[worst], verdict),
     )

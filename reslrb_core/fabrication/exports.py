@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,8 @@ from .detail import coarsened, needed_share, smoothed
 from .mould import Body, mould_of
 from .options import ExportOptions
 from .sizing import Sized, within_limits
+
+_DRAFT = "This is a draft. To have it made, design it again at standard or final quality."
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,9 @@ def export_folder(
         return Scene(job, {n: files.read(folder.input_file(n)) for n in job.input_files()}, device)
 
     name = ("mould" if options.negative else "piece") + options.exporter.suffixes[0]
-    return export_pieces(pieces, out or folder.path / name, options, scene)
+    exported = export_pieces(pieces, out or folder.path / name, options, scene)
+    cautions = (_DRAFT,) if job.quality == "draft" else ()
+    return [replace(each, notes=each.notes + cautions) for each in exported]
 
 
 def export_pieces(

@@ -12,7 +12,7 @@ from typing import Literal, get_args
 
 from ..errors import ReslrbError
 from .lights import Glow, Light
-from .limits import NO_LIMITS, Limits, checked_polish
+from .limits import NO_LIMITS, Limits, checked_layer_height, checked_polish
 from .materials import Glass, Learnt, Material, Vector, casts_caustics, checked_abbe, file_of
 
 FORMAT = 1
@@ -202,6 +202,8 @@ class DesignJob(SceneJob):
     """The pixels along a picture's longer side. None takes what the scene and the picture allow."""
     sheet_abbe: float = 0.0
     """For glass without an Abbe number of its own: the sheet shows the fringes of this one."""
+    layer_height: float | None = None
+    """That of the printer, for the sheet. None is a piece that is milled."""
     strength: float = 1.0
     """Of the picture: from 0, the pieces as they were modelled, to all that the limits allow."""
     camera: Camera | None = None
@@ -219,6 +221,7 @@ class DesignJob(SceneJob):
         checked_resolution(self.resolution)
         checked_abbe(self.sheet_abbe)
         checked_strength(self.strength)
+        checked_layer_height(self.layer_height)
         if not 3 <= self.max_depth <= _GREATEST_DEPTH:
             raise ReslrbError(f'"max_depth" is {self.max_depth}. Use 3 to {_GREATEST_DEPTH}.')
         if not (isinstance(self.instances, int) and 1 <= self.instances <= MOST_INSTANCES):

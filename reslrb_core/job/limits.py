@@ -60,6 +60,7 @@ class Limits:
 NO_LIMITS = Limits()
 
 DEFAULT_POLISH = 0.2
+_THICKEST_LAYER = 1
 
 
 def checked_polish(polish: object) -> float:
@@ -67,6 +68,14 @@ def checked_polish(polish: object) -> float:
         return float(polish)
     raise ReslrbError(
         f"The polish is {polish!r}. Use a number of millimetres, or 0 for a piece to be rendered."
+    )
+
+
+def checked_layer_height(height: float | None) -> float | None:
+    if height is None or 0 < height <= _THICKEST_LAYER:
+        return height
+    raise ReslrbError(
+        f"The layer height is {height:g} mm. Use one above 0 and up to {_THICKEST_LAYER} mm."
     )
 
 
@@ -79,6 +88,8 @@ class Preset:
     """An estimate for the process: we know of no measurement on a caustic piece."""
     abbe: float = 0.0
     """Typical of the material."""
+    layer_height: float | None = None
+    """Of a process that prints."""
 
 
 PRESETS = {
@@ -86,7 +97,9 @@ PRESETS = {
         1.49, Limits(cutter_radius=3.175, min_thickness=5, max_slope=35), 0.2, 57
     ),
     # It is polished by hand, which cannot follow a tighter hollow.
-    "printed-resin": Preset(1.52, Limits(cutter_radius=1, min_thickness=3, max_slope=45), 0.5, 50),
+    "printed-resin": Preset(
+        1.52, Limits(cutter_radius=1, min_thickness=3, max_slope=45), 0.5, 50, layer_height=0.05
+    ),
     # From a mould that is taken off a milled master.
     "cast-resin": Preset(1.53, Limits(cutter_radius=3.175, min_thickness=6, max_slope=30), 0.2, 50),
     "polished-metal": Preset(None, Limits(cutter_radius=6, min_thickness=3, max_slope=15), 0.3),

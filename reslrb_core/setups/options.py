@@ -11,7 +11,7 @@ from ..geometry.numbers import plain
 from ..geometry.polygons import Loops, prism
 from ..geometry.relief import Relief
 from ..job.description import DesignJob, FreeShape, OnReceiver, checked_resolution, checked_strength
-from ..job.limits import NAMES, Preset, checked_polish, preset_named
+from ..job.limits import NAMES, Preset, checked_layer_height, checked_polish, preset_named
 from .framing import Framing
 from .jobs import job_of
 from .mesh_import import Placed, place
@@ -30,7 +30,7 @@ class DesignOptions:
     settings: DesignSettings
     setup: Setup
     workshop: Preset
-    """The preset, with the limits and the polish that were given in the place of its own."""
+    """The preset, with what was given in the place of its own."""
     framing: Framing
     outline: Loops | None
     """From a file, at its final size."""
@@ -91,6 +91,7 @@ class DesignOptions:
             limits=self.workshop.limits,
             polish=self.workshop.polish,
             sheet_abbe=self.workshop.abbe,
+            layer_height=self.workshop.layer_height,
             warnings=self.warnings,
         ), inputs
 
@@ -132,7 +133,8 @@ def _workshop(settings: DesignSettings) -> Preset:
         if given["min_thickness"] is None and preset.limits.min_thickness is None:
             given["min_thickness"] = round(_LEAST_SHARE_OF_STOCK * stock, 6)
     polish = preset.polish if settings.polish is None else checked_polish(settings.polish)
-    return replace(preset, limits=preset.limits.changed(**given), polish=polish)
+    layer = checked_layer_height(settings.layer_height) or preset.layer_height
+    return replace(preset, limits=preset.limits.changed(**given), polish=polish, layer_height=layer)
 
 
 def _check_stock(settings: DesignSettings) -> None:

@@ -115,6 +115,7 @@ class WorkshopSettings:
 
     preset: ChoiceFlag = choice("sets all of these, and the index", PRESETS)
     polish: LengthFlag = length(_POLISH)
+    layer_height: LengthFlag = length("of a printer, for the sheet (none: the piece is milled)")
     cutter_radius: LengthFlag = length("no hollow is tighter")
     max_relief: LengthFlag = length("from the lowest to the highest point of the face")
     min_thickness: LengthFlag = length("the piece is nowhere thinner")

@@ -10,13 +10,16 @@ from ..geometry.numbers import plain
 from .facts import Part, Setting
 
 _WIDTH, _MOST_HEIGHT, _BORDER = 760, 300, 55
+# The room that a wide letter and a line take, in the sheet's type of 14 pixels.
+_LETTER, _LINE = 9, 18
 
 
 def drawing(parts: Sequence[Part], scene: Setting) -> str:
     size = float(np.ptp(parts[0].corners, axis=0).max())
-    light = -scene.onward * (
-        scene.light_distance if np.isfinite(scene.light_distance) else 1.5 * size
-    )
+    # The sun is drawn far enough from a small piece to be told apart from it.
+    sun_distance = max(1.5 * size, 0.6 * float(np.linalg.norm(scene.centre)))
+    is_lamp = np.isfinite(scene.light_distance)
+    light = -scene.onward * (scene.light_distance if is_lamp else sun_distance)
     # The piece's axis runs across the page. Up it goes whatever leans away from that axis most.
     leans = np.array([light, scene.centre, scene.normal * size, (0, 1e-3 * size, 0)]) * (1, 1, 0)
     axes = np.array([(0, 0, 1), -normalized(max(leans, key=np.linalg.norm))])
@@ -37,16 +40,22 @@ def drawing(parts: Sequence[Part], scene: Setting) -> str:
         (x1, y1), (x2, y2) = at(start), at(end)
         return f'<line class="{kind}" x1="{x1}" y1="{y1}" x2="{x2}" y2="{y2}"/>'
 
+    labels: list[tuple[float, float, str]] = []
+
     def label(point: np.ndarray, text: str, lift: float) -> str:
-        x, y = at(point)
-        return f'<text x="{x}" y="{y - lift:.1f}">{escape(text)}</text>'
+        """It moves a line at a time the way that it is lifted, until it is clear of the others."""
+        (x, y), half = at(point) - (0, lift), _LETTER * len(text) / 2
+        x = min(max(x, half), _WIDTH - half)
+        while any(
+            abs(x - other_x) < half + _LETTER * len(other) / 2 and abs(y - other_y) < _LINE - 1
+            for other_x, other_y, other in labels
+        ):
+            y -= np.sign(lift) * _LINE
+        labels.append((x, y, text))
+        return f'<text x="{x:.1f}" y="{y:.1f}">{escape(text)}</text>'
 
     back, lamp, middle = np.zeros(2), axes @ light, axes @ scene.centre
-    from_light = (
-        f"{plain(scene.light_distance, 4)} mm"
-        if np.isfinite(scene.light_distance)
-        else "any distance"
-    )
+    from_light = f"{plain(scene.light_distance, 4)} mm" if is_lamp else "any distance"
     marks = [line(lamp, back, "ray"), line(back, middle, "ray"), line(wall[0], wall[1], "wall")]
     for part, (low, high) in zip(parts, boxes, strict=True):
         (x, y), (width, length) = at(low), np.round((high - low) * scale, 1)
@@ -64,4 +73,7 @@ def drawing(parts: Sequence[Part], scene: Setting) -> str:
         label(middle / 2, f"{plain(float(np.linalg.norm(scene.centre)), 4)} mm", 8),
     ]
     title = "<title>The light, the piece and the wall</title>"
-    return f'<svg viewBox="0 0 {_WIDTH} {height:.0f}" role="img">{title}{"".join(marks)}</svg>'
+    top = min(0, *(y - _LINE for _, y, _ in labels))
+    bottom = max(height, *(y + _LINE / 2 for _, y, _ in labels))
+    box = f"0 {top:.0f} {_WIDTH} {bottom - top:.0f}"
+    return f'<svg viewBox="{box}" role="img">{title}{"".join(marks)}</svg>'

@@ -76,3 +76,5 @@ class Facts:
     limits: Limits
     polish: float
     warnings: tuple[str, ...]
+    layer_height: float | None = None
+    """Of the printer. None is a piece that is milled."""

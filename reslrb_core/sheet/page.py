@@ -15,7 +15,7 @@ from ..version import VERSION
 from .drawing import drawing
 from .facts import Facts, Part, Plan, Setting
 from .plan import plan_drawing
-from .rows import Rows, making_rows, part_rows, setting_rows
+from .rows import Rows, making_rows, part_rows, place_rows, setting_rows
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 780px; margin: 2em auto; padding: 0 1em }
@@ -115,8 +115,9 @@ def _prediction(scene: Setting, score_db: float) -> str:
 
 def _part(part: Part, facts: Facts) -> str:
     text = f"<section><h2>The piece: {escape(part.name)}</h2>{''.join(map(_plan, part.plans))}"
-    text += f"{_table(part_rows(part, facts.limits))}</section>"
-    if rows := making_rows(part, facts.limits, facts.polish):
+    place = {} if part is facts.parts[0] else place_rows(part, facts.parts[0])
+    text += f"{_table(part_rows(part, facts.limits) | place)}</section>"
+    if rows := making_rows(part, facts):
         text += f"<section><h2>Making it</h2>{_table(rows)}</section>"
     return text
 

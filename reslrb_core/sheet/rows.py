@@ -4,15 +4,18 @@ import math
 
 import numpy as np
 
+from ..geometry.measures import Measures
 from ..geometry.numbers import plain, sides
 from ..job.limits import NAMES, Limits
-from .facts import Part, Setting
+from .facts import Facts, Part, Setting
 from .machining import FinishingPass
 
 Rows = dict[str, str]
 
 # Less than this is rounding, in millimetres and in degrees.
 _NOTHING = 0.05
+# In degrees. On such a slope, the step of a layer is twice as wide as it is high.
+_LEAST_TERRACE_SLOPE = 30
 
 
 def part_rows(part: Part, limits: Limits) -> Rows:
@@ -35,30 +38,84 @@ def part_rows(part: Part, limits: Limits) -> Rows:
     return rows
 
 
-def making_rows(part: Part, limits: Limits, polish: float) -> Rows:
+def place_rows(part: Part, first: Part) -> Rows:
+    """Where a further piece lies. Its height counts from the first one's back, along its axis."""
+    (low, high), (first_low, first_high) = (
+        (each.corners.min(axis=0), each.corners.max(axis=0)) for each in (part, first)
+    )
+    aside = float(np.linalg.norm((low + high - first_low - first_high)[:2])) / 2
+    axis = f"{plain(aside, 4)} mm off" if aside > _NOTHING else "on"
+    side = "in front of" if low[2] + high[2] >= 0 else "behind"
+    nearest = max(low[2], -high[2], 0)
+    rows = {
+        "Place": f'Its middle is {axis} the axis of "{first.name}", and it starts '
+        f"{plain(round(nearest, 2), 4)} mm {side} that piece's back"
+    }
+    if (gap := np.maximum(low - first_high, first_low - high).max()) > _NOTHING:
+        rows["Gap"] = f'{plain(gap, 4)} mm from the outermost point of "{first.name}"'
+    return rows
+
+
+def making_rows(part: Part, facts: Facts) -> Rows:
     if not part.measures:
         return {}
-    stock = sides(np.ceil(part.size * 10 - _NOTHING) / 10)
-    rows = {"Stock": f"At least {stock}, and what clamping needs"}
-    if cut := FinishingPass.of(part.measures.tightest_hollow, limits.cutter_radius, polish):
-        rows["Cutter"] = (
-            f"A ball nose of {plain(2 * cut.radius, 4)} mm in diameter "
-            f"({plain(cut.radius, 4)} mm in radius), or a smaller one"
-        )
-        rows["Step-over"] = (
-            f"{plain(cut.step_over)} mm, which leaves a scallop of {plain(cut.scallop, 2)} mm "
-            "on level ground"
-        )
+    if facts.layer_height:
+        rows = _printing_rows(part, part.measures, facts.layer_height)
+        finish = "Wash and cure it. Sand off the layers and no more, then polish or coat it"
     else:
-        rows["Cutter"] = "No usual one fits its hollows. Design it again with a cutter radius"
+        rows = _milling_rows(part, part.measures, facts)
+        finish = "Sand off the scallops and no more, up to 1500 grit, then polish"
     both = " Both sides must be clear." if part.is_glass else ""
     rows["Finish"] = (
-        f"Sand off the scallops and no more, up to 1500 grit, then polish to a gloss.{both} The "
-        f"design allows for a rounding of {plain(polish)} mm, as a Gaussian's sigma, by estimate"
-        if polish
+        f"{finish} to a gloss.{both} The design allows for a rounding of {plain(facts.polish)} mm, "
+        "as a Gaussian's sigma, by estimate"
+        if facts.polish
         else "None is allowed for: the piece is designed to be rendered, and not to be made"
     )
     return rows
+
+
+def _milling_rows(part: Part, measures: Measures, facts: Facts) -> Rows:
+    stock = sides(np.ceil(part.size * 10 - _NOTHING) / 10)
+    rows = {"Stock": f"At least {stock}, and what clamping needs"}
+    width, length = sorted(part.size[:2])
+    cut = FinishingPass.of(
+        measures.tightest_hollow, facts.limits.cutter_radius, facts.polish, width
+    )
+    if not cut:
+        return rows | {
+            "Cutter": "No usual one fits its hollows. Design it again with a cutter radius"
+        }
+    rows["Cutter"] = (
+        f"A ball nose of {plain(2 * cut.radius, 4)} mm in diameter "
+        f"({plain(cut.radius, 4)} mm in radius), or a smaller one"
+    )
+    rows["Step-over"] = (
+        f"{plain(cut.step_over)} mm, which leaves a scallop of {plain(cut.scallop, 2)} mm on level "
+        f"ground, and takes up to {plain(width * length / cut.step_over / 1000, 2)} m of tool path"
+    )
+    if cut.step_over > facts.polish > 0:
+        rows["Step-over"] += ". The polish alone leaves such ridges, so sand them off with a block"
+    return rows
+
+
+def _printing_rows(part: Part, measures: Measures, layer: float) -> Rows:
+    """A layer leaves a terrace that is the wider, the more level the face lies in the printer."""
+    tilt = min(math.ceil((measures.steepest_slope + _LEAST_TERRACE_SLOPE) / 5) * 5, 90)
+    if any(plan.is_displaced for plan in part.plans):
+        stance = "With the shaped part as near to upright as it can be"
+    else:
+        terrace = layer / math.sin(math.radians(max(tilt - measures.steepest_slope, 1)))
+        stance = (
+            f"Tilted by {tilt} degrees or more from lying flat, so that no layer's step on the "
+            f"shaped face is wider than {plain(terrace, 2)} mm"
+        )
+    return {
+        "Printing": "In clear resin, and solid" if part.is_glass else "Solid",
+        "Layer height": f"{plain(layer)} mm, or less",
+        "Orientation": stance,
+        "Supports": "On its edges only, and never where the light passes",
+    }
 
 
 def setting_rows(scene: Setting) -> Rows:

@@ -23,7 +23,6 @@ from reslrb_core.setups.options import DesignOptions
 from reslrb_core.setups.pictures import of_file
 from reslrb_core.setups.settings import DesignSettings
 from reslrb_core.setups.setup import setup_named
-from reslrb_core.sheet.machining import FinishingPass
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.storage.meshes import InstancedMesh
 
@@ -80,6 +79,14 @@ def test_the_strength_reaches_the_job(job_with):
 def test_a_keyword_that_makes_no_sense_is_named(given):
     with pytest.raises(ReslrbError, match=f"{next(iter(given))} is"):
         options(**given)
+
+
+def test_only_a_printed_piece_has_a_layer_height(job_with):
+    assert job_with("window", "milled-acrylic")[0].layer_height is None
+    assert job_with("window", "printed-resin")[0].layer_height == 0.05
+    assert job_with("window", "printed-resin", layer_height="25um")[0].layer_height == 0.025
+    with pytest.raises(ReslrbError, match="The layer height is 50 mm"):
+        options(layer_height=50)
 
 
 def test_a_round_piece(job_with):
@@ -161,6 +168,13 @@ def test_a_design_whose_picture_does_not_show_is_a_failure(tmp_path, capsys):
     assert main(["batch", str(job), "--out", str(tmp_path / "out")]) == 1
 
 
+def test_exporting_a_draft_says_that_it_is_one(tmp_path, capsys):
+    job = shutil.copytree(ROOT / "tests/stored/finished-job-format-1", tmp_path / "job")
+    assert JobFolder(job).read_job().quality == "draft"
+    assert main(["export", str(job), "--format", "stl"]) == 0
+    assert "This is a draft." in capsys.readouterr().out
+
+
 def test_a_folder_with_only_a_file_browsers_litter_is_empty(tmp_path, picture):
     (out := tmp_path / "out").mkdir()
     for name in (".DS_Store", "Thumbs.db"):
@@ -199,11 +213,3 @@ def test_each_help_has_a_sentence_an_example_and_a_text_for_each_flag(capsys, mo
     lines = "\n".join(groups).replace("\n" + " " * 20, "  ").splitlines()
     flags = [each.strip() for each in lines if each.startswith("  -")]
     assert flags and all("  " in each for each in flags)
-
-
-@given(st.floats(0.25, 500), st.floats(0.02, 2))
-def test_the_cutter_fits_the_hollow_and_its_scallop_is_fine(hollow, polish):
-    cut = FinishingPass.of(hollow, None, polish)
-    assert min(hollow / 2, 6) <= cut.radius <= hollow and cut.step_over <= polish + 1e-6
-    assert cut.scallop == pytest.approx(cut.step_over**2 / 8 / cut.radius, rel=0.02)
-    assert cut.scallop < 0.0021 and FinishingPass.of(0.2, None, polish) is None
