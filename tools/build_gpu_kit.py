@@ -1,6 +1,7 @@
 """Pack what a Linux machine with only a Python and a GPU needs for the checks and benchmarks."""
 
 import argparse
+import lzma
 import shutil
 import subprocess
 import sys
@@ -8,24 +9,28 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-import wheels
-
-from bundle_llvm import with_dependencies
+from tools import wheels
+from tools.binaries import keep_modules, stripped
 
 ROOT = Path(__file__).parents[1]
-MOST_BYTES = 64 * 2**20
+MOST_BYTES = 52 * 2**20
 
 _PROJECT = (
     *("reslrb_core", "benchmarks", "examples", "tests/core/tracer", "tests/support"),
     *("tests/conftest.py", "pyproject.toml", "blender_manifest.toml", "LICENSE"),
 )
 _PACKAGES = (
-    *("mitsuba", "drjit", "numpy", "tqdm", "trimesh"),
+    *("mitsuba", "drjit", "numpy", "shapely", "tqdm", "trimesh"),
     *("pillow", "imagecodecs", "tifffile", "pi-heif", "openexr"),
     *("pytest", "iniconfig", "packaging", "pluggy", "pygments", "hypothesis", "sortedcontainers"),
 )
-_UNUSED = ("bin", "mitsuba/include", "drjit/include", "numpy/**/tests", "**/*.pyi", "PIL/_avif.*")
+_UNUSED = (
+    *("bin", "*/include", "numpy/**/tests", "shapely/tests", "**/*.pyi"),
+    *("mitsuba/*_spectral*", "mitsuba/*_polarized*"),
+)
+_PILLOW = ("_imaging", "_imagingft", "_imagingmath")
 _CODECS = ("_png", "_cms", "_rgbe", "_imcd", "_shared", "_shared_cython")
+_XZ = [{"id": lzma.FILTER_X86}, {"id": lzma.FILTER_LZMA2, "preset": 2}]
 _RUN = """#!/bin/sh
 # Runs "doctor", "gradients" or "bench" with any further arguments. PYTHON must be {python}.
 set -eu
@@ -65,21 +70,18 @@ def build(python: str, out: Path) -> Path:
         _prune(kit / "packages")
         (kit / "run").write_text(_RUN.format(python=python))
         (kit / "run").chmod(0o755)
-        with tarfile.open(path, "w:xz", preset=3) as archive:
+        with lzma.open(path, "wb", filters=_XZ) as xz, tarfile.open(None, "w", xz) as archive:
             archive.add(kit, "reslrb-gpu-kit")
     return path
 
 
 def _prune(packages: Path) -> None:
-    unused = [path for pattern in _UNUSED for path in packages.glob(pattern)]
-    unused += [p for p in packages.glob("imagecodecs/*.so") if p.name.split(".")[0] not in _CODECS]
-    for path in unused:
+    for path in [path for pattern in _UNUSED for path in packages.glob(pattern)]:
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
-    for modules, folder in (("imagecodecs", "imagecodecs.libs"), ("PIL", "pillow.libs")):
-        libraries = list((packages / folder).iterdir())
-        needed = with_dependencies((packages / modules).glob("*.so"), libraries)
-        for path in set(libraries) - set(needed):
-            path.unlink()
+    keep_modules(packages.glob("imagecodecs/*.so"), _CODECS, packages.glob("imagecodecs.libs/*"))
+    keep_modules(packages.glob("PIL/*.so"), _PILLOW, packages.glob("pillow.libs/*"))
+    for path in packages.rglob("*.so*"):
+        path.write_bytes(stripped(path.read_bytes()))
 
 
 def main() -> None:
@@ -89,8 +91,8 @@ def main() -> None:
     options = parser.parse_args()
     path = build(options.python, options.out)
     print(f"{path}: {path.stat().st_size / 2**20:.1f} MiB")
-    if path.stat().st_size >= MOST_BYTES:
-        sys.exit(f"The kit must stay under {MOST_BYTES // 2**20} MiB. Leave more out.")
+    if path.stat().st_size > MOST_BYTES:
+        sys.exit(f"The kit may have at most {MOST_BYTES // 2**20} MiB. Leave more out.")
 
 
 if __name__ == "__main__":

@@ -3,13 +3,15 @@
 import asyncio
 import shutil
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import rattler
 from rattler.exceptions import GatewayError, SolverError
 from rattler.package_streaming import download_and_extract
+
+from tools.binaries import with_dependencies
 
 ROOT = Path(__file__).parents[1]
 LOCK = ROOT / "requirements/llvm.toml"
@@ -49,20 +51,11 @@ def llvm_files(target: str, channel: str = CHANNEL) -> dict[str, bytes | Path]:
         files |= {f"licences/{name}/{text.name}": text for text in texts}
         lines.append(f"{name} {record.version} ({record.build}): {record.license}\n")
     notice = (
-        f"These libraries are unchanged builds from {CHANNEL}. Each package's feedstock there\n"
-        "holds its recipe and names its source. The GPL's text is the extension's LICENSE.\n\n"
+        f"These libraries are builds from {CHANNEL}, without their debugging symbols. Each\n"
+        "package's feedstock there holds its recipe and names its source. The GPL's text is\n"
+        "the extension's LICENSE.\n\n"
     )
     return files | {"licences/NOTICE.txt": "".join([notice, *lines]).encode()}
-
-
-def with_dependencies(first: Iterable[Path], others: Iterable[Path]) -> list[Path]:
-    """ELF, Mach-O and PE files all hold the name of each library that they load as a C string."""
-    needed, spare = list(first), {path.name.lower(): path for path in others}
-    for library in needed:
-        content = library.read_bytes().lower()
-        named = [spare.pop(name) for name in list(spare) if f"{name}\0".encode() in content]
-        needed += [p for p in named if p.resolve() not in map(Path.resolve, needed)]
-    return needed
 
 
 async def _fetch(wanted: Mapping[str, Any], channel: str) -> list[tuple[Any, Path]]:

@@ -55,6 +55,8 @@ def _pip(command: list[str], pins: str, target: str, python: str, folder: Path) 
     folder.mkdir(parents=True, exist_ok=True)
     (requirements := folder / "requirements.txt").write_text(pins)
     options = ["--quiet", "--no-deps", "--require-hashes", "--only-binary=:all:"]
+    # pip would hold each wheel's Requires-Python against the Python that runs it, too.
+    options += ["--ignore-requires-python", "--disable-pip-version-check"]
     options += [f"--python-version={python}", *(f"--platform={t}" for t in WHEEL_TAGS[target])]
     pip = [sys.executable, "-m", "pip", *command, *options, "--requirement", str(requirements)]
     if subprocess.run(pip).returncode:
