@@ -10,6 +10,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ..storage import files
 from ..storage.lettering import Lettering
+from .color_tags import tagged_space
 from .openexr import open_exr
 from .raster import CHANNELS, Header, Model, Raster, Unreadable, raster_of
 from .svg import is_svg
@@ -33,7 +34,8 @@ def open_picture(stream: BinaryIO, longest: int) -> Header:
     head = stream.read(_HEAD)
     stream.seek(0)
     if is_svg(head) or head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"%PDF-"):
-        return Header(drawn, drawn, partial(draw_svg if is_svg(head) else draw_pdf, stream, drawn))
+        draw = partial(draw_svg, needed=longest) if is_svg(head) else draw_pdf
+        return Header(drawn, drawn, partial(draw, stream, drawn))
     # Pillow cannot read these, or loses their depth.
     for signatures, opener in (
         (b"PK", partial(_open_arrays, drawn=drawn)),
@@ -60,9 +62,10 @@ def _pillow_image(stream: BinaryIO) -> Image.Image:
         Image.MAX_IMAGE_PIXELS = limit
 
 
-def _metadata(image: Image.Image) -> dict[str, Any]:
+def _metadata(image: Image.Image, stream: BinaryIO) -> dict[str, Any]:
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    return {"profile": image.info.get("icc_profile"), "orientation": orientation}
+    profile, space = image.info.get("icc_profile"), tagged_space(image, stream)
+    return {"profile": profile, "space": space, "orientation": orientation}
 
 
 def _decode_by_pillow(stream: BinaryIO) -> Raster:
@@ -73,7 +76,9 @@ def _decode_by_pillow(stream: BinaryIO) -> Raster:
     # Pillow would drop the lower of two bytes, or misread which grey is transparent.
     if image.format == "PNG":
         stream.seek(0)
-        return raster_of(imagecodecs.png_decode(stream.read()), **_metadata(image))
+        return raster_of(imagecodecs.png_decode(stream.read()), **_metadata(image, stream))
+    if image.format == "HEIF" and image.info["bit_depth"] > 8:
+        return raster_of(_deep_heif(stream), **_metadata(image, stream))
     image.load()
     model = _PILLOW_MODELS.get(image.mode, "rgb")
     mode = {"gray": "L", "rgb": "RGB", "cmyk": "CMYK"}[model] + "A" * image.has_transparency_data
@@ -83,7 +88,15 @@ def _decode_by_pillow(stream: BinaryIO) -> Raster:
         return np.atleast_3d(np.asarray(strip.convert(mode)))
 
     rows(slice(0, 1))  # A mode that Pillow cannot convert fails here, as the file's fault.
-    return Raster(rows, image.width, image.height, model, **_metadata(image))
+    return Raster(rows, image.width, image.height, model, **_metadata(image, stream))
+
+
+def _deep_heif(stream: BinaryIO) -> np.ndarray:
+    """Pillow's 8 bits would leave steps in a high dynamic range."""
+    import pi_heif
+
+    stream.seek(0)
+    return np.array(pi_heif.open_heif(stream, convert_hdr_to_8bit=False))
 
 
 def _open_tiff(stream: BinaryIO) -> Header:

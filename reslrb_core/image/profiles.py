@@ -1,12 +1,11 @@
 """From a picture's own colours to linear light with sRGB's primaries."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from .color import to_linear
-from .raster import CHANNELS, Raster, Unreadable
+from .raster import CHANNELS, Linearizer, Raster, Unreadable
 
 _SPACE_AT = slice(16, 20)
 _SRGB = {
@@ -15,8 +14,10 @@ _SRGB = {
 }
 
 
-def linearizer(raster: Raster) -> Callable[[np.ndarray], np.ndarray]:
+def linearizer(raster: Raster) -> Linearizer:
     """A profile for another kind of colour is left over from a conversion, and is passed over."""
+    if raster.space and raster.model != "cmyk":
+        return raster.space
     if raster.profile and raster.profile[_SPACE_AT].strip().lower() == raster.model.encode():
         return _by_profile(raster, raster.profile)
     if raster.model == "cmyk":
@@ -24,7 +25,7 @@ def linearizer(raster: Raster) -> Callable[[np.ndarray], np.ndarray]:
     return np.asarray if raster.is_linear else to_linear
 
 
-def _by_profile(raster: Raster, profile: bytes) -> Callable[[np.ndarray], np.ndarray]:
+def _by_profile(raster: Raster, profile: bytes) -> Linearizer:
     import imagecodecs
 
     transform = partial(

@@ -8,6 +8,8 @@ import numpy as np
 
 Model = Literal["gray", "rgb", "cmyk"]
 CHANNELS: dict[Model, int] = {"gray": 1, "rgb": 3, "cmyk": 4}
+Linearizer = Callable[[np.ndarray], np.ndarray]
+"""From a picture's colours, where 1 is white, to linear light with sRGB's primaries."""
 
 
 class Unreadable(Exception):
@@ -24,10 +26,14 @@ class Raster:
     is_linear: bool = False
     is_premultiplied: bool = False
     profile: bytes | None = None
+    space: Linearizer | None = None
+    """From the file's colour tags. It goes before a profile."""
     orientation: int = 1
     """As in EXIF."""
     white: int | None = None
     """For integers that use fewer bits than their type has."""
+    warnings: tuple[str, ...] = ()
+    """Each ends the sentence "The picture ..."."""
 
 
 @dataclass(frozen=True)

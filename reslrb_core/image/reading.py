@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
 import numpy as np
@@ -15,11 +15,11 @@ from .color import to_linear, to_srgb
 from .files import resized
 from .formats import open_picture
 from .profiles import linearizer
-from .raster import CHANNELS, Header, Raster, Unreadable
+from .raster import CHANNELS, Header, Linearizer, Raster, Unreadable
 
 _STRIP_PIXELS = 2**20
 _BLACK = 1e-7
-_MEASURING_PIXELS = 512
+_MEASURING_PIXELS = 256
 # In linear light, and as shares of the pixels.
 _PAPER, _INK, _NEARLY_ALL, _SOME = 0.8, 0.2, 0.95, 0.002
 _INVERT = "invert it (--invert, or Invert)"
@@ -70,6 +70,10 @@ def read_picture(
             f'The picture "{name}" is all black or transparent{" once inverted" * invert}, '
             f"so it asks for no light. Use one with bright parts, or {remedy}."
         )
+    # Warnings go on the workshop's sheet, and older jobs name a picture by its whole path.
+    name = PureWindowsPath(name).name
+    for warning in raster.warnings:
+        warn(f'The picture "{name}" {warning}.')
     if not invert and _is_dark_logo(light.max(axis=2), alpha):
         warn(f'"{name}" looks like a dark logo. To paint the logo in light, {_INVERT}.')
     return light
@@ -112,7 +116,7 @@ def _decoding(path: Path, name: str) -> Iterator[BinaryIO]:
 
 
 def _light_of(
-    raster: Raster, linear: Callable[[np.ndarray], np.ndarray], longest: int, invert: bool
+    raster: Raster, linear: Linearizer, longest: int, invert: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """And its alpha. A strip at a time, so that a large photograph is never held as floats."""
     sides = raster.width, raster.height

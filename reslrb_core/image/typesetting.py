@@ -42,6 +42,12 @@ def typeset(lettering: Lettering, longest: int) -> np.ndarray:
     return np.asarray(image)
 
 
+def named_letters(letters: list[str]) -> str:
+    """The first few, with their code points, for a message."""
+    names = [f"{each * each.isprintable()} (U+{ord(each):04X})".strip() for each in letters]
+    return ", ".join(names[:_MOST_NAMED]) + " and more" * (len(names) > _MOST_NAMED)
+
+
 def _font(lettering: Lettering, size: float) -> ImageFont.FreeTypeFont:
     try:
         return ImageFont.truetype(
@@ -63,16 +69,15 @@ def _check_letters(text: str, font: ImageFont.FreeTypeFont) -> None:
     plain = font.font_variant(layout_engine=ImageFont.Layout.BASIC)
     sign = bytes(plain.getmask(_NO_LETTER))
     lacking = [
-        f"{each if each.isprintable() else ''} (U+{ord(each):04X})".strip()
+        each
         for each in dict.fromkeys(text)
         if (sign or not each.isspace())
         and not (font.layout_engine == ImageFont.Layout.RAQM and _is_invisible(each))
         and bytes(plain.getmask(each)) == sign
     ]
     if lacking:
-        named = ", ".join(lacking[:_MOST_NAMED]) + " and more" * (len(lacking) > _MOST_NAMED)
         raise Unreadable(
-            f"has letters that the font {font.getname()[0]} lacks: {named}. "
+            f"has letters that the font {font.getname()[0]} lacks: {named_letters(lacking)}. "
             "Choose a font that has them (--font, or Font)"
         )
 

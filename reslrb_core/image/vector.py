@@ -1,39 +1,78 @@
 """Pictures that have no pixels of their own, drawn with about `longest` along their longer side."""
 
-import io
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import BinaryIO
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 import numpy as np
 from PIL import Image
 
 from .raster import Raster, Unreadable, raster_of
-from .svg import MOST_BYTES, checked_svg
-from .typesetting import own_font
+from .resvg import rendered
+from .svg import MOST_BYTES, checked_svg, name_of, total, view_box
 
 MOST_PDF_BYTES = 100 * 10**6
 
-_GENERIC_FAMILIES = ("font", "serif", "sans_serif", "cursive", "fantasy", "monospace")
+# resvg passes over these without a word.
+_UNDRAWN_TEXT = {"flowRoot": "flowed text", "foreignObject": "text in HTML", "textArea": "text"}
+_UNDRAWN_PAINT = ("meshgradient", "meshGradient", "mesh", "hatch", "solidcolor", "solidColor")
+# A pass is one step of a filter over the whole page. One around a shape counts as a tenth.
+_MOST_PASSES, _PASSES_AROUND_A_SHAPE = 200, 0.1
+_FILTERED_PIXELS, _LEAST_FILTERED_SIDE = 10**7, 384
 
 
-def draw_svg(stream: BinaryIO, longest: int) -> Raster:
-    """Text whose font is not installed is set in ours."""
-    import resvg_py
-
+def draw_svg(stream: BinaryIO, longest: int, needed: int) -> Raster:
+    """Filters are slow, so with many of them it is drawn less finely, if need be than `needed`."""
     root = checked_svg(stream.read(MOST_BYTES + 1))
-    if root.get("viewBox"):
-        root.attrib = {key: v for key, v in root.items() if key not in ("width", "height")}
-    has_text = root.find(".//{*}text") is not None
-    png = resvg_py.svg_to_bytes(
-        ElementTree.tostring(root, "unicode"),
-        width=longest,
-        height=longest,
-        dpi=96,
-        skip_system_fonts=not has_text,
-        font_files=[own_font(""), own_font("Bold")],
-        **{f"{each}_family": "Source Sans Pro" for each in _GENERIC_FAMILIES},  # type: ignore[arg-type]
-    )
-    return _drawn(Image.open(io.BytesIO(png)))
+    if lost := next(_undrawn(root), None):
+        raise Unreadable(f"holds {lost}, which cannot be drawn. Convert that to paths or a bitmap")
+    if view_box(root):
+        del root.attrib["width"], root.attrib["height"]
+    if passes := _filter_passes(root):
+        longest = min(
+            longest, max(math.isqrt(int(_FILTERED_PIXELS / passes)), _LEAST_FILTERED_SIDE)
+        )
+    image, warnings = rendered(root, longest)
+    if longest < needed:
+        warnings.append(
+            f"has so many filters, such as blurs, that it is drawn only {longest} pixels across. "
+            "For more, export it as PNG"
+        )
+    return replace(_drawn(image), warnings=tuple(warnings))
+
+
+def _undrawn(element: Element) -> Iterator[str]:
+    name = name_of(element.tag)
+    if element.get("display") == "none" or re.search(r"display:\s*none", element.get("style", "")):
+        return
+    if name in _UNDRAWN_TEXT and "".join(element.itertext()).strip():
+        yield _UNDRAWN_TEXT[name]
+    if name in _UNDRAWN_PAINT:
+        yield f"a {name}"
+    for each in element:
+        # In a switch, what needs an extension is followed by what to draw in its place.
+        if name != "switch" or each.get("requiredExtensions") is None:
+            yield from _undrawn(each)
+
+
+def _filter_passes(root: Element) -> float:
+    page = math.prod(view_box(root) or (1, 1))
+
+    def passes(element: Element) -> float:
+        if name_of(element.tag) != "filter":
+            return 0
+        if element.get("filterUnits") != "userSpaceOnUse":
+            return len(element) * _PASSES_AROUND_A_SHAPE
+        sides = [re.fullmatch(r"\d*\.?\d+", element.get(key, "")) for key in ("width", "height")]
+        area = math.prod(float(side[0]) if side else page for side in sides)
+        return len(element) * min(area / page, 1)
+
+    if (found := total(root, passes, _MOST_PASSES)) > _MOST_PASSES:
+        raise Unreadable("has too many filters, such as blurs and shadows. Export it as PNG")
+    return found
 
 
 def draw_pdf(stream: BinaryIO, longest: int) -> Raster:

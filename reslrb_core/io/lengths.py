@@ -106,8 +106,15 @@ def _split(given: object) -> tuple[str, str | None]:
 
 
 def _sharing_a_unit(parts: Sequence[object]) -> list[object]:
+    """The last one's unit is that of all. With a unit on the first alone, either may be meant."""
     stripped = [_normal(each) if isinstance(each, str) else each for each in parts]
     unit = _split(stripped[-1])[1] if stripped else None
+    if len(stripped) == 2 and not unit and (first := _split(stripped[0])[1]) not in (None, "mm"):
+        last = stripped[1]
+        if isinstance(last, str) and last != "auto" and length(last):
+            raise ValueError(
+                f'"{last}" after "{stripped[0]}" has no unit. Write {last}{first} or {last}mm'
+            )
     return [
         f"{each}{unit}"
         if unit and isinstance(each, str) and each != "auto" and not _split(each)[1]

@@ -5,16 +5,18 @@ import logging
 import re
 import warnings
 import zipfile
-from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..errors import ReslrbError
 from ..geometry.mesh import Mesh
 from ..geometry.topology import components, open_edges
+from ..image.raster import Unreadable
 from ..storage import files
 from ..storage.sizes import MOST_MESH_BYTES
+from .faces import triangles_of
 
 _KINDS = ("stl", "obj", "ply", "3mf", "glb", "off")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -36,18 +38,26 @@ def read_mesh(path: Path) -> tuple[Mesh, float | None]:
     try:
         if kind == "3mf":
             _check_unpacked_size(content, path)
-        mesh, unit = (_obj(content), None) if kind == "obj" else _by_trimesh(content, kind)
+        polygonal = {"obj": _obj, "off": _off, "ply": _ply}.get(kind)
+        mesh, unit = (polygonal(content), None) if polygonal else _by_trimesh(content, kind)
         if not np.isfinite(mesh.vertices[mesh.faces]).all():
             raise ValueError
     except ReslrbError:
         raise
+    except Unreadable as error:
+        raise ReslrbError(f'"{path}" {error}.') from None
     except Exception:  # Parsers raise nearly every type for a damaged file.
         raise ReslrbError(f'"{path}" is damaged, or no mesh. {_REMEDY}') from None
+    if not (mesh := repaired(mesh)).faces.size:
+        raise ReslrbError(f'"{path}" holds no faces, or is cut short. {_REMEDY}')
+    return mesh, unit
+
+
+def repaired(mesh: Mesh) -> Mesh:
+    """Welded, without unused vertices, and with its faces turned one way. It may have none."""
     if mesh.faces.size:
         mesh = mesh.welded()[0].compacted()
-    if not mesh.faces.size:
-        raise ReslrbError(f'"{path}" holds no faces, or is cut short. {_REMEDY}')
-    return _wound_one_way(mesh), unit
+    return _wound_one_way(mesh) if mesh.faces.size else mesh
 
 
 def _by_trimesh(content: bytes, kind: str) -> tuple[Mesh, float | None]:
@@ -76,9 +86,39 @@ def _obj(content: bytes) -> Mesh:
             vertices.append([float(words[axis]) for axis in range(3)])
         elif kind == b"f":
             numbers = (int(word.partition(b"/")[0]) for word in words)
-            first, *rest = (n - 1 if n > 0 else n + len(vertices) for n in numbers)
-            faces += [(first, *pair) for pair in pairwise(rest)]
-    return Mesh(np.array(vertices).reshape(-1, 3), np.array(faces, np.int32).reshape(-1, 3))
+            faces.append([n - 1 if n > 0 else n + len(vertices) for n in numbers])
+    return _of_polygons(vertices, faces)
+
+
+def _off(content: bytes) -> Mesh:
+    """trimesh would fill in a concave face."""
+    body = re.sub(rb"#.*", b"", content).partition(b"OFF")[2]
+    counts, *rows = filter(None, map(bytes.split, body.splitlines()))
+    vertices, faces = rows[: int(counts[0])], rows[int(counts[0]) :]
+    corners = [
+        [int(faces[n][1 + c]) for c in range(int(faces[n][0]))] for n in range(int(counts[1]))
+    ]
+    return _of_polygons([[float(row[axis]) for axis in range(3)] for row in vertices], corners)
+
+
+def _ply(content: bytes) -> Mesh:
+    """With the faces as the file has them, since trimesh would fill in a concave one."""
+    from trimesh.exchange.ply import load_ply
+
+    logging.getLogger("trimesh").disabled = True
+    with warnings.catch_warnings(action="ignore"):
+        found = load_ply(io.BytesIO(content), fix_texture=False, skip_materials=True)
+    if "faces" not in found:
+        return _of_polygons([], [])
+    element = found["metadata"]["_ply_raw"]["face"]
+    faces = element["data"][next(key for key in element["properties"] if "vertex_ind" in key)]
+    return _of_polygons(found["vertices"], faces["f1"] if faces.dtype.names else faces)
+
+
+def _of_polygons(vertices: Any, faces: Any) -> Mesh:
+    points = np.array(vertices, float).reshape(-1, 3)
+    with np.errstate(all="ignore"):  # Numbers that are not finite are refused later.
+        return Mesh(points, triangles_of(points, faces))
 
 
 def _binary_stl_size(content: bytes) -> int:
@@ -110,9 +150,9 @@ def _wound_one_way(mesh: Mesh) -> Mesh:
 
     if not open_edges(mesh.faces).size:
         return mesh.outward()
-    repaired = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
-    trimesh.repair.fix_winding(repaired)
-    mesh = Mesh(mesh.vertices, np.array(repaired.faces, np.int32))
-    parts = components(np.array(repaired.faces_unique_edges))
+    wound = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
+    trimesh.repair.fix_winding(wound)
+    mesh = Mesh(mesh.vertices, np.array(wound.faces, np.int32))
+    parts = components(np.array(wound.faces_unique_edges))
     is_inward = np.bincount(parts, mesh.volumes())[parts] < 0
     return Mesh(mesh.vertices, np.where(is_inward[:, None], mesh.faces[:, ::-1], mesh.faces))

@@ -1,57 +1,67 @@
-"""A piece's outline from the lines of a drawing, as seen from the side that is shaped."""
+"""The one region that the lines of an SVG or a DXF file enclose."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import shapely
 
 from ..errors import ReslrbError
-from ..geometry.numbers import plain, sides
 from ..geometry.polygons import loops_around
-from ..io.drawings import Drawing, read_drawing, unusable
-from ..io.lengths import Size
-from .framing import fitted
+from ..image.raster import Unreadable
+from ..image.svg import MOST_BYTES, is_svg
+from ..storage import files
+from .drawings import GAP, Drawing, extent_of
 
-_ROUND_CORNERS = 360
-_MOST_CORNERS = 10_000
-_LEAST_MM, _GREATEST_MM = 5, 5000
-# Of the outline's size: how far lines may stray from a curve, and ends from each other.
-_CHORD_ERROR, _GAP = 2e-5, 5e-4
-
-
-def ellipse(size: tuple[float, float]) -> np.ndarray:
-    angles = np.linspace(0, 2 * np.pi, _ROUND_CORNERS, endpoint=False)
-    return np.asarray(np.stack([np.cos(angles), np.sin(angles)], axis=1) * size / 2)
+# Past so many corners, curves are followed less closely. The errors are shares of the size.
+_MOST_CORNERS = 50_000
+_CHORD_ERRORS = (2e-7, 5e-5, 2e-4, 5e-4)
 
 
-def read_outline(
-    path: Path, size: Size | None, usual_size: Size
-) -> tuple[list[np.ndarray], list[str]]:
-    """Centred, with the outer loop first and never stretched. Also returns any warnings."""
-    drawing = read_drawing(path)
-    loops = loops_around(_region(drawing, path))
-    if sum(map(len, loops)) > _MOST_CORNERS:
-        raise unusable(path, f"has more than {_MOST_CORNERS} corners. Simplify it")
-    low, high = loops[0].min(axis=0), loops[0].max(axis=0)
-    width, height = high - low
-    scale, warnings = drawing.unit_mm or 1, []
-    if size or drawing.is_in_pixels:
-        scale = fitted(size or usual_size, lambda: width / height)[0] / width
-    found = sides((high - low) * scale)
-    if not size and not _LEAST_MM <= max(width, height) * scale <= _GREATEST_MM:
-        raise unusable(path, f"is {found} by its own units. Give its real size with --size")
-    if not size and not drawing.unit_mm:
-        warnings.append(f'"{path}" names no unit, so it is made {found}. --size changes that.')
-    return [(loop - (low + high) / 2) * scale for loop in loops], warnings
+def unusable(path: Path, problem: str) -> ReslrbError:
+    return ReslrbError(f'The outline "{path.name}" {problem}.')
 
 
-def _region(drawing: Drawing, path: Path) -> Any:
-    import shapely
+def read_loops(path: Path) -> tuple[list[np.ndarray], Drawing]:
+    """In the drawing's own units, with the outer loop first."""
+    if not path.suffix and not path.exists():
+        raise unusable(path, 'is not known. Use "round", or an SVG or DXF file')
+    try:
+        drawing = _read_drawing(path, files.read(path, MOST_BYTES))
+        region, extent = _region(drawing), extent_of(drawing.lines)
+    except Unreadable as error:
+        raise unusable(path, str(error)) from None
+    for error_share in _CHORD_ERRORS:
+        simpler = shapely.simplify(region, error_share * extent)
+        if shapely.get_num_coordinates(simpler) <= _MOST_CORNERS:
+            break
+    return loops_around(simpler), drawing
 
-    extent = float(np.ptp(np.concatenate(drawing.lines), axis=0).max()) if drawing.lines else 0
-    lines = _with_ends_joined(drawing.lines, _GAP * extent)
+
+def _read_drawing(path: Path, content: bytes) -> Drawing:
+    try:
+        # Each of the two takes long to import.
+        if is_svg(content):
+            from .svg_drawings import read_svg
+
+            drawing = read_svg(content)
+        else:
+            from .dxf_drawings import read_dxf
+
+            drawing = read_dxf(path, content)
+        if all(np.abs(line).max() < 1e15 for line in drawing.lines):
+            return drawing
+    except (Unreadable, ImportError):
+        raise
+    except Exception:  # Parsers raise nearly every type for a damaged file.
+        pass
+    raise Unreadable("is damaged, or neither SVG nor DXF. Save it again as one of those")
+
+
+def _region(drawing: Drawing) -> Any:
+    lines = _with_ends_joined(drawing.lines, GAP * extent_of(drawing.lines))
     if not lines:
-        raise unusable(path, "has no lines. Draw the outline as a closed path")
+        raise Unreadable("has no lines that show. Draw the outline as a closed path")
     # Programs often write a line twice, as for its fill and its stroke.
     distinct = dict.fromkeys(shapely.normalize([shapely.LineString(each) for each in lines]))
     rings = [each for each in distinct if each.is_closed]
@@ -60,25 +70,23 @@ def _region(drawing: Drawing, path: Path) -> Any:
     for ring in rings:
         if not ring.is_closed:
             place = drawing.place(ring.coords[0])
-            raise unusable(path, f"is open or forks at {place}. Close it, or delete that line")
-    tangle = shapely.simplify(shapely.MultiLineString(rings), _CHORD_ERROR * extent)
+            raise Unreadable(f"is open or forks at {place}. Close it, or delete that line")
+    tangle = shapely.MultiLineString(rings)
     if not tangle.is_simple:
-        raise unusable(path, "crosses or touches itself. Unite its shapes into one closed path")
-    regions = shapely.get_parts(shapely.build_area(tangle))
-    if len(regions) != 1:
-        count = plain(len(regions))
-        raise ReslrbError(
-            f'The outline "{path}" holds {count} separate shapes, and a piece is one. '
-            "Join them, or delete all but one."
+        raise Unreadable("crosses or touches itself. Unite its shapes into one closed path")
+    shells = shapely.polygons([shapely.LinearRing(each.coords) for each in rings])
+    depths = np.bincount(shapely.STRtree(shells).query(shells, "contains")[1]) - 1
+    if (count := np.sum(depths % 2 == 0)) != 1:
+        raise Unreadable(
+            f"holds {count} separate shapes, and a piece is one. "
+            "Join them, or delete all but one, and any border around them"
         )
-    # A closed line keeps its first point, even where that lies on a straight.
-    return shapely.simplify(regions[0], 1e-3 * _CHORD_ERROR * extent)
+    outer, *holes = shapely.get_exterior_ring(shells[np.argsort(depths, kind="stable")])
+    return shapely.Polygon(outer, holes)
 
 
 def _with_ends_joined(lines: list[np.ndarray], gap: float) -> list[np.ndarray]:
     """Each end that lies near another line's end, or near its own other end, is moved onto it."""
-    import shapely
-
     ends = np.array([line[[0, -1]] for line in lines]).reshape(-1, 2)
     lengths = np.array([np.linalg.norm(np.diff(line, axis=0), axis=1).sum() for line in lines])
     # A short line must not collapse into a point.

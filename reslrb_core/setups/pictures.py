@@ -44,7 +44,7 @@ def of_file(path: Path) -> GivenPicture:
     from ..image import reading
 
     reading.check_picture(path, str(path))
-    picture = Picture(picture_file_name(path), str(path))
+    picture = Picture(picture_file_name(path), path.name)
     aspect = cache(partial(reading.aspect_of, path, str(path)))
     return GivenPicture(picture, files.read(path, MOST_PICTURE_BYTES), aspect)
 

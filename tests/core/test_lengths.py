@@ -76,3 +76,15 @@ def test_the_command_gives_one_line_with_a_way_to_write_it(capsys, flag):
 @given(st.floats(1e-7, 1e9))
 def test_a_measure_is_written_without_an_exponent(value):
     assert "e" not in plain(value) and float(plain(value)) == pytest.approx(value, rel=5e-3)
+
+
+@given(hundredths, hundredths, st.sampled_from(["cm", "m", "in", '"']))
+def test_a_unit_on_the_first_side_alone_is_asked_about(width, height, unit):
+    for parse in (lengths.size, lengths.width_or_size, lengths.offset):
+        with pytest.raises(ValueError, match=f"Write {height}[a-z]+ or {height}mm"):
+            parse(f"{width}{unit}x{height}")
+
+
+def test_a_side_without_a_unit_is_read_where_there_is_no_doubt():
+    assert lengths.size("5mmx7") == (5, 7) and lengths.size("5cmxauto") == (50, None)
+    assert lengths.offset("2cm,0") == (20, 0)

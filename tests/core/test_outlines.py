@@ -1,6 +1,5 @@
 """A piece's outline from an SVG or a DXF file, as drawing programs save them."""
 
-import ezdxf
 import numpy as np
 import pytest
 import shapely
@@ -8,35 +7,12 @@ import trimesh
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from drawings import CASES, dxf, polygon, region, svg
 from reslrb_core import ReslrbError
 from reslrb_core.geometry.polygons import area, prism
-from reslrb_core.setups.outlines import read_outline
+from reslrb_core.setups.outlines import described, read_outline
 
 ELL = np.array([(0, 0), (60, 0), (60, 20), (20, 20), (20, 40), (0, 40)])
-
-
-def svg(folder, body, head='width="100mm" height="100mm" viewBox="0 0 100 100"'):
-    path = folder / "outline.svg"
-    namespaces = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
-    path.write_text(f"<svg {namespaces} {head}>{body}</svg>")
-    return path
-
-
-def polygon(points):
-    """SVG counts y downwards."""
-    return f'<polygon points="{" ".join(f"{x},{100 - y}" for x, y in points)}"/>'
-
-
-def dxf(folder, draw, units=4):
-    document = ezdxf.new(units=units)
-    draw(document.modelspace())
-    document.saveas(folder / "outline.dxf")
-    return folder / "outline.dxf"
-
-
-def region(path, size=None):
-    outer, *holes = read_outline(path, size, (100, 100))[0]
-    return shapely.Polygon(outer, holes)
 
 
 def centred(points):
@@ -102,9 +78,9 @@ def nested_copies(levels):
     [
         ('<path d="M0 0H50V50" stroke="black" fill="none"/>', "is open .* Close it"),
         (polygon([(0, 0), (50, 50), (50, 0), (0, 50)]), "crosses or touches itself. Unite"),
-        ('<circle r="9"/><circle cx="50" r="9"/>', "2 separate shapes"),
+        ('<circle cx="9" cy="9" r="9"/><circle cx="50" cy="9" r="9"/>', "2 separate shapes"),
         ("", "has no lines"),
-        ("<text>Anna</text>", "Convert that to paths"),
+        ('<text y="20">Anna</text>', "Convert that to paths"),
         ('<use xlink:href="other.svg#a"/>', "links to another file"),
         (nested_copies(9), "more than 100000 elements"),
         ("<g>" * 200 + "</g>" * 200, "nested more than"),
@@ -124,3 +100,45 @@ def test_an_open_dxf_and_one_that_is_too_large(tmp_path):
         stream.truncate(21 * 10**6)
     with pytest.raises(ReslrbError, match="the limit is 20"):
         region(tmp_path / "large.dxf")
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "wanted", "holes"),
+    [
+        ("widthonly.svg", (60, 40), 2400, 0),
+        ("symbol-in-defs.svg", (60, 40), 2400, 0),
+        ("z.svgz", (60, 40), 2400, 0),
+        ("clipped-to-circle.svg", (40, 40), 400 * np.pi, 0),
+        ("figma-mask.svg", (40, 40), 400 * np.pi, 0),
+        ("white-background.svg", (60, 40), 600 * np.pi, 0),
+        ("h80.svg", (100, 100), 10_000 - 80 * 9 * np.pi, 80),
+        ("defpoints.dxf", (60, 40), 2400, 0),
+        ("invisible.dxf", (60, 40), 2400, 0),
+        ("deg1.dxf", (60, 40), 2400, 0),
+        # A uniform cubic B-spline around a rectangle encloses 61 / 90 of it.
+        ("periodic.dxf", (55, 110 / 3), 2400 * 61 / 90, 0),
+    ],
+)
+def test_an_outline_is_what_the_drawing_shows(name, size, wanted, holes):
+    found = region(CASES / name)
+    assert np.multiply(found.bounds[2:], 2) == pytest.approx(size, abs=0.005)
+    assert found.area == pytest.approx(wanted, rel=5e-4) and len(found.interiors) == holes
+
+
+def test_the_border_of_a_sheet_is_named_and_can_be_confirmed_as_the_piece():
+    with pytest.raises(ReslrbError, match=r"a4-border.* border of the size of A4.*--size 297x210"):
+        region(CASES / "a4-border.dxf")
+    assert region(CASES / "a4-border.dxf", (297, 210)).area == pytest.approx(297 * 210 - 2400)
+
+
+def test_the_size_and_the_holes_are_told():
+    plain, holed = (read_outline(CASES / n, None, (9, 9))[0] for n in ("deg1.dxf", "h80.svg"))
+    assert described(plain) == "The outline is 60 x 40 mm, with no hole."
+    assert described(holed[:2]) == "The outline is 100 x 100 mm, with 1 hole of 6 x 6 mm."
+    assert "with 80 holes" in described(holed)
+
+
+def test_no_warning_holds_the_folder(tmp_path):
+    (folder := tmp_path / "Client Smith").mkdir()
+    (warning,) = read_outline(svg(folder, polygon(ELL), 'viewBox="0 0 100 100"'), None, (9, 9))[1]
+    assert '"outline.svg"' in warning and "Smith" not in warning

@@ -175,7 +175,9 @@ def test_the_png_suite_against_another_decoder():
         width, height, rows, facts = reader.asDirect()
         values = np.reshape(list(rows), (height, width, -1)) / (2 ** facts["bitdepth"] - 1)
         colors, alpha = (values[..., :-1], values[..., -1:]) if facts["alpha"] else (values, 1)
-        error = read(path, max(width, height)) - to_linear(colors) * alpha
+        gamma = facts.get("gamma", 1 / 2.2)
+        light = to_linear(colors) if abs(gamma - 1 / 2.2) < 0.005 else colors ** (1 / gamma)
+        error = read(path, max(width, height)) - light * alpha
         assert np.abs(error).max() < 1e-5, path.name
 
 
