@@ -12,6 +12,8 @@ from typing import IO
 
 LLVM_BUNDLE = Path(__file__).parents[1] / "libllvm"
 """Exists only in a Blender extension."""
+_CODECS = Path(__file__).parents[1] / "codecs"
+"""The part of imagecodecs that a Blender extension brings for its children."""
 
 _WORKER_NEEDS = ("mitsuba", "drjit", "PIL", "imagecodecs", "tifffile", "numpy")
 # Blender has no console on Windows, so each child would open one in a window of its own.
@@ -65,7 +67,8 @@ def python_command(module: str, *arguments: str) -> list[str]:
 def python_environment() -> dict[str, str]:
     """Lets a child import what we can: it does not see Blender's bundled wheels by itself."""
     specs = filter(None, map(find_spec, _WORKER_NEEDS))
-    roots = [Path(__file__).parents[2], *(Path(s.origin).parents[1] for s in specs if s.origin)]
+    roots = [Path(__file__).parents[2], *([_CODECS] if _CODECS.is_dir() else [])]
+    roots += [Path(spec.origin).parents[1] for spec in specs if spec.origin]
     # Blender ignores PYTHONPATH, which may be meant for another Python.
     given = [p for p in os.environ.get("PYTHONPATH", "").split(os.pathsep) if p and p in sys.path]
     environment = os.environ | {
