@@ -27,7 +27,7 @@ CORE = {
     "image": {
         *_STORED,
         *("PIL", "imagecodecs", "tifffile", "pi_heif", "pypdfium2", "resvg_py"),
-        *("OpenEXR", "font_source_sans_pro", *_MITSUBA),
+        *("OpenEXR", "coloraide", "font_source_sans_pro", *_MITSUBA),
     },
     "ensemble": {"errors"},
     "tracer": {"errors", *_MITSUBA},
@@ -49,7 +49,7 @@ CORE = {
         "io",
     },
     # The library and the command.
-    "io": {*_STORED, "image", "ezdxf", "lxml", "resvg_py", "shapely", "svgelements", "trimesh"},
+    "io": {*_STORED, "image", "ezdxf", "lxml", "pypdf", "shapely", "trimesh", "vl_convert"},
     "setups": {*_STORED, "backend", "image", "io", "launch", "shapely", "trimesh"},
     "batch": {*_STORED, "backend", "image", "io", "launch", "setups", "distributed"},
     "_api": {*_STORED, "backend", "fabrication", "image", "io", "launch", "plugins", "setups"},

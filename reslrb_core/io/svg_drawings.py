@@ -150,7 +150,8 @@ def _visible_lines(
     strokes: list[Mark], material: Any, paper: Paint | None, side: float, warnings: list[str]
 ) -> list[np.ndarray]:
     """Without those that only border the material."""
-    lines, widest, edge = [], 0.0, None if material.is_empty else material.boundary
+    lines: list[np.ndarray] = []
+    widest, edge = 0.0, None if material.is_empty else material.boundary
     shapely.prepare([material, edge])
     for stroke in strokes:
         line, width = _line(stroke), stroke.width or 0
@@ -161,7 +162,8 @@ def _visible_lines(
         if stroke.clip is not None and not _runs_along(line, stroke.clip, width / 2):
             line &= stroke.clip
         parts = [shapely.get_coordinates(each) for each in shapely.get_parts(line) if each.length]
-        lines, widest = lines + parts, max(widest, width * bool(parts))
+        lines += parts
+        widest = max(widest, width * bool(parts))
     if widest > _WIDE_STROKE * extent_of(lines):
         warnings.append(
             "has a wide stroke, and follows its middle. To follow its edges, convert it to a path"

@@ -198,7 +198,7 @@ def _count_segments(content: bytes) -> int:
     paths = re.findall(rb"(?m)^((?:.* [mlc]\n|h\n)+)(.?)", content)
     return sum(
         path.count(b" l\n") + path.count(b" c\n")
-        for before, (path, operator) in pairwise([None, *paths])
+        for before, (path, operator) in pairwise([(b"", b""), *paths])
         if (before, operator) != ((path, b"f"), b"S")
     )
 
