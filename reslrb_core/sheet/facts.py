@@ -63,6 +63,7 @@ class Setting:
     """The picture's right, its up, and its normal on the lit side."""
     size: tuple[float, float]
     trials: tuple[Trial, ...]
+    """The first has no fault. Their scores are to be compared only with each other."""
 
     @property
     def normal(self) -> np.ndarray:

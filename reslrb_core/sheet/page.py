@@ -107,8 +107,16 @@ def _prediction(scene: Setting, score_db: float) -> str:
         caption += f", with {scene.light_on_black:.1%} of the light where the picture is black"
     pictures = _pictures([(scene.picture, "Target"), (scene.caustic, caption)], columns=2)
     text = f"<section><h2>The picture</h2>{pictures}</section>"
-    if trials := [(each.caustic, f"{each.fault}: {each.score_db:.1f} dB") for each in scene.trials]:
-        text += "<section><h2>When something is off</h2><p>At half the resolution.</p>"
+    if scene.trials:
+        first, *faulty = scene.trials
+        trials = [(first.caustic, first.fault)] + [
+            (each.caustic, f"{each.fault}: {round(each.score_db - first.score_db, 1) + 0:+.1f} dB")
+            for each in faulty
+        ]
+        text += "<section><h2>When something is off</h2>"
+        text += (
+            "<p>What each fault does to the score, by a quicker trace at half the resolution.</p>"
+        )
         text += f"{_pictures(trials, columns=5)}</section>"
     return text
 

@@ -70,11 +70,11 @@ def test_the_sheet_stands_alone_and_keeps_names_as_text(designed):
     assert not page.xpath("//script | //link | //i")
     assert all(source.startswith("data:image/png") for source in page.xpath("//@src"))
     assert "60 x 60 x" in page.text_content() and "index of 1.53" in page.text_content()
-    captions = (each.split(": ") for each in page.xpath("//figcaption/text()")[3:])
-    scores = {fault: float(score.split()[0]) for fault, score in captions}
-    assert len(scores) == 8 and scores["As designed"] > 23
+    captions = (each.split(": ") for each in page.xpath("//figcaption/text()")[4:])
+    changes = {fault: float(change.split()[0]) for fault, change in captions}
+    assert len(changes) == 7
     for fault in ("Wall 20 mm nearer", "Index +0.03", "Twice the polish, 0.4 mm"):
-        assert scores[fault] < scores["As designed"] - 1
+        assert changes[fault] < -1
 
 
 @pytest.mark.slow

@@ -80,6 +80,15 @@ def test_two_lenses_have_their_gap(low, place):
     assert "Gap" not in rows_of(sheet(slab()))
 
 
+def test_a_design_has_one_score():
+    document = sheet(slab())
+    assert document.xpath("//figcaption/text()")[1:] == [
+        "Prediction: 32.6 dB",
+        "As designed",
+        "Index +0.03: -2.2 dB",
+    ]
+
+
 @given(st.floats(5, 2000), st.floats(30, 5000), st.sampled_from([np.inf, 20, 300]))
 def test_the_sketchs_labels_are_in_view_and_clear_of_each_other(width, throw, light_distance):
     parts = slab("a long name for a signet", width), slab("second", width, low=15)
