@@ -13,7 +13,7 @@ from ..geometry.numbers import plain, sides
 from ..geometry.topology import components, open_edges, quads
 from ..io.given_meshes import MeshSource, mesh_from
 from ..io.lengths import UNITS, Size
-from ..io.mesh_files import read_mesh
+from ..io.mesh_files import read_mesh, repaired
 from .framing import fitted
 
 # For each way that the shaped face may look, the file's axes that become x and y.
@@ -92,8 +92,7 @@ def place(
         called = f'"{name}"'
     else:
         called = "`piece`" if is_blank else "`mesh`"
-        mesh = mesh_from(source, called).mesh().welded()[0].compacted().outward()
-        own_unit, name = None, "piece"
+        mesh, own_unit, name = repaired(mesh_from(source, called).mesh()), None, "piece"
     warnings: list[str] = []
     width, gaps = float(np.ptp(mesh.vertices, axis=0).max()), _gaps(mesh)
     scale = 1 if size else scale or _likely_scale(called, width, own_unit, warnings)

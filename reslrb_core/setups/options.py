@@ -15,7 +15,7 @@ from ..job.limits import NAMES, Preset, checked_layer_height, checked_polish, pr
 from .framing import Framing
 from .jobs import job_of
 from .mesh_import import Placed, place
-from .outlines import ellipse, read_outline
+from .outlines import described, ellipse, read_outline
 from .pictures import GivenPicture
 from .settings import DesignSettings, MeshSettings, SceneSettings
 from .setup import Setup, check_length, setup_named
@@ -67,8 +67,10 @@ class DesignOptions:
         return cls(settings, setup, workshop, framing, loops, piece, tuple(warnings))
 
     def reading(self) -> str | None:
-        """How the user's own piece was understood."""
-        return self.piece.reading if self.piece else None
+        """How the user's own piece or outline was understood."""
+        if self.piece:
+            return self.piece.reading
+        return described(self.outline) if self.outline else None
 
     def job_for(self, picture: GivenPicture) -> tuple[DesignJob, dict[str, bytes]]:
         """The job, and its files."""

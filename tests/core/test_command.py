@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -87,6 +88,16 @@ def test_only_a_printed_piece_has_a_layer_height(job_with):
     assert job_with("window", "printed-resin", layer_height="25um")[0].layer_height == 0.025
     with pytest.raises(ReslrbError, match="The layer height is 50 mm"):
         options(layer_height=50)
+
+
+def test_it_says_how_it_read_an_outline_or_a_piece(tmp_path):
+    (drawing := tmp_path / "tag.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" width="60mm" height="40mm" viewBox="0 0 60 40">'
+        '<rect width="60" height="40"/></svg>'
+    )
+    assert "60 x 40 mm" in options(outline=drawing).reading()
+    assert "60 x 40 x 8 mm" in options(piece=trimesh.creation.box((60, 40, 8))).reading()
+    assert options().reading() is None
 
 
 def test_a_round_piece(job_with):

@@ -133,7 +133,8 @@ def job_with(tmp_path):
 def test_a_piece_lies_where_the_slab_would_from_any_source(job_with, tmp_path):
     moved = PLATE.copy().apply_translation((500, -30, 7))
     moved.export(file := tmp_path / "plate.stl")
-    for piece in (file, str(file), moved, moved.scene(), (moved.vertices, moved.faces[:, ::-1])):
+    mixed = np.vstack([moved.faces[:5, ::-1], moved.faces[5:]])
+    for piece in (file, str(file), moved, moved.scene(), (moved.vertices, mixed)):
         job, solid = job_with(piece)
         assert solid.vertices.max(axis=0) == pytest.approx((30, 20, 8))
         assert solid.volumes().sum() == pytest.approx(60 * 40 * 8) and not job.warnings
