@@ -29,6 +29,10 @@ _HARMLESS = re.compile(
     r"has an invalid '\w+' value|^Fallback from|has less than 2 points|@font-face"
     r"|value: '(none|auto|normal|)'"
 )
+# Browsers take these from CSS too. resvg does not, and logs nothing.
+_CSS_GEOMETRY = re.compile(
+    r"(?<![\w-])(d|r|[rc]?[xy]|width|height|rotate|scale|translate|transform-box)\s*:"
+)
 _MOST_QUOTED, _MOST_WARNINGS = 80, 3
 
 
@@ -51,10 +55,21 @@ def rendered(root: Element, longest: int) -> tuple[Image.Image, list[str]]:
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     ).stdout
     log, signature, rest = output.partition(_PNG)
-    return Image.open(io.BytesIO(signature + rest)), _warnings(log.decode(errors="replace"))
+    problems = [*_problems(log.decode(errors="replace")), *_ignored_css(root)]
+    return Image.open(io.BytesIO(signature + rest)), [
+        f"may not look as in your program ({each}). Check it, or export it as plain SVG 1.1"
+        for each in problems[:_MOST_WARNINGS]
+    ]
 
 
-def _warnings(log: str) -> list[str]:
+def _ignored_css(root: Element) -> list[str]:
+    styles = [each.get("style", "") for each in root.iterfind(".//*")]
+    styles += [each.text or "" for each in root.iterfind(".//{*}style")]
+    names = dict.fromkeys(_CSS_GEOMETRY.findall(";".join(styles)))
+    return [f"CSS cannot set the {name} of a shape" for name in names]
+
+
+def _problems(log: str) -> list[str]:
     """A part that is lost or has the wrong colour or place is a refusal."""
     if codes := dict.fromkeys(_NO_LETTER.findall(log)):
         letters = named_letters([chr(int(code, 16)) for code in codes])
@@ -68,7 +83,4 @@ def _warnings(log: str) -> list[str]:
     problems = [line[:_MOST_QUOTED] for line in lines if not _HARMLESS.search(line)]
     if any(re.search(r"(?i)\bimage\b", line) for line in problems):
         raise Unreadable("embeds an image that is damaged or cut short. Embed it again")
-    return [
-        f"may not look as in your program ({line}). Check it, or export it as plain SVG 1.1"
-        for line in problems[:_MOST_WARNINGS]
-    ]
+    return problems

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import BinaryIO
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 from PIL import Image
@@ -36,6 +36,10 @@ def draw_svg(stream: BinaryIO, longest: int, needed: int) -> Raster:
             longest, max(math.isqrt(int(_FILTERED_PIXELS / passes)), _LEAST_FILTERED_SIDE)
         )
     image, warnings = rendered(root, longest)
+    if "non-scaling-stroke" in tostring(root, "unicode"):
+        warnings.append(
+            "has strokes that do not scale, and may differ in width. Make paths of them"
+        )
     if longest < needed:
         warnings.append(
             f"has so many filters, such as blurs, that it is drawn only {longest} pixels across. "

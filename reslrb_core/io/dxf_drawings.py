@@ -1,5 +1,6 @@
 """The lines of a DXF outline: those of its model space that would be printed."""
 
+import io
 import logging
 import re
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 import shapely
 from ezdxf.entities.layer import Layer
-from ezdxf.filemanagement import readfile
+from ezdxf.filemanagement import read, readfile
 from ezdxf.math import fit_points_to_cad_cv
 from ezdxf.path import Command, from_hatch, make_path
 from ezdxf.xclip import XClip
@@ -39,9 +40,7 @@ _CUBICS_A_SPAN, _CUBICS_AN_ELLIPSE, _WRAPPED_POINTS = 4, 16, 12
 
 
 def read_dxf(path: Path, content: bytes) -> Drawing:
-    _check_points(content)
-    logging.getLogger("ezdxf").disabled = True
-    document = readfile(path)
+    document = _opened(path, content)
     curves: list[_Curve] = []
     fills: list[_Curve] = []
     layers, has_notes, count = set(), False, 0
@@ -63,13 +62,18 @@ def read_dxf(path: Path, content: bytes) -> Drawing:
     return Drawing(lines + _not_drawn(edges, lines, GAP * extent), unit, warnings=warnings)
 
 
-def _check_points(content: bytes) -> None:
+def _opened(path: Path, content: bytes) -> Any:
+    logging.getLogger("ezdxf").disabled = True
     if content.startswith(b"AutoCAD Binary DXF"):
-        points = len(content) // _BYTES_A_BINARY_POINT
-    else:
-        points = sum(
-            content.count(b"\n%b10%b" % (a, b)) for a in (b"", b" ") for b in (b"\r", b"\n")
-        )
+        _check_points(len(content) // _BYTES_A_BINARY_POINT)
+        return readfile(path)
+    # ezdxf takes no padding after a name. Each line with a group code is followed by its value.
+    lines = [line.strip() for line in content.splitlines()]
+    _check_points(lines[::2].count(b"10"))
+    return read(io.StringIO(b"\n".join(lines).decode("utf-8-sig", "backslashreplace")))
+
+
+def _check_points(points: int) -> None:
     if points > _MOST_POINTS:
         raise Unreadable(
             f"has more than {3 * MOST_SEGMENTS} points, with those that are hidden. "

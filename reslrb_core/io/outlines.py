@@ -39,6 +39,8 @@ def read_loops(path: Path) -> tuple[list[np.ndarray], Drawing]:
 
 
 def _read_drawing(path: Path, content: bytes) -> Drawing:
+    if not content:
+        raise Unreadable("is empty. Save it again")
     try:
         # Each of the two takes long to import.
         if is_svg(content):

@@ -168,3 +168,9 @@ def test_the_area_is_true_under_any_units_and_nested_blocks(tmp_path_factory, se
     wanted = (2400 - 57 * np.pi) * abs(scales.prod()) * millimetres**2
     path = dxf(tmp_path_factory.mktemp("d"), draw, code)
     assert region(path).area == pytest.approx(wanted, rel=5e-4)
+
+
+def test_padded_lines_and_a_layer_name_in_a_code_page(tmp_path):
+    content = (CASES / "invisible.dxf").read_bytes().replace(b"Defpoints", b"Ma\xdfe")
+    (tmp_path / "a.dxf").write_bytes(b"  \r\n".join(content.splitlines()))
+    assert region(tmp_path / "a.dxf").area == pytest.approx(2400)

@@ -116,6 +116,7 @@ def test_an_outline_has_the_area_that_a_viewer_shows(tmp_path, name):
     [
         (f'<rect {PAGE} fill="#1E1E1E"/><rect {BOX} fill="#fff"/>', 2400, "as a background"),
         (f'<rect {BOX} fill="#fff"/><circle {DOT}/>', DOT_AREA, "white shape at the back"),
+        (f'<rect {BOX} style="width:30px"/>', 2400, "CSS cannot set the width"),
         (f"{PLATE}<circle {DOT}/>", 2400 - DOT_AREA, "in its own colour"),
         ('<rect x="-30" y="10" width="60" height="40"/>', 1200, "runs off its page"),
         (f'<circle {DOT} fill="none" stroke="red" stroke-width="5"/>', DOT_AREA, "wide stroke"),

@@ -98,3 +98,8 @@ def test_any_other_complaint_of_the_renderer_is_a_warning_without_the_folder(tmp
 def test_many_blurs_are_drawn_with_fewer_pixels_and_say_so():
     light, warnings = read(CASES / "blur200.svg", 1000)
     assert light.max() > 0.5 and re.search(r"drawn only 4\d\d pixels across", warnings)
+
+
+def test_a_stroke_that_does_not_scale_is_named(tmp_path):
+    line = '<path d="M0 0H99" stroke="red" vector-effect="non-scaling-stroke"/>'
+    assert "strokes that do not scale" in read(svg(tmp_path, WHITE + line))[1]
