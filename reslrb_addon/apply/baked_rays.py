@@ -4,27 +4,27 @@ Those are the rays by which a receiver looks for light. Any other matte surface 
 that the renderer gives it, and the camera sees the piece as it did.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from .anchor import Anchored
 from .light_lookup import Frames, affine, set_by_frame
 from .node_builder import NodeBuilder
 
 _MOST_BOXES = 8
-_MARGIN = 0.003  # of a receiver's size
 _NOWHERE = np.array([[0, 0, 0, 2]] * 3)
 
 
-def is_baked_ray(builder: NodeBuilder, frames: Frames, bounds: Mapping[str, np.ndarray]) -> Any:
-    """Positive for those. `bounds` has the corners of each receiver, in its own coordinates."""
+def is_baked_ray(builder: NodeBuilder, frames: Frames, anchor: Any) -> Any:
+    """Positive for those."""
     path = builder.node("ShaderNodeLightPath").outputs
-    geometry = builder.node("ShaderNodeNewGeometry").outputs
+    geometry, space = builder.node("ShaderNodeNewGeometry").outputs, Anchored(builder, anchor)
     origin = builder.vector_math(
-        "MULTIPLY_ADD", geometry["Incoming"], path["Ray Length"], geometry["Position"]
+        "MULTIPLY_ADD", space.vector(geometry["Incoming"]), path["Ray Length"], space.position
     )
-    is_near = _in_boxes(builder, origin, frames, bounds) if len(bounds) <= _MOST_BOXES else 1
+    names = list(dict.fromkeys(name for frame in frames.values() for name in frame.boxes))
+    is_near = _in_boxes(builder, origin, frames, names) if len(names) <= _MOST_BOXES else 1
     # A ray that comes by way of other glass has forgotten where it started.
     is_entering = builder.math("SUBTRACT", 1, geometry["Backfacing"])
     is_later = builder.math("SUBTRACT", 1, path["Is Diffuse Ray"])
@@ -33,15 +33,13 @@ def is_baked_ray(builder: NodeBuilder, frames: Frames, bounds: Mapping[str, np.n
     return builder.math("MULTIPLY_ADD", is_later, is_entering, is_baked)
 
 
-def _in_boxes(
-    builder: NodeBuilder, point: Any, frames: Frames, bounds: Mapping[str, np.ndarray]
-) -> Any:
+def _in_boxes(builder: NodeBuilder, point: Any, frames: Frames, names: list[str]) -> Any:
     xyz, count = builder.node("ShaderNodeSeparateXYZ", {0: point}).outputs, 0
-    for name, corners in bounds.items():
+    for name in names:
         place, sockets = affine(builder, xyz)
         matrices = {
-            number: _to_cube(corners, frame.poses[name]) @ frame.to_job
-            if name in frame.poses
+            number: np.linalg.pinv(frame.boxes[name])[:3] @ frame.to_job
+            if name in frame.boxes
             else _NOWHERE
             for number, frame in frames.items()
         }
@@ -50,16 +48,3 @@ def _in_boxes(
         is_inside = builder.math("LESS_THAN", builder.vector_math("DISTANCE", beyond, 1), 1e-6)
         count = builder.math("ADD", count, is_inside)
     return count
-
-
-def _to_cube(corners: np.ndarray, pose: np.ndarray) -> np.ndarray:
-    """From the job's coordinates to ones in which the box reaches from -1 to 1."""
-    low, high, scales = (
-        corners.min(axis=0),
-        corners.max(axis=0),
-        np.linalg.norm(pose[:3, :3], axis=0),
-    )
-    half = (high - low) / 2 + _MARGIN * ((high - low) * scales).max() / scales
-    return np.asarray(
-        np.column_stack([np.diag(1 / half), -(low + high) / 2 / half]) @ np.linalg.inv(pose)
-    )

@@ -30,8 +30,9 @@ def show_caustic(material: Any, group: Any) -> None:
             if shader.outputs[0].is_linked:
                 node = followers.get(shader.name) or _beside(shader.outputs[0], group)
                 _follow(shader, node, owner=material if tree == material.node_tree else tree)
+    nodes = (node for tree in trees for node in tree.nodes)
     # The caustic only hands on light that the scene has, so it is no lamp worth sampling.
-    _sample_emission(material, any(_emits(node) for tree in trees for node in tree.nodes))
+    _sample_emission(material, any(emits(node) for node in nodes if not is_ours(node)))
 
 
 def cast_shadow(material: Any, group: Any) -> None:
@@ -103,9 +104,8 @@ def _animated_paths(tree: Any) -> set[str]:
 def _pairs(shader: Any, node: Any) -> list[tuple[Any, Any]]:
     """Our node's inputs, each with the shader's that it copies."""
     pairs = [(node.inputs["Color"], shader.inputs[_COLORS[shader.type]])]
-    if shader.type == "BSDF_PRINCIPLED":
-        pairs += [(each, shader.inputs[each.name]) for each in node.inputs[2:]]
-    return pairs
+    shared = (e for e in node.inputs[2:] if shader.type == "BSDF_PRINCIPLED" or e.name == "Normal")
+    return pairs + [(each, shader.inputs[each.name]) for each in shared]
 
 
 def _beside(shader: Any, group: Any) -> Any:
@@ -137,7 +137,7 @@ def _sample_emission(material: Any, is_wanted: bool) -> None:
         material.cycles.emission_sampling = "NONE"
 
 
-def _emits(node: Any) -> bool:
+def emits(node: Any) -> bool:
     if node.type != "BSDF_PRINCIPLED":
         return bool(node.type == "EMISSION")
     strength = node.inputs["Emission Strength"]

@@ -51,7 +51,14 @@ def add_setup(context: Any) -> list[Any]:
 def choose_only(settings: Any, piece: Any, receiver: Any) -> None:
     """And forget the objects of any earlier setup."""
     settings.shaper, settings.receiver = piece, receiver
-    for name in ("receiver_collection", "frame", "camera", "light", "vertex_group"):
+    for name in (
+        "receiver_collection",
+        "caster_collection",
+        "frame",
+        "camera",
+        "light",
+        "vertex_group",
+    ):
         settings.property_unset(name)
     settings.more_shapers.clear()
     settings.more_targets.clear()

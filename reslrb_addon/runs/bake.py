@@ -1,20 +1,22 @@
 """One bake: a trace job for each frame. One worker runs all, and keeps its kernels and its BVH."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
 
 from ...reslrb_core.errors import ReslrbError
+from ...reslrb_core.job.description import TraceJob
 from ...reslrb_core.job.results import Progress, TraceReport
 from ...reslrb_core.storage import files
 from ..apply.bake import apply_bake
 from ..apply.light_lookup import BakedFrame
-from ..to_job.bake import FrameExport, trace_jobs
+from ..stored.bake import light_file
+from ..to_job.bake import FrameExport, Stage, trace_jobs
 from ..to_job.baked_objects import baked_objects
 from .bake_frames import TracedFrames, unfinished_folder
 from .run import Outcome, Watched, WorkerHandle, new_folder, new_job, remove_folder, user_folder
@@ -26,8 +28,9 @@ _SKIPPING_SECONDS = 1
 class _Frame:
     key: str
     to_job: np.ndarray
-    poses: dict[str, np.ndarray]
-    state: str
+    stage: Stage
+    receivers: list[str]
+    pieces: list[str]
 
 
 class BakeRun:
@@ -44,7 +47,7 @@ class BakeRun:
         self._exports: Iterator[FrameExport] = iter(())
         self._handle: WorkerHandle | None = None
         self._started, self._traced_count = time.monotonic(), 0
-        self._maps = new_folder(_home_of_maps(is_sequence=first < last))
+        self._maps = new_folder(home_of_maps(is_sequence=first < last))
         self._traced = TracedFrames(unfinished_folder(scene) if first < last else self._maps)
         try:
             self._start_next(context)
@@ -107,7 +110,10 @@ class BakeRun:
                 self._exports = trace_jobs(context, left, is_animation=len(self._numbers) > 1)
                 export = next(self._exports)
             key, inputs = self._traced.key_of(export), export.export_context.inputs
-            self._frames.append(_Frame(key, export.to_job, export.poses, export.state))
+            job = cast(TraceJob, export.job)
+            self._frames.append(
+                _Frame(key, export.to_job, export.stage, job.receivers(), job.pieces())
+            )
             self.warnings += export.export_context.warnings
             if report := self._traced.report(key):
                 self._reports[key] = report
@@ -139,17 +145,17 @@ class BakeRun:
                 f'No light reaches "{receivers[0].name}" by way of a piece, in any frame. '
                 "Add a light, or move what stands in its way."
             )
-        is_still = len({(each.key, each.to_job.tobytes()) for each in self._frames}) == 1
+        is_still = len({each.key for each in self._frames}) == 1
         shown = {self._numbers[0]: self._frames[0]} if is_still else frames
-        paths = [self._maps / f"light-{number + 1:04}.exr" for number in range(len(shown))]
+        paths = [self._maps / light_file(index) for index in range(len(shown))]
         for path, frame in zip(paths, shown.values(), strict=True):
             files.write(path, files.read(self._traced.light_file(frame.key)))
-        charts = {
-            number: BakedFrame(self._reports[each.key], each.to_job, each.poses)
-            for number, each in shown.items()
-        }
-        states = {str(number): each.state for number, each in frames.items()}
-        self.warnings += apply_bake(context, receivers, pieces, paths[0], charts, states)
+        pose = np.linalg.inv(self._frames[0].to_job) @ self._frames[0].stage.first_pose
+        charts = {number: self._baked(each, pose) for number, each in shown.items()}
+        states = {str(number): each.stage.state for number, each in frames.items()}
+        receivers = self._with_sources(receivers, lambda each: self._reports[each.key].found)
+        pieces = self._with_sources(pieces, lambda each: each.pieces)
+        self.warnings += apply_bake(context, receivers, pieces, pose, paths[0], charts, states)
         remove_folder(self._traced.path)
         if len(shown) == 1:
             remove_folder(self._maps)
@@ -161,8 +167,20 @@ class BakeRun:
         )
         return Outcome(text, self._maps if len(shown) > 1 else None)
 
+    def _baked(self, frame: _Frame, pose: np.ndarray) -> BakedFrame:
+        report, stage = self._reports[frame.key], frame.stage
+        boxes = {name: stage.boxes[name] for name in (*frame.receivers, *report.found)}
+        return BakedFrame(report, stage.first_pose @ np.linalg.pinv(pose), boxes)
 
-def _home_of_maps(is_sequence: bool) -> Path:
+    def _with_sources(
+        self, chosen: list[Any], names_in: Callable[[_Frame], Sequence[str]]
+    ) -> list[Any]:
+        """And the objects that these of the jobs' objects show."""
+        ids = {i for f in self._frames for name in names_in(f) for i in f.stage.sources[name]}
+        return list(dict.fromkeys(chosen + [o for o in bpy.data.objects if o.session_uid in ids]))
+
+
+def home_of_maps(is_sequence: bool) -> Path:
     """Blender cannot pack a sequence, so one goes beside the .blend file, if there is one yet."""
     if is_sequence and bpy.data.is_saved:
         blend = Path(bpy.data.filepath)

@@ -5,6 +5,7 @@ A bake from release 0.1.0 is a modifier instead, as in `results`, and holds all 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -13,9 +14,15 @@ from . import results
 
 # Stored .blend files hold these names.
 CAUSTIC, SHADOW = "reslrb_caustic", "reslrb_shadow"
-"""Properties of our two node groups. The first holds the parts of the bake."""
-STRENGTH = "caustic_strength"
-"""A custom property of the scene, so that it can be keyed and needs no add-on to render."""
+"""Properties of our two node groups. The first holds the bake's parts, and the second its token.
+
+They point at no data: Blender 4.3 miscounts the users of what a shader group's properties hold.
+"""
+TEXTURE = "reslrb_texture"
+"""The property of each node that shows a bake's texture. It holds the token."""
+TEXTURE_UVS = "ResLRB caustic"
+STRENGTH, TINT, SOFTNESS = "caustic_strength", "caustic_tint", "caustic_softness"
+"""Custom properties of the scene, so that they can be keyed and need no add-on to render."""
 LIGHT_GROUP = "Caustic"
 
 
@@ -28,17 +35,60 @@ class Bake:
         return self.group[CAUSTIC]
 
     @property
+    def token(self) -> str:
+        return str(self.parts["token"])
+
+    @property
+    def shadow(self) -> Any:
+        """The group in the pieces' materials. Release 0.2.0 pointed at it."""
+        groups = (each for each in bpy.data.node_groups if each.get(SHADOW) == self.token)
+        return self.parts.get("shadow") or next(groups, None)
+
+    @property
+    def lookup(self) -> Any:
+        """One of the nodes that read its image."""
+        return next((each for each in self.group.nodes if each.type == "TEX_IMAGE"), None)
+
+    @property
+    def anchor(self) -> Any:
+        """The Empty that carries it: a child of the first receiver, in no scene."""
+        return next((each.object for each in self.group.nodes if each.type == "TEX_COORD"), None)
+
+    def frames(self) -> range:
+        """Those that have an image each. Empty for a still."""
+        image = self.lookup and self.lookup.image
+        if not (image and image.source == "SEQUENCE"):
+            return range(0)
+        user = self.lookup.image_user
+        return range(user.frame_start, user.frame_start + user.frame_duration)
+
+    def missing_folder(self, frame: int) -> Path | None:
+        """That of an animation's images, if it lacks this frame's."""
+        if not (frames := self.frames()):
+            return None
+        folder = Path(bpy.path.abspath(self.lookup.image.filepath)).parent
+        index = min(max(frame - frames.start, 0), len(frames) - 1)
+        return None if (folder / light_file(index)).is_file() else folder
+
+    @property
     def receiver_mark(self) -> str:
-        """The property of an object that shows this bake. Its material may have other users."""
-        return f"reslrb_receives_{self.parts['token']}"
+        """The property of an object that shows this bake. Its material may have other users.
+
+        It is negative while a texture shows the bake instead.
+        """
+        return f"reslrb_receives_{self.token}"
 
     @property
     def piece_mark(self) -> str:
-        return f"reslrb_casts_{self.parts['token']}"
+        return f"reslrb_casts_{self.token}"
 
     def receivers(self) -> list[Any]:
         mark = self.receiver_mark
         return [each for each in bpy.data.objects if each.get(mark)]
+
+
+def light_file(index: int) -> str:
+    return f"light-{index + 1:04}.exr"
 
 
 def all_bakes() -> list[Bake]:
@@ -67,7 +117,7 @@ def first_release_bakes(scene: Any) -> list[Any]:
 def is_ours(node: Any) -> bool:
     """Whether a bake put it there. It passes on its first input, and is no part of the look."""
     tree = node.node_tree if node.type == "GROUP" else None
-    return tree is not None and (CAUSTIC in tree or SHADOW in tree)
+    return TEXTURE in node or (tree is not None and (CAUSTIC in tree or SHADOW in tree))
 
 
 def trees_in(tree: Any) -> Iterator[Any]:

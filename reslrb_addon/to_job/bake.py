@@ -14,13 +14,13 @@ from ...reslrb_core.storage.meshes import InstancedMesh
 from ..arrays import read_points, read_values
 from ..stored import results
 from ..stored.shape import reliefs_shown
-from .baked_objects import baked_objects
+from .baked_objects import baked_objects, caster_test, finds_receivers
 from .context import ExportContext
 from .jobs import Export, dispersing, polished, pose_of
 from .mesh import export_mesh
 from .render_graph import read_as_rendered
 from .scene import SceneExport
-from .scene_state import state_of
+from .scene_state import State, state_of
 from .settings import (
     abbe_of,
     shaper_entries,
@@ -31,9 +31,18 @@ _READING_SECONDS = 2
 
 
 @dataclass(frozen=True)
+class Stage:
+    """How the objects stand in one frame. `SceneExport` explains the first three."""
+
+    first_pose: np.ndarray
+    sources: dict[str, set[int]]
+    boxes: dict[str, np.ndarray]
+    state: State
+
+
+@dataclass(frozen=True, kw_only=True)
 class FrameExport(Export):
-    to_job: np.ndarray
-    state: str
+    stage: Stage
 
 
 def trace_job(context: Any, frame: int) -> FrameExport:
@@ -45,13 +54,17 @@ def trace_jobs(context: Any, frames: Sequence[int], is_animation: bool) -> Itera
     scene, layer, meshes = context.scene, context.view_layer, _Meshes()
     receivers, pieces = baked_objects(scene)
     named = list(dict.fromkeys(receivers + pieces))
-    read: list[tuple[SceneExport, ExportContext, str]] = []
+    chosen = [entry.shaper for entry in shaper_entries(scene) if entry.shaper]
+    casters = set(filter(caster_test(scene), bpy.data.objects))
+    read: list[tuple[SceneExport, ExportContext, State]] = []
     deadline = np.inf
 
     def read_frame(depsgraph: Any) -> None:
         nonlocal deadline
         found = ExportContext()
-        export = SceneExport(context, None, named, pieces, found, mesh_of=meshes.export)
+        export = SceneExport(
+            context, None, named, chosen or pieces, found, mesh_of=meshes.export, casters=casters
+        )
         export.read(depsgraph)
         read.append((export, found, state_of(layer, receivers, pieces, depsgraph)))
         deadline = min(deadline, time.process_time() + _READING_SECONDS)
@@ -64,15 +77,18 @@ def trace_jobs(context: Any, frames: Sequence[int], is_animation: bool) -> Itera
 
 
 def _job_of(
-    scene: Any, export: SceneExport, found: ExportContext, state: str, is_frame: bool
+    scene: Any, export: SceneExport, found: ExportContext, state: State, is_frame: bool
 ) -> FrameExport:
     export.finish()
     receivers, pieces = baked_objects(scene)
     shown = [each for each in receivers if each.name_full in export.poses] or receivers
     poses = {each.name_full: pose_of(each, export) for each in shown}
     receiver, *more_receivers = poses
+    shapers = [each.name_full for each in pieces if each.name_full in export.poses]
+    casters = {each.session_uid for each in filter(caster_test(scene), bpy.data.objects)}
+    instanced = [name for name, ids in export.sources.items() if ids & casters]
     # With no shaper named, the job would take any glass.
-    shapers = [each.name_full for each in pieces if each.name_full in export.poses] or [receiver]
+    shapers = list(dict.fromkeys(shapers + instanced)) or [receiver]
     chosen = [entry.shaper for entry in shaper_entries(scene) if entry.shaper]
     objects = (polished(each, chosen, found, is_shaped=False) for each in export.objects)
     job = TraceJob(
@@ -86,8 +102,10 @@ def _job_of(
         more_receivers=tuple(more_receivers),
         more_shapers=tuple(shapers[1:]),
         is_frame=is_frame,
+        finds_receivers=finds_receivers(scene),
     )
-    return FrameExport(job, found, poses, export.to_job, state)
+    stage = Stage(export.first_pose, export.sources, export.boxes, state)
+    return FrameExport(job, found, poses, export.to_job, stage=stage)
 
 
 class _Meshes:

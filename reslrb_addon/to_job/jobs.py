@@ -35,7 +35,7 @@ from .settings import (
     limits_of,
     optional,
     polish_of,
-    preset_abbe_of,
+    preset_of,
     shaper_entries,
     strength_of,
     target_entries,
@@ -101,6 +101,7 @@ def design_job(context: Any, refine: bool, placing: int | None = None) -> Export
         _free_shape(e, scene, export_context, refine) for e in shaped
     ]
     free += [FreeColor(each.name_full) for each in shapers if "COLOR" in settings.free]
+    preset = preset_of(context.scene)
     job = DesignJob(
         quality=settings.quality.lower(),
         objects=tuple(
@@ -118,7 +119,8 @@ def design_job(context: Any, refine: bool, placing: int | None = None) -> Export
         keeps_look=True,
         instances=settings.instances,
         resolution=settings.resolution or None,
-        sheet_abbe=preset_abbe_of(context.scene),
+        sheet_abbe=preset.abbe if preset else 0.0,
+        layer_height=preset.layer_height if preset else None,
         polish=polish_of(context.scene),
         limits=limits_of(context.scene),
         strength=strength_of(context.scene),

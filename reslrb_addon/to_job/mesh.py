@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from ...reslrb_core.geometry.mesh import Mesh, normalized
+from ...reslrb_core.geometry.mesh import Mesh, moved, normalized
 from ...reslrb_core.geometry.topology import edges_of
 from ...reslrb_core.storage.meshes import InstancedMesh, joined
 from ..arrays import read_points, read_values
+
+_MARGIN = 0.003  # of a box's size
 
 
 def export_mesh(mesh: Any) -> InstancedMesh | None:
@@ -48,6 +51,19 @@ def corner_normals(mesh: InstancedMesh) -> np.ndarray:
     if mesh.normals is not None:
         return mesh.normals
     return normalized(Mesh(mesh.vertices, mesh.faces).area_vectors())[:, None].repeat(3, axis=1)
+
+
+def box_around(mesh: InstancedMesh) -> np.ndarray:
+    """From the cube of -1 to 1 to the job's coordinates. It has a margin, and so a thickness."""
+    ends, pose = np.array([mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)]), mesh.poses[0]
+    if len(mesh.poses) > 1 or np.linalg.matrix_rank(pose) < 4:
+        own = np.array(list(product(*ends.T)))
+        corners = np.concatenate([moved(own, each) for each in mesh.poses])
+        ends, pose = np.array([corners.min(axis=0), corners.max(axis=0)]), np.eye(4)
+    sides, scales = np.ptp(ends, axis=0), np.linalg.norm(pose[:3, :3], axis=0)
+    box = np.diag([*(sides / 2 + _MARGIN * (sides * scales).max() / scales), 1])
+    box[:3, 3] = ends.mean(axis=0)
+    return np.asarray(pose @ box)
 
 
 def is_closed(mesh: Mesh) -> bool:

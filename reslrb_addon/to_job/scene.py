@@ -1,6 +1,6 @@
 """All that a render of the scene sees, in millimetres around the first object that is named."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from io import BytesIO
 from typing import Any
@@ -20,7 +20,7 @@ from .learnt import export_learnt
 from .light import export_light, export_world, world_emission
 from .light_size import lamp_for, shrunk
 from .material import export_material
-from .mesh import export_mesh, export_uvs, export_weights, is_closed, join_meshes
+from .mesh import box_around, export_mesh, export_uvs, export_weights, is_closed, join_meshes
 from .render_graph import read_as_rendered
 from .surfaces import Emission
 
@@ -39,6 +39,7 @@ class _Copies:
     surfaces: list[_Surface]
     poses: list[np.ndarray] = field(default_factory=list)
     part_of: str | None = None
+    sources: set[int] = field(default_factory=set)
 
 
 class SceneExport:
@@ -46,7 +47,8 @@ class SceneExport:
 
     Those for which `groups` names a vertex group have one in `weights` too. The materials of
     `shapers` are never taken as learnt, since a fit changes them. Each list in `joined` becomes
-    one object, of its key's name. Without a `frame`, the caller calls `read` and then `finish`.
+    one object, of its key's name. Copies of a mesh become one too, but `casters` stay apart from
+    the others. Without a `frame`, the caller calls `read` and then `finish`.
     """
 
     def __init__(
@@ -59,14 +61,22 @@ class SceneExport:
         groups: Mapping[str, str] | None = None,
         joined: Mapping[str, Sequence[Any]] | None = None,
         mesh_of: Callable[[Any], InstancedMesh | None] = export_mesh,
+        casters: Collection[Any] = (),
     ) -> None:
         self._mesh_of, self._joined, self._scene = mesh_of, joined or {}, context.scene
+        self._casters = casters
         self._light_size, self._piece = 1.0, np.zeros(3)
         self.weights: dict[str, np.ndarray] = {}
         self._groups = groups or {}
         self.objects: list[SceneObject] = []
         self.lights: list[Light] = []
         self.poses: dict[str, np.ndarray] = {}
+        self.sources: dict[str, set[int]] = {}
+        """For each of the job's objects: the `session_uid` of those that it shows."""
+        self.boxes: dict[str, np.ndarray] = {}
+        """For each of them, from the cube of -1 to 1 to a box around it."""
+        self.first_pose = np.eye(4)
+        """That of the first that is named, whether or not it is shown."""
         self.to_job = np.diag([millimetres_per_unit(context.scene)] * 3 + [1])
         self._named, self._shapers, self._export_context = named, shapers, export_context
         self._names = {each.name_full for each in named} | set(joined or ())
@@ -91,8 +101,9 @@ class SceneExport:
             self._store(_joined(name, [each for each in found if each.part_of == name]))
 
     def read(self, depsgraph: Any) -> None:
-        origin = np.array(self._named[0].evaluated_get(depsgraph).matrix_world)[:, 3]
-        self.to_job[:3, 3] = -(self.to_job @ origin)[:3]
+        first = np.array(self._named[0].evaluated_get(depsgraph).matrix_world)
+        self.to_job[:3, 3] = -(self.to_job @ first)[:3, 3]
+        self.first_pose = self.to_job @ first
         piece = (self._shapers or self._named)[0].evaluated_get(depsgraph)
         middle = np.mean(piece.bound_box, axis=0)
         self._piece = moved(middle, self.to_job @ np.array(piece.matrix_world))
@@ -125,13 +136,15 @@ class SceneExport:
         is_named = is_own and owner in self._named and owner.name_full not in self.poses
         part_of = self._joins.get(owner)
         materials = tuple(slot.material for slot in evaluated.material_slots) or (None,)
-        key = evaluated.name_full if is_named else (evaluated.data.as_pointer(), materials, part_of)
+        alike = evaluated.data.as_pointer(), materials, part_of, evaluated.original in self._casters
+        key = evaluated.name_full if is_named else alike
         if key not in self._copies:
             self._note_what_is_left_out(evaluated)
             name = evaluated.name_full if is_named else self._unused(evaluated.name_full)
             self._copies[key] = self._read_mesh(name, evaluated, materials)
         if copies := self._copies[key]:
             copies.part_of = part_of
+            copies.sources.add(evaluated.original.session_uid)
             copies.poses.append(self.to_job @ to_world)
             if is_named:
                 self.poses[copies.name] = copies.poses[0]
@@ -205,6 +218,7 @@ class SceneExport:
         materials = tuple(material for material, _ in copies.surfaces)
         file = self._export_context.store("object", geometry.pack())
         self.objects.append(SceneObject(copies.name, file, materials))
+        self.sources[copies.name], self.boxes[copies.name] = copies.sources, box_around(geometry)
         for index, (_, glow) in enumerate(copies.surfaces):
             if glow:
                 name = self._unused(f"{copies.name}'s glow")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...reslrb_core.errors import ReslrbError
-from ...reslrb_core.job.limits import DEFAULT_POLISH, NAMES, PRESETS, Limits
+from ...reslrb_core.job.limits import DEFAULT_POLISH, NAMES, PRESETS, Limits, Preset
 from ...reslrb_core.job.materials import checked_abbe
 
 SURFACES = ("MESH", "CURVE", "FONT")
@@ -49,10 +49,10 @@ def abbe_of(scene: Any) -> float:
     return checked_abbe(_as_typed(scene.reslrb.abbe))
 
 
-def preset_abbe_of(scene: Any) -> float:
-    """That of the preset whose polish and limits the scene has, or zero."""
+def preset_of(scene: Any) -> Preset | None:
+    """That whose polish and limits the scene has."""
     settings = limits_of(scene), polish_of(scene)
-    return next((p.abbe for p in PRESETS.values() if (p.limits, p.polish) == settings), 0.0)
+    return next((each for each in PRESETS.values() if (each.limits, each.polish) == settings), None)
 
 
 def limits_of(scene: Any) -> Limits:

@@ -25,8 +25,8 @@ def read_absorption(volume: Node | None, inputs: Inputs) -> np.ndarray:
             )
         )
     if volume.type not in _BY_TYPE:
-        does = {"VOLUME_SCATTER": " scatters light, and", "EMISSION": " emits light, and"}
-        inputs.warn(f'the volume "{volume.name}"{does.get(volume.type, "")} is left out')
+        reasons = {"VOLUME_SCATTER": " scatters light, and", "EMISSION": " emits light, and"}
+        inputs.warn(f'the volume "{volume.name}"{reasons.get(volume.type, "")} is left out')
         return np.zeros(3)
     with inputs.all_of(volume) as own:
         own.pass_over(*_OF_SCATTERING, *_OF_EMISSION, *_GRIDS)

@@ -19,6 +19,12 @@ def from_srgb(encoded: np.ndarray) -> np.ndarray:
     return from_rec709(np.array(curve, np.float32)[np.round(encoded * 255).astype(np.uint8)])
 
 
+def to_srgb(rgb: np.ndarray) -> np.ndarray:
+    """For an image of bytes."""
+    linear = to_rec709(rgb).clip(0, 1)
+    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
 def _primaries() -> np.ndarray:
     """Rec.709's, a row each. Blender's own matrices leave noise in the fifth decimal."""
     rows = [Color(each).from_rec709_linear_to_scene_linear() for each in np.eye(3).tolist()]

@@ -2,6 +2,7 @@
 
 import bpy
 
+from ..apply.upgrade import upgrade_file
 from . import (
     bake,
     made_for,
@@ -15,7 +16,6 @@ from . import (
 from .panel import RESLRB_PT_material, RESLRB_PT_more, RESLRB_PT_optimize, RESLRB_PT_workshop
 from .properties import ReslrbSettings, ReslrbShaper, ReslrbTarget
 from .state import state
-from .upgrade import upgrade_file
 
 _CLASSES = (
     ReslrbShaper,
@@ -27,6 +27,7 @@ _CLASSES = (
     run_operators.RESLRB_OT_refine,
     run_operators.RESLRB_OT_resume,
     bake.RESLRB_OT_bake,
+    bake.RESLRB_OT_bake_texture,
     run_operators.RESLRB_OT_wait,
     run_operators.RESLRB_OT_cancel,
     run_operators.RESLRB_OT_keep_best,
@@ -63,6 +64,7 @@ def _leave_file(*_: object) -> None:
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _enter_file(*_: object) -> None:
+    upgrade_file()
     state.look_for_stopped_run()
 
 
@@ -76,7 +78,6 @@ def _forget_outcome(*_: object) -> None:
 _HANDLERS = (
     ("load_pre", _leave_file),
     ("load_post", _enter_file),
-    ("load_post", upgrade_file),
     ("undo_post", _forget_outcome),
     ("redo_post", _forget_outcome),
     ("depsgraph_update_post", bake.keep_in_materials),

@@ -2,21 +2,26 @@
 
 # mypy: disable-error-code="valid-type"
 
+from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
+from ...reslrb_core.errors import ReslrbError
 from ..apply.bake import follow_edits
 from ..runs.bake import BakeRun
 from ..runs.bake_frames import unfinished_folder
 from ..runs.run import Run
-from ..stored.bake import STRENGTH, bakes_of, first_release_bakes
+from ..runs.texture import ENDINGS, TextureRun
+from ..stored.bake import SOFTNESS, STRENGTH, TINT, bakes_of, first_release_bakes
 from ..stored.shape import reliefs_shown
 from ..to_job.scene_state import why_outdated
 from .notes import note
 from .notices import shape_notices
 from .run_operators import Starting, areas
+
+_CONTROLS = {STRENGTH: "Caustic strength", TINT: "Tint", SOFTNESS: "Softness"}
 
 
 class RESLRB_OT_bake(Starting):
@@ -46,6 +51,48 @@ class RESLRB_OT_bake(Starting):
                 shading.use_scene_lights = shading.use_scene_world = True
 
 
+class RESLRB_OT_bake_texture(Starting):
+    bl_idname = "reslrb.bake_texture"
+    bl_label = "Bake to texture"
+    bl_description = "Put the baked caustic into an image on the receiver's UVs, which glTF carries"
+
+    filepath: StringProperty(
+        name="File",
+        description="The image to write. Without one, it goes into a new folder beside this file",
+        subtype="FILE_PATH",
+        options={"SKIP_SAVE"},
+    )
+    format: EnumProperty(
+        name="Format",
+        description="The kind of image, unless the file's ending names it",
+        items=(
+            ("PNG", "PNG", "Eight bits, which every viewer reads", 0),
+            ("EXR", "OpenEXR", "Linear light with all of its range, beside the PNG", 1),
+        ),
+        options={"SKIP_SAVE"},
+    )
+    resolution: IntProperty(
+        name="Resolution",
+        description="The pixels along each side. Zero chooses them by the size of the caustic",
+        min=0,
+        max=8192,
+        options={"SKIP_SAVE"},
+    )
+    overwrite: BoolProperty(
+        name="Overwrite", description="Replace files that exist", options={"SKIP_SAVE"}
+    )
+
+    def new_run(self, context: Any) -> Run:
+        path = Path(bpy.path.abspath(self.filepath)).absolute() if self.filepath else None
+        if path:
+            is_given = self.properties.is_property_set("format")
+            allowed = [ENDINGS[self.format]] if is_given else list(ENDINGS.values())
+            path = path if path.suffix else path.with_suffix(ENDINGS[self.format])
+            if path.suffix.lower() not in allowed:
+                raise ReslrbError(f'"{path.name}" must end in {" or ".join(allowed)}. Rename it.')
+        return TextureRun(context, path, self.format, self.resolution, self.overwrite)
+
+
 def draw_bake(layout: Any, context: Any) -> None:
     scene, row = context.scene, layout.row(align=True)
     row.operator("reslrb.bake", icon="RENDER_STILL")
@@ -55,8 +102,14 @@ def draw_bake(layout: Any, context: Any) -> None:
         row.operator("reslrb.restore", text="", icon="X").what = {"BAKE"}
     if unfinished_folder(scene).is_dir():
         layout.operator("reslrb.bake", text="Resume bake", icon="PLAY").animation = True
-    if bakes and STRENGTH in scene:
-        layout.prop(scene, f'["{STRENGTH}"]', text="Caustic strength")
+    for bake in bakes[:1]:
+        controls = layout.column()
+        # A texture keeps the values that it was made with.
+        controls.active = any(each[bake.receiver_mark] > 0 for each in bake.receivers())
+        for name, label in _CONTROLS.items():
+            if name in scene:
+                controls.row().prop(scene, f'["{name}"]', text=label)
+        layout.operator_menu_enum("reslrb.bake_texture", "format", icon="TEXTURE")
     if reason := why_outdated(context.view_layer):
         note(layout, context, reason, "FILE_REFRESH")
 

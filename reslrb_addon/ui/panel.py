@@ -53,6 +53,7 @@ class RESLRB_PT_more(_InSidebar):
             form.prop(settings, "instances")
         form.prop(settings, "resolution")
         form.prop(settings, "abbe")
+        form.prop(settings, "caster_collection")
         liberties = form.column()
         liberties.use_property_split = False
         liberties.prop(settings, "light_size")

@@ -93,7 +93,8 @@ class _Target:
     )
     receiver_collection: PointerProperty(
         name="Collection",
-        description="Several objects that the picture falls on, such as a floor and its walls",
+        description="Several objects that the picture falls on, such as a floor and its walls. "
+        "A bake then keeps to them",
         type=bpy.types.Collection,
     )
     target: PointerProperty(
@@ -192,6 +193,12 @@ class ReslrbSettings(_Shaper, _Target, bpy.types.PropertyGroup):
         max=1,
         precision=3,
         subtype="FACTOR",
+    )
+    caster_collection: PointerProperty(
+        name="Casters",
+        description="The objects that cast a caustic in a bake, beside the piece. Without a "
+        "collection, all glass, water and polished metal does",
+        type=bpy.types.Collection,
     )
     abbe: FloatProperty(
         name="Dispersion",

@@ -122,6 +122,8 @@ class ChartPlace:
     high: tuple[float, float]
     """Clamp u and v to these. The image is empty along them."""
     normal: Vector
+    towards_light: Vector = (0.0, 0.0, 0.0)
+    """The mean direction that its light comes from. Zero if that is not known."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,6 +134,8 @@ class TraceReport(_Costs):
     """Of the light from lamps, suns and glowing meshes."""
     ambient: tuple[ChartPlace, ...]
     """Of the light from the sky, and from matte surfaces."""
+    found: tuple[str, ...] = ()
+    """The objects that became receivers because the caustic reaches them."""
 
     def __str__(self) -> str:
         return "Traced the light"

@@ -34,8 +34,10 @@ def packed(
         low = to_uv @ (left - 0.5, top + chart.rows + 0.5, 0, 1)
         high = to_uv @ (left + chart.columns + 0.5, top - 0.5, 0, 1)
         matrix = to_uv @ to_texels @ chart.to_unit() @ from_job
-        normal = chart.box.axes[2] @ from_job[:3, :3]
+        ways = np.array([chart.box.axes[2], chart.towards_light]) @ from_job[:3, :3]
         x_axis, y_axis, z_axis, origin = map(tuple, matrix.T.tolist())
         bounds = tuple(low[:2].tolist()), tuple(high[:2].tolist())
-        places.append(ChartPlace((x_axis, y_axis, z_axis, origin), *bounds, tuple(normal.tolist())))
+        places.append(
+            ChartPlace((x_axis, y_axis, z_axis, origin), *bounds, *map(tuple, ways.tolist()))
+        )
     return atlas, places

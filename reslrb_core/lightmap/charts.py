@@ -36,6 +36,8 @@ class Chart:
         self.columns, self.rows = counts.astype(int).tolist()
         self.depths = self._depths(receivers)
         """Of what each texel's centre sees, from 0 to 1, or infinite."""
+        self.towards_light = np.zeros(3)
+        """The mean direction that its light comes from."""
 
     def to_unit(self) -> np.ndarray:
         """To the unit cube: rightwards, downwards and away."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import fields
 
 import drjit as dr
 import mitsuba as mi
@@ -35,12 +36,10 @@ def lay_out(
 
     Each gets of the `texels` by the light that is left for it. `least_flux` is worth no chart.
     """
-    dr.eval(scouts)
-    points, normals, flux = (
-        np.hstack([getattr(each, name).numpy() for each in scouts]).T
-        for name in ("point", "normal", "flux")
+    points, normals, flux, ways = as_arrays(scouts)
+    photons = Photons(
+        mi.Point3f(points.T), mi.Vector3f(normals.T), mi.Color3f(flux.T), mi.Vector3f(ways.T)
     )
-    photons = Photons(mi.Point3f(points.T), mi.Vector3f(normals.T), mi.Color3f(flux.T))
     weights, charts = flux.sum(axis=1, dtype=float), list[Chart]()
     total, least_width = weights.sum(), _LEAST_WIDTH * scene.boxes[0].sides().max()
     while weights.sum() > max(neglected * total, least_flux) and len(charts) < most:
@@ -50,8 +49,19 @@ def lay_out(
         box = _box(axes, points[is_left] @ axes.T, weights[is_left], least_width)
         share = weights[is_left].sum() / total / (1 + len(charts) / 2)
         charts.append(Chart(box, texels * share, scene.receivers_alone))
-        weights = weights * ChartFilm(charts[-1:]).add(photons, mi.Float(0)).numpy()
-    return charts, float(total), float(weights.sum() / total) if total else 0
+        left = weights * ChartFilm(charts[-1:]).add(photons, mi.Float(0)).numpy()
+        charts[-1].towards_light, weights = normalized((weights - left) @ ways), left
+    missed = weights.sum() / total if weights.sum() > least_flux else 0
+    return charts, float(total), float(missed)
+
+
+def as_arrays(batches: Sequence[Photons]) -> list[np.ndarray]:
+    """Each of their fields, by photon."""
+    dr.eval(batches)
+    return [
+        np.hstack([getattr(each, field.name).numpy() for each in batches]).T
+        for field in fields(Photons)
+    ]
 
 
 def _box(axes: np.ndarray, points: np.ndarray, weights: np.ndarray, least_width: float) -> Box:

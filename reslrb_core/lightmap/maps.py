@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import drjit as dr
 import numpy as np
@@ -13,13 +13,13 @@ from ..job.description import Quality, TraceJob
 from ..job.lights import Sky
 from ..job.materials import casts_caustics
 from ..job.results import ChartPlace, Progress
-from ..scene.emitters import Emitter
 from ..scene.portals import Portal, find_portals
 from ..storage.folder import JobFolder
 from .atlas import packed
 from .charts import Chart, ChartFilm
 from .layout import lay_out
 from .photons import PhotonTracer
+from .reach import objects_reached
 from .scene import BakeScene
 from .surroundings import Surroundings
 
@@ -53,6 +53,7 @@ class LightMaps:
     direct: tuple[ChartPlace, ...]
     ambient: tuple[ChartPlace, ...]
     warnings: tuple[str, ...]
+    found: tuple[str, ...] = ()
 
 
 def trace(job: TraceJob, folder: JobFolder, on_progress: Callable[[Progress], None]) -> LightMaps:
@@ -68,6 +69,12 @@ def trace(job: TraceJob, folder: JobFolder, on_progress: Callable[[Progress], No
             "There is no caustic to bake. Choose a piece of glass or metal that a render shows."
         )
     scene, share = BakeScene(job, folder), _FRAME_SHARE[job.quality] if job.is_frame else 1
+    found: tuple[str, ...] = ()
+    if job.finds_receivers:
+        lamps, skies = _portals(scene, is_sky=False), _portals(scene, is_sky=True)
+        found = objects_reached(job, folder, scene, _parted(lamps if any(lamps) else skies))
+    if found:
+        scene = BakeScene(replace(job, more_receivers=job.more_receivers + found), folder)
     paths, texels = round(_PATHS[job.quality] * share), _TEXELS[job.quality] * share**0.5
     # A frame spends still less on faint light than its share of the paths would give it.
     noise, haste = _NOISE[job.quality], share**-0.5
@@ -76,34 +83,37 @@ def trace(job: TraceJob, folder: JobFolder, on_progress: Callable[[Progress], No
         round(paths / 4 / haste), 2**13, texels / 16 / haste, noise / 2, 6, _FAINT_AMBIENT * haste
     )
 
-    lamps = _portals(
-        scene, [e for light, e in scene.emitters.items() if not isinstance(light, Sky)]
-    )
-    skies = _portals(scene, [e for light, e in scene.emitters.items() if isinstance(light, Sky)])
+    lamps, skies = _portals(scene, is_sky=False), _portals(scene, is_sky=True)
     around = Surroundings(scene)
     ambience = [
         PhotonTracer(scene, lamps, "later"),
         PhotonTracer(scene, skies, "both"),
         PhotonTracer(scene, [around.portals(box) for box in scene.boxes], "both"),
     ]
-    direct = _Layer(scene, [PhotonTracer(scene, lamps, "first", job.disperses())], sharp, job.seed)
+    first, rest = (PhotonTracer(scene, each, "first", job.disperses()) for each in _parted(lamps))
+    direct = _Layer(scene, [first], sharp, job.seed)
+    others = _Layer(scene, [rest], sharp, job.seed, _FAINT / share * direct.flux)
     ambient = _Layer(scene, ambience, soft, job.seed, _FAINT / share * direct.flux)
-    if not (direct.charts or ambient.charts or job.is_frame):
+    if not (direct.charts or others.charts or ambient.charts or job.is_frame):
         raise ReslrbError(
             f'No light reaches "{job.receiver}" by way of "{job.pieces()[0]}". '
             "Add a light, or move what stands in its way."
         )
 
-    images = direct.images(lambda done: on_progress(Progress("Tracing the light", 0.9 * done)))
+    def report(start: float, span: float) -> Callable[[float], None]:
+        return lambda done: on_progress(Progress("Tracing the light", start + span * done))
+
+    span = 0.45 if others.charts else 0.9
+    images = direct.images(report(0, span)) + others.images(report(span, span))
     images += ambient.images(lambda _: None)
-    atlas, places = packed(direct.charts + ambient.charts, images, scene.from_job)
+    atlas, places = packed(direct.charts + others.charts + ambient.charts, images, scene.from_job)
     warning = (
         "Part of the caustic is left out, as it falls on faces that look in too many directions "
-        "or lie in too many layers. Take the least important objects out of the receivers."
+        "or lie in too many layers. Put the most important ones in a collection of receivers."
     )
-    count = len(direct.charts)
-    warnings = (warning,) if direct.missed > _NOTICEABLE else ()
-    return LightMaps(atlas, tuple(places[:count]), tuple(places[count:]), warnings)
+    count = len(direct.charts) + len(others.charts)
+    warnings = (warning,) if max(direct.missed, others.missed) > _NOTICEABLE else ()
+    return LightMaps(atlas, tuple(places[:count]), tuple(places[count:]), warnings, found)
 
 
 class _Layer:
@@ -140,5 +150,11 @@ class _Layer:
         return film.images(self._budget.noise)
 
 
-def _portals(scene: BakeScene, emitters: Sequence[Emitter]) -> list[list[Portal]]:
+def _portals(scene: BakeScene, is_sky: bool) -> list[list[Portal]]:
+    emitters = [each for light, each in scene.emitters.items() if isinstance(light, Sky) == is_sky]
     return [[way for each in emitters for way in find_portals(each, box)] for box in scene.boxes]
+
+
+def _parted(portals: list[list[Portal]]) -> list[list[list[Portal]]]:
+    """The first piece's, and the others'. So a window takes no paths or texels from a pendant."""
+    return [[portals[0], *([] for _ in portals[1:])], [[], *portals[1:]]]

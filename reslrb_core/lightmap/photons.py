@@ -30,6 +30,7 @@ class Photons:
     """The receiver's, on the side that is lit."""
     flux: mi.Color3f
     """Zero for a path that lands on no receiver."""
+    towards_light: mi.Vector3f
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,9 @@ class PhotonTracer:
             facing = -dr.dot(si.n, vertex.arrival.ray.d)
             # A smooth-shaded surface takes the light by its shading normal.
             flux = vertex.flux * dr.clip(si.wi.z / facing, 0, _MOST_SHADING)
-            landed = Photons(si.p, dr.mulsign(mi.Vector3f(si.n), facing), flux)
+            landed = Photons(
+                si.p, dr.mulsign(mi.Vector3f(si.n), facing), flux, -vertex.arrival.ray.d
+            )
             landings, is_matte = (
                 record.landings + dr.select(lands, 1, 0),
                 is_on(hit, self._scene.matte),

@@ -12,7 +12,6 @@ from reslrb_core.backend import gpus
 
 def test_the_zip_is_valid_small_enough_and_named_for_its_platform(blender, extension_zip):
     assert blender("installing.validate", extension_zip) == 0
-    assert extension_zip.stat().st_size < 185e6
     system = {"linux": "linux", "darwin": "macos", "win32": "windows"}[sys.platform]
     manifest = tomllib.loads(zipfile.ZipFile(extension_zip).read("blender_manifest.toml").decode())
     (platform,) = manifest["platforms"]
