@@ -4,6 +4,8 @@ PYTHON ?= python3
 BLENDER_PYTHON ?= $(shell $(PYTHON) tools/find_blender_python.py)
 PLATFORM ?=
 PYTHON_VERSION ?= 3.11
+# A command that gives the command after it an NVIDIA card. Empty uses this machine's own.
+CARD ?=
 
 BIN := .venv/bin
 ENV := .venv/.installed
@@ -11,7 +13,7 @@ BLENDER_ENV := .venv-blender/.installed
 WINE := build/wine/.installed
 DEMO := out/demo
 
-.PHONY: demo test test-slow test-core test-blender test-windows lint ruff mypy boundaries extension extensions gpu-kit bench bench-designs bench-gallery bench-commissions bench-workshop bench-shots bench-materials bench-ensemble lock llvm clean
+.PHONY: demo test test-slow test-core test-cuda test-blender test-windows lint ruff mypy boundaries extension extensions gpu-kit bench bench-designs bench-gallery bench-commissions bench-workshop bench-shots bench-materials bench-ensemble lock llvm clean
 
 demo: llvm
 	rm -rf $(DEMO)
@@ -25,6 +27,9 @@ test-slow: llvm $(BLENDER_ENV)
 
 test-core: llvm
 	$(BIN)/pytest tests/core
+
+test-cuda: llvm
+	RESLRB_TEST_CARD="$(CARD)" $(BIN)/pytest tests/cuda -rP $(if $(KINDS),-k "$(KINDS)")
 
 test-blender: $(ENV)
 	sh tools/install_blender_app.sh

@@ -66,6 +66,8 @@ def import_drjit(name: str, library: str | None) -> None:
     if library:
         os.environ[llvm.PATH_VARIABLE] = library
         windows.compile_to_elf(library)
+    if name == "cuda":
+        os.environ[gpus.CUDA_VARIABLE] = gpus.cuda_library()
     with _without_cuda() if name == "llvm" else nullcontext():
         import drjit as dr
 

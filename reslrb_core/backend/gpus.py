@@ -11,7 +11,7 @@ from typing import Literal
 from ..launch.probe import Probe
 from . import llvm, verdicts
 
-CUDA_VARIABLE = "DRJIT_LIBCUDA_PATH"
+CUDA_VARIABLE, OPTIX_VARIABLE = "DRJIT_LIBCUDA_PATH", "DRJIT_LIBOPTIX_PATH"
 NONE_FOUND = "There is no NVIDIA card with a working driver, and this is no Mac with Apple silicon."
 
 _LEAST_CAPABILITY, _LEAST_MACOS = (7, 5), 15
@@ -23,6 +23,8 @@ _CHECK_SECONDS = 600
 _IS_WINDOWS = sys.platform == "win32"
 _CUDA = "nvcuda.dll" if _IS_WINDOWS else "libcuda.so.1"
 _NVML = "nvml.dll" if _IS_WINDOWS else "libnvidia-ml.so.1"
+_OPTIX = "libnvoptix.so.1"
+_CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv")
 _UPDATES = {"CUDA": "Update the driver to one with CUDA 13.2 or later", "Metal": "Update macOS"}
 
 
@@ -45,10 +47,18 @@ class Gpu:
         )
         if verdict.has_passed:
             return None
+        # Only Dr.Jit knows where Windows keeps OptiX.
+        lacks_optix = "initialize OptiX" in verdict.text
+        remedy = _optix_remedy() if lacks_optix else _UPDATES[self.interface]
         return (
             f"In its check, the GPU ({self.name}, {self.driver}) {verdict.text}. "
-            f'{_UPDATES[self.interface]}, or run "reslrb doctor" to check again.'
+            f'{remedy}. Then run "reslrb doctor" to check again.'
         )
+
+
+def cuda_library() -> str:
+    """Dr.Jit must be told it. By itself it opens "libcuda.so", which many systems lack."""
+    return os.environ.get(CUDA_VARIABLE) or _CUDA
 
 
 def find() -> Gpu | None:
@@ -67,9 +77,11 @@ def _apple() -> Gpu | None:
 def _nvidia() -> Gpu | None:
     """The first card that is new enough, as in Dr.Jit, or else the first."""
     try:
-        cuda = ctypes.CDLL(os.environ.get(CUDA_VARIABLE) or _CUDA)
+        cuda = ctypes.CDLL(cuda_library())
     except OSError:
-        return None
+        if cuda_library() == _CUDA:
+            return None
+        return Gpu("CUDA", "", "", _wrong_setting(CUDA_VARIABLE))
 
     def number(function: str, *arguments: int) -> int:
         answer = ctypes.c_int()
@@ -91,7 +103,7 @@ def _nvidia() -> Gpu | None:
     model, capability = min(cards, key=lambda card: card[1] < _LEAST_CAPABILITY)
     version = divmod(number("cuDriverGetVersion") // 10, 100)
     driver = f"driver {_driver_release()}with CUDA {_dotted(version)}"
-    return Gpu("CUDA", model, driver, _too_old(model, capability, version))
+    return Gpu("CUDA", model, driver, _too_old(model, capability, version) or _no_optix(model))
 
 
 def _too_old(model: str, capability: tuple[int, ...], cuda: tuple[int, int]) -> str | None:
@@ -111,6 +123,39 @@ def _too_old(model: str, capability: tuple[int, ...], cuda: tuple[int, int]) -> 
             "Update it to R570 or later."
         )
     return None
+
+
+def _no_optix(model: str) -> str | None:
+    if _IS_WINDOWS:
+        return None
+    chosen = os.environ.get(OPTIX_VARIABLE)
+    try:
+        ctypes.CDLL(chosen or _OPTIX)
+    except OSError:
+        if chosen:
+            return _wrong_setting(OPTIX_VARIABLE)
+        return (
+            f"The {model} works, but its driver's OptiX ({_OPTIX}) is missing. {_optix_remedy()}."
+        )
+    return None
+
+
+def _optix_remedy() -> str:
+    if _IS_WINDOWS:
+        return "Install NVIDIA's own driver, which brings OptiX (nvoptix.dll)"
+    if "microsoft" in platform.release().lower():
+        return "WSL does not bring it. Copy it in, as Mitsuba's docs/src/optix_setup.rst describes"
+    if any(map(os.path.exists, _CONTAINER_MARKS)) or "NVIDIA_VISIBLE_DEVICES" in os.environ:
+        return "Start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility,graphics"
+    branch = _driver_release().partition(".")[0] or "NNN"
+    return (
+        f"Install the driver's graphics libraries (libnvidia-gl-{branch} on Ubuntu, libnvoptix1 on "
+        f"Debian), or set {OPTIX_VARIABLE} to the file"
+    )
+
+
+def _wrong_setting(variable: str) -> str:
+    return f'{variable} is "{os.environ[variable]}", which cannot be loaded. Mend it, or unset it.'
 
 
 def _driver_release() -> str:

@@ -58,7 +58,7 @@ def export_folder(
     shapes = [each for each in fitted_of(folder) if not isinstance(each, Coloring)]
     picture = job.targets[0].picture.short_name()
     pieces = [
-        Piece(free.object, shape, job.polish or 0, label=f"{free.object} for {picture}")
+        Piece(free.object, shape, job.polish, label=f"{free.object} for {picture}")
         for free, shape in zip(job.free_shapes(), shapes, strict=True)
     ]
 

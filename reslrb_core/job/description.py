@@ -12,7 +12,7 @@ from typing import Literal, get_args
 
 from ..errors import ReslrbError
 from .lights import Glow, Light
-from .limits import NO_LIMITS, Limits, checked_layer_height, checked_polish
+from .limits import DEFAULT_POLISH, NO_LIMITS, Limits, checked_layer_height, checked_polish
 from .materials import Glass, Learnt, Material, Vector, casts_caustics, checked_abbe, file_of
 
 FORMAT = 1
@@ -187,10 +187,10 @@ class DesignJob(SceneJob):
     free: tuple[FreeShape | FreeColor | AsItIs, ...]
     targets: tuple[Target, ...]
     limits: Limits = NO_LIMITS
-    polish: float | None = None
+    polish: float = DEFAULT_POLISH
     """The sigma of the Gaussian by which finishing rounds the shaped faces.
 
-    Zero is for a piece that is only rendered. None is a job from before this setting.
+    Zero is for a piece that is only rendered.
     """
     max_depth: int = 9
     instances: int = 1
@@ -216,8 +216,7 @@ class DesignJob(SceneJob):
         super().__post_init__()
         if not (self.free and self.targets):
             raise ReslrbError('List at least one entry under "free", and one under "targets".')
-        if self.polish is not None:
-            checked_polish(self.polish)
+        checked_polish(self.polish)
         checked_resolution(self.resolution)
         checked_abbe(self.sheet_abbe)
         checked_strength(self.strength)

@@ -15,7 +15,6 @@ from ..geometry.mesh import Mesh, moved, normalized
 from ..geometry.relief import Relief
 from ..job.description import AsItIs, DesignJob, FreeShape, InCamera, SceneObject
 from ..job.lights import Light
-from ..job.limits import DEFAULT_POLISH
 from ..job.materials import Glass, Material, Metal, casts_caustics
 from ..storage import files
 from ..storage.folder import JobFolder
@@ -53,7 +52,7 @@ class Workpieces:
 
     def __init__(self, job: DesignJob, folder: JobFolder, key: Light) -> None:
         self.job, self.folder, self._key = job, folder, key
-        self.polish = DEFAULT_POLISH if job.polish is None else job.polish
+        self.polish = job.polish
         self.names = list(dict.fromkeys(free.object for free in job.free))
         self.is_matte = not any(
             casts_caustics(each) for name in self.names for each in job.object_named(name).materials

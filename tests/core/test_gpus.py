@@ -108,6 +108,46 @@ def test_a_card_that_cannot_be_used_is_named_with_the_minimum(card, driver, word
     assert warnings == expected and not started()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the driver has one name")
+def test_a_card_is_used_where_the_driver_has_only_its_versioned_name(card):
+    card("has no libcuda.so")
+    assert backend.choose("gpu").name == "cuda"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Dr.Jit finds OptiX on Windows")
+@pytest.mark.parametrize(
+    ("kernel", "is_container", "remedy"),
+    [
+        ("6.8.0-generic", False, "libnvidia-gl-"),
+        ("6.8.0-generic", True, "NVIDIA_DRIVER_CAPABILITIES=compute,utility,graphics"),
+        ("5.15.0-microsoft-standard-WSL2", False, "WSL does not bring it"),
+    ],
+)
+def test_a_missing_optix_gets_the_remedy_of_its_system(
+    card, monkeypatch, kernel, is_container, remedy
+):
+    started = card(has_optix=False)
+    monkeypatch.setattr(platform, "release", lambda: kernel)
+    monkeypatch.setattr(gpus, "_CONTAINER_MARKS", [__file__] * is_container)
+    monkeypatch.delenv("NVIDIA_VISIBLE_DEVICES", raising=False)
+    (warning,) = backend.choose().warnings
+    assert "libnvoptix.so.1" in warning and remedy in warning and "Update" not in warning
+    assert not started()
+
+
+def test_an_optix_that_fails_to_start_in_the_check_is_not_blamed_on_an_old_driver(card):
+    card("has no OptiX")
+    (warning,) = backend.choose().warnings
+    assert "initialize OptiX" in warning and "Update" not in warning
+
+
+def test_a_setting_that_names_no_library_is_named(card, monkeypatch):
+    card()
+    monkeypatch.setenv("DRJIT_LIBCUDA_PATH", "nowhere")
+    with pytest.raises(ReslrbError, match='DRJIT_LIBCUDA_PATH is "nowhere"'):
+        backend.choose("gpu")
+
+
 def test_the_oldest_card_and_driver_that_will_do_are_taken_before_an_older_card(card):
     card(cards=[("GTX 1080", 6, 1), ("GTX 1660", 7, 5)], cuda=12020)
     assert (gpus.find().name, gpus.find().obstacle) == ("GTX 1660", None)

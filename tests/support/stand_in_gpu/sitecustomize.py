@@ -18,8 +18,8 @@ FAULT = os.environ.get("STAND_IN_FAULT")
 class Driver:
     """What the product asks of libcuda."""
 
-    def __init__(self, cards=(("Stand-in 4090", 8, 9),), cuda=13020, error=0):
-        self.cards, self.cuda, self.error = cards, cuda, error
+    def __init__(self, cards=(("Stand-in 4090", 8, 9),), cuda=13020, error=0, has_optix=True):
+        self.cards, self.cuda, self.error, self.has_optix = cards, cuda, error, has_optix
 
     def cuInit(self, flags):
         return self.error
@@ -37,9 +37,13 @@ class Driver:
         answer[0] = self.cards[card][{75: 1, 76: 2}[attribute]]
 
     def loader(self, load=ctypes.CDLL):
-        return lambda name, *more, **options: (
-            self if "cuda" in str(name) else load(name, *more, **options)
-        )
+        def library(name, *more, **options):
+            if name == "libnvoptix.so.1" and not self.has_optix:
+                raise OSError(name)
+            is_ours = name in ("libcuda.so.1", "nvcuda.dll", "libnvoptix.so.1")
+            return self if is_ours else load(name, *more, **options)
+
+        return library
 
 
 def abort():
@@ -63,6 +67,10 @@ def begin(variant):
         print(json.dumps(["job" if folder else "check", variant[:4], saved]), file=log)
     if not variant.startswith("cuda"):
         return
+    if FAULT == "has no libcuda.so" and os.environ.get("DRJIT_LIBCUDA_PATH") != "libcuda.so.1":
+        raise ImportError("the CUDA backend hasn't been initialized")
+    if FAULT == "has no OptiX":
+        raise RuntimeError("Could not initialize OptiX!")
     if FAULT == "aborts at once":
         abort()
     if FAULT == "aborts half way" and folder:
