@@ -40,7 +40,7 @@ CORE = {
     "backend": {"errors", "launch", "storage", *_MITSUBA},
     "doctor": {
         *_STORED,
-        *("backend", "goniometry", "image", "launch", "scene", "tracer", *_MITSUBA),
+        *("backend", "goniometry", "image", "launch", "scene", "tracer", "version", *_MITSUBA),
     },
     "probe": {"backend", "doctor", "errors", "image", "launch", "storage"},
     "worker": {

@@ -84,7 +84,8 @@ def _run(
             try:
                 with warnings.catch_warnings(action="ignore"):  # about a large task
                     parcel, key = _sent(folders[index]), f"{topic}-{index}"
-                    tasks[index] = client.submit(_work, parcel, device, topic, index, key=key)
+                    job = folders[index].path.resolve().name, parcel
+                    tasks[index] = client.submit(_work, *job, device, topic, index, key=key)
             except ReslrbError as error:
                 yield index, str(error)
         for index, task in list(tasks.items()):
@@ -104,8 +105,8 @@ def _sent(folder: JobFolder) -> _Parcel:
     return {name: files.read(folder.input_file(name)) for name in names}
 
 
-def _work(parcel: _Parcel, device: Device, topic: str, index: int) -> _Reply:
-    """On a worker."""
+def _work(name: str, parcel: _Parcel, device: Device, topic: str, index: int) -> _Reply:
+    """On a worker. The folder keeps its `name`, which the sheet gives."""
     import distributed
 
     host: Any = distributed.get_worker()
@@ -120,11 +121,11 @@ def _work(parcel: _Parcel, device: Device, topic: str, index: int) -> _Reply:
             host.log_event(topic, (index, (progress.fraction, progress.warnings)))
 
     with tempfile.TemporaryDirectory(dir=host.local_directory) as temporary:
-        folder = JobFolder(Path(temporary))
+        folder = JobFolder(Path(temporary, name))
         try:
-            for name, content in parcel.items():
-                files.make_folder(folder.input_file(name).parent)
-                files.write(folder.input_file(name), content)
+            for file, content in parcel.items():
+                files.make_folder(folder.input_file(file).parent)
+                files.write(folder.input_file(file), content)
             Worker(folder, device).wait(tell)
             results, error = {path.name: files.read(path) for path in folder.result_files()}, None
         except ReslrbError as failure:
@@ -132,7 +133,7 @@ def _work(parcel: _Parcel, device: Device, topic: str, index: int) -> _Reply:
         log = b""
         with suppress(ReslrbError), files.reading(folder.log_file) as stream:
             log = tail(stream)
-        return _Reply(results, error, log, temporary)
+        return _Reply(results, error, log, str(folder.path))
 
 
 def _collect(task: Any, folder: JobFolder) -> str | None:

@@ -2,21 +2,18 @@
 
 import os
 import platform
-import tomllib
 from collections.abc import Callable
 from importlib import metadata
-from pathlib import Path
 from typing import Literal
 
 from .. import backend
 from ..backend import gpus, verdicts
 from ..errors import ReslrbError
 from ..launch.process import Device
+from ..version import VERSION
 
 Depth = Literal["choose", "check", "full"]
 """As a job would, by remembered verdicts. Or with every probe run again. Or with the trials too."""
-
-_MANIFEST = Path(__file__).parents[2] / "blender_manifest.toml"
 
 
 def examine(device: Device, depth: Depth, say: Callable[[str], None]) -> None:
@@ -40,11 +37,5 @@ def examine(device: Device, depth: Depth, say: Callable[[str], None]) -> None:
 
 
 def _software() -> str:
-    # An extension is not installed as a Python package.
-    ours = (
-        tomllib.loads(_MANIFEST.read_text("utf-8"))["version"]
-        if _MANIFEST.exists()
-        else metadata.version("reslrb")
-    )
     others = (f"{name} {metadata.version(name)}" for name in ("mitsuba", "drjit", "numpy"))
-    return f"ResLRB {ours}, {', '.join(others)}, Python {platform.python_version()}"
+    return f"ResLRB {VERSION}, {', '.join(others)}, Python {platform.python_version()}"

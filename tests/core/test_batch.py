@@ -175,6 +175,15 @@ def test_every_job_ends_once_although_a_worker_is_killed(dask_cluster, tmp_path,
     assert fractions[-1] == 1 and len(set(fractions)) > 4, "workers tell how far they are"
     assert all(JobFolder(job).finished_report() for job in jobs)
 
+    assert "&quot;job2&quot;" in (jobs[2] / "sheet.html").read_text()
+    fit = (jobs[2] / "fitted.npz").read_bytes()
+    (jobs[2] / "shape.stl").unlink()
+    assert (
+        main(["batch", str(jobs[2]), "--out", str(out), "--scheduler", client.scheduler.address])
+        == 0
+    )
+    assert (jobs[2] / "fitted.npz").read_bytes() == fit and JobFolder(jobs[2]).finished_report()
+
     # Now every Python that the cluster starts dies, in a folder that is then removed.
     client.run(lambda: os.environ.update(PYTHONHOME="nowhere"))
     job = quick_job(tmp_path / "doomed")

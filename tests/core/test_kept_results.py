@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -247,6 +248,26 @@ def test_an_input_that_a_result_would_overwrite_is_refused(tmp_path, name):
     with pytest.raises(ReslrbError, match="would overwrite"):
         run_job(job)
     assert picture.read_bytes() == (STORED / "job-format-1/picture.png").read_bytes()
+
+
+@pytest.mark.slow
+def test_nothing_that_is_sent_on_names_the_users_folders(tmp_path):
+    (client := tmp_path / "secret-client").mkdir()
+    picture, outline = shutil.copy(STORED / "job-format-1/picture.png", client), client / "ring.svg"
+    outline.write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9">'
+        '<circle cx="4" cy="4" r="4"/></svg>'
+    )
+    out = client / "batch"
+    flags = ["--outline", outline, "--quality", "draft", "--resolution", 64, "--out", out]
+    assert main(["batch", *map(str, [picture, client / "gone.png", *flags])]) == 1
+    assert "ring.svg" in (out / "picture/sheet.html").read_text()
+    for kind in ("3mf", "obj", "step", "dxf", "heightmap"):
+        export_design(out / "picture", kind)
+    with zipfile.ZipFile(out / "picture/piece.3mf") as archive:
+        archive.extractall(out / "unpacked")
+    told = {p.name for p in out.rglob("*") if p.is_file() and b"secret-client" in p.read_bytes()}
+    assert told <= {"summary.json"}
 
 
 names = st.text("abé 1-", min_size=1)

@@ -18,7 +18,7 @@ done
 $PYTHON tools/wheels.py dev windows-x64 3.11 $BASE/core/Lib/site-packages \
     mitsuba drjit numpy pillow imagecodecs tifffile tqdm colorama \
     pytest iniconfig packaging pluggy pygments hypothesis sortedcontainers \
-    trimesh networkx scipy lxml pypng shapely svgelements ezdxf fonttools pyparsing \
+    trimesh networkx scipy lxml pypng shapely vl-convert-python pypdf coloraide ezdxf fonttools pyparsing \
     typing-extensions openexr pi-heif pypdfium2 resvg-py font-source-sans-pro
 $PYTHON tools/wheels.py blender windows-x64 3.11 $BASE/blender/Lib/site-packages
 # Relative, since Python 3.11 reads this file in the ANSI code page.
