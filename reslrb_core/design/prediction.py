@@ -52,8 +52,13 @@ def predict(job: DesignJob, folder: JobFolder, fitted: Sequence[Fitted]) -> Desi
     worst = int(np.argmin([each.likeness()[0] for each in seen]))
     verdict = verdict_on(seen[worst])
     return Design(
-        *(list(fitted), seen, Measures.of(*shapes.values())),
+        list(fitted),
+        seen,
+        Measures.of(*shapes.values()),
         Facts(parts, settings, job.limits, work.polish, tuple(warnings), job.layer_height),
-        *(sum(lost for _, lost in traced), frames, seen[worst], verdict),
+        sum(lost for _, lost in traced),
+        frames,
+        seen[worst],
+        verdict,
         advice_after(problem.targets[worst], verdict),
     )

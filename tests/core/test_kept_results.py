@@ -259,7 +259,18 @@ def test_nothing_that_is_sent_on_names_the_users_folders(tmp_path):
         '<circle cx="4" cy="4" r="4"/></svg>'
     )
     out = client / "batch"
-    flags = ["--outline", outline, "--quality", "draft", "--resolution", 64, "--out", out]
+    flags = [
+        "--outline",
+        outline,
+        "--quality",
+        "draft",
+        "--resolution",
+        64,
+        "--polish",
+        1,
+        "--out",
+        out,
+    ]
     assert main(["batch", *map(str, [picture, client / "gone.png", *flags])]) == 1
     assert "ring.svg" in (out / "picture/sheet.html").read_text()
     for kind in ("3mf", "obj", "step", "dxf", "heightmap"):
