@@ -29,7 +29,12 @@ _CONTROLS: dict[str, tuple[Any, dict[str, Any]]] = {
     ),
     SOFTNESS: (
         0.0,
-        {"description": "Blurs the baked caustic", "subtype": "DISTANCE", "step": 0.01},
+        {
+            "description": "Blurs the baked caustic",
+            "subtype": "DISTANCE",
+            "step": 0.01,
+            "precision": 4,
+        },
     ),
 }
 
@@ -117,7 +122,7 @@ def _add_controls(scene: Any, receivers: Sequence[Any]) -> None:
     for name, (at_first, shown) in _CONTROLS.items():
         if name not in scene:
             scene[name] = at_first
-            scene.id_properties_ui(name).update(default=at_first, min=0.0, precision=4, **shown)
+            scene.id_properties_ui(name).update(default=at_first, min=0.0, **shown)
     for layer in (each for each in scene.view_layers if LIGHT_GROUP not in each.lightgroups):
         layer.lightgroups.add(name=LIGHT_GROUP)
     for each in receivers:

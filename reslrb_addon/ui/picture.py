@@ -19,7 +19,7 @@ from .run_operators import fail, redraw
 from .state import state
 
 _POLL_SECONDS = 0.2
-_ENDINGS = "png jpg jpeg svg pdf heic heif avif webp tif tiff exr hdr bmp gif tga psd"
+_ENDINGS = "png jpg jpeg svg svgz pdf heic heif avif webp tif tiff exr hdr bmp gif tga psd"
 
 
 class RESLRB_OT_open_picture(bpy.types.Operator):

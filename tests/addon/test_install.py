@@ -10,7 +10,7 @@ import tifffile
 from reslrb_core.backend import gpus
 
 
-def test_the_zip_is_valid_small_enough_and_named_for_its_platform(blender, extension_zip):
+def test_the_zip_is_valid_and_named_for_its_platform(blender, extension_zip):
     assert blender("installing.validate", extension_zip) == 0
     system = {"linux": "linux", "darwin": "macos", "win32": "windows"}[sys.platform]
     manifest = tomllib.loads(zipfile.ZipFile(extension_zip).read("blender_manifest.toml").decode())

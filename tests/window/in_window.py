@@ -150,6 +150,7 @@ def session():
     seen["after_bake"] = "caustic_strength" in bpy.context.scene
     yield 15
     yield from screenshot("baked", settle=15)
+    yield from undoing_the_bake()
     for engine in ("CYCLES", "BLENDER_EEVEE" + "_NEXT" * (bpy.app.version < (5,))):
         render(engine)
 
@@ -169,6 +170,16 @@ def session():
     seen["device"] = device.answer
     yield 2
     shutil.copy(FOLDER / "Xvfb_screen0", FOLDER / "preferences.xwd")
+
+
+def undoing_the_bake():
+    shading = view().spaces.active.shading
+    seen["viewport"] = [shading.type, shading.use_scene_lights, shading.use_scene_world]
+    yield from press("Z", ctrl=True)
+    yield 2
+    seen["bake_undone"] = ["caustic_strength" in bpy.context.scene, state().outcome is None]
+    yield from press("Z", ctrl=True, shift=True)
+    yield 2
 
 
 def open_panel(panel):

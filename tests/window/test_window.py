@@ -37,7 +37,9 @@ def seen():
             enter = [] if Path("/") == ROOT else ["chroot", ROOT]
             profile = [f"HOME={inside}", f"BLENDER_USER_RESOURCES={inside}"]
             clean = ["env", "-u", "TMPDIR", "-u", "PYTHONPATH", *profile]
-            return subprocess.check_output([*enter, *clean, *command], text=True, timeout=1500)
+            return subprocess.check_output(
+                [*enter, *clean, *command], stderr=subprocess.STDOUT, text=True, timeout=1500
+            )
 
         ask = "import sys; print('python=%d.%d' % sys.version_info[:2])"
         python = run(BLENDER, "-b", "--python-expr", ask).partition("python=")[2].split()[0]
@@ -47,7 +49,7 @@ def seen():
 
         shutil.copy(Path(__file__).with_name("in_window.py"), folder)
         shutil.copy(PROJECT / "examples/pictures/camera.png", folder)
-        run(
+        log = run(
             *("xvfb-run", "-a", "-s", f"-screen 0 {WIDTH}x{HEIGHT}x24 -fbdir {inside}", BLENDER),
             *("--offline-mode", "--enable-event-simulate", "-p", "0", "0", f"{WIDTH}", f"{HEIGHT}"),
             *("--python", inside / "in_window.py", "--", inside),
@@ -56,7 +58,7 @@ def seen():
         answers = json.loads((folder / "seen.json").read_text())
     assert "failure" not in answers, answers["failure"]
     print(answers)
-    return answers
+    return answers | {"log": log}
 
 
 def keep_pictures(folder):
@@ -105,6 +107,12 @@ def test_eevee_shows_the_bake_as_cycles_does(seen):
     # The rest of the room differs, since no wall hides the sky from it in Eevee.
     is_caustic = cycles > cycles.mean()
     assert np.abs(cycles - eevee)[is_caustic].mean() < 4
+
+
+def test_a_bake_shows_under_the_scenes_lights_and_is_undone_without_a_trace(seen):
+    assert seen["viewport"] == ["MATERIAL", True, True]
+    assert seen["bake_undone"] == [False, True]
+    assert "user decrement error" not in seen["log"]
 
 
 def test_the_button_learns_a_material(seen):
