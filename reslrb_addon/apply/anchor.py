@@ -23,12 +23,18 @@ def new_anchor(receiver: Any, pose: np.ndarray) -> Any:
 
 
 class Anchored:
-    """Shader nodes that work in an anchor's coordinates."""
+    """Shader nodes that work in an anchor's coordinates, or in the world's if it is deleted.
+
+    No node tells how another object is turned, so drivers read its matrix.
+    """
 
     def __init__(self, builder: NodeBuilder, anchor: Any) -> None:
-        self._builder = builder
-        self.position = builder.node("ShaderNodeTexCoord", object=anchor).outputs["Object"]
-        self._axes = [self._axis(anchor, column) for column in range(3)]
+        self._builder, self._anchor = builder, anchor
+        # A driver does not count as a user, and the file would drop the anchor.
+        builder.node("ShaderNodeTexCoord", object=anchor)
+        self._axes = [self._axis(column) for column in range(3)]
+        in_world = builder.node("ShaderNodeNewGeometry").outputs["Position"]
+        self.position = self.vector(builder.vector_math("SUBTRACT", in_world, self._column(3)))
 
     def vector(self, in_world: Any) -> Any:
         parts = (self._builder.vector_math("DOT_PRODUCT", in_world, each) for each in self._axes)
@@ -37,13 +43,20 @@ class Anchored:
     def direction(self, in_world: Any) -> Any:
         return self._builder.vector_math("NORMALIZE", self.vector(in_world))
 
-    def _axis(self, anchor: Any, column: int) -> Any:
-        """Over its length squared. No node tells how another object is turned, so drivers do."""
-        builder = self._builder
-        node = builder.node("ShaderNodeCombineXYZ", {column: 1})
+    def _axis(self, column: int) -> Any:
+        """Over its length squared."""
+        builder, axis = self._builder, self._column(column)
+        square = builder.vector_math("DOT_PRODUCT", axis, axis)
+        is_gone, inverse = (
+            builder.math("LESS_THAN", square, 1e-20),
+            builder.vector_math("DIVIDE", axis, square),
+        )
+        return builder.vector_math("MULTIPLY_ADD", np.eye(3)[column].tolist(), is_gone, inverse)
+
+    def _column(self, column: int) -> Any:
+        node = self._builder.node("ShaderNodeCombineXYZ")
         for row, socket in enumerate(node.inputs):
             driver = socket.driver_add("default_value").driver
             driver.type, target = "AVERAGE", driver.variables.new().targets[0]
-            target.id, target.data_path = anchor, f"matrix_world[{column}][{row}]"
-        axis = node.outputs[0]
-        return builder.vector_math("DIVIDE", axis, builder.vector_math("DOT_PRODUCT", axis, axis))
+            target.id, target.data_path = self._anchor, f"matrix_world[{column}][{row}]"
+        return node.outputs[0]

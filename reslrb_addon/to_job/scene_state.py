@@ -46,15 +46,15 @@ def why_outdated(layer: Any) -> str | None:
                 f'The caustic is not shown, as its frames are missing from "{folder}". '
                 "Bring that folder along, or bake again."
             )
-        if bake.anchor is None:
-            return "An earlier release baked this. Bake again, so that it follows its receiver."
         states = {int(frame): state for frame, state in bake.parts["states"].items()}
         then = states[min(max(scene.frame_current, min(states)), max(states))]
+        if isinstance(then, str):
+            return "An earlier release baked this. Bake again, so that it follows its receiver."
         try:
             kinds = _kinds(layer, *baked_objects(scene), None)
         except ReslrbError:
             return "The bake is out of date: the piece or a receiver is missing."
-        if what := _changed(scene, kinds, then, bake.anchor.parent):
+        if what := _changed(scene, kinds, then, bake.anchor and bake.anchor.parent):
             return f"The bake is out of date: {what} changed."
     return None
 

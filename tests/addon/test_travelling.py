@@ -16,7 +16,7 @@ def assert_same_caustic(light, before, least=0.95):
 
 def test_a_bake_follows_a_set_that_is_moved_and_turned(blender, tmp_path):
     found = blender("travelling.moved_set", tmp_path)
-    for name in ("moved", "opened", "origin set"):
+    for name in ("moved", "opened", "origin set", "all else deleted"):
         assert_same_caustic(found[name], found["before"], least=0.99)
     assert found["notice"] is None and "the arrangement of the set" in found["receiver alone"]
 

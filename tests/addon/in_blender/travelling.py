@@ -45,9 +45,11 @@ def only_select(each):
 
 def moved_set(folder):
     settings = ball_alone()
+    settings.receiver.location.x = 0.1
     commissions.box("Far away", (0.1,) * 3, (3, 3, 0))
     quick_bake()
     found = {"before": caustic()}
+    OPS.wm.save_as_mainfile(filepath=f"{folder}/baked.blend")
     stand = bpy.data.objects.new("Stand", None)
     bpy.context.collection.objects.link(stand)
     for each in (settings.shaper, settings.receiver, bpy.data.objects["Sun"]):
@@ -63,7 +65,10 @@ def moved_set(folder):
     only_select(table)
     bpy.context.scene.cursor.location = 5, 1, 2
     OPS.object.origin_set(type="ORIGIN_CURSOR")
-    return found | {"origin set": caustic(move @ OVER_FOCUS)}
+    found["origin set"] = caustic(move @ OVER_FOCUS)
+    OPS.wm.open_mainfile(filepath=f"{folder}/baked.blend")
+    bpy.data.batch_remove([each for each in bpy.data.objects if each.name != "Table"])
+    return found | {"all else deleted": caustic()}
 
 
 def controls():
