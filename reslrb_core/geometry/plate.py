@@ -84,3 +84,11 @@ def _has_upright_sides(carving: Carving) -> bool:
     is_other = is_back if len(ways) == 1 else carving.patches == 1
     leaning = np.abs(plan[(carving.patches != 0) & ~is_other]).sum()
     return bool(leaning + abs(face + plan[is_other].sum()) < 10 * FLAT * abs(face))
+
+
+def relief_map(lying: Shape, size: np.ndarray, index: int) -> tuple[Relief, bool]:
+    """A face's `height_map`, and whether it counts from the modelled surface, not a flat back."""
+    if not isinstance(lying, Displacement):
+        return height_map(lying, size, index), False
+    found = height_map(lying.with_heights(index, lying.distances(index)), size, index)
+    return replace(found, heights=found.heights - lying.reliefs[index].to_world[2, 3]), True

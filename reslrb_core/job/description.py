@@ -192,7 +192,7 @@ class DesignJob(SceneJob):
 
     Zero is for a piece that is only rendered.
     """
-    max_depth: int = 9
+    max_depth: int = 15
     instances: int = 1
     counts_other_light: bool = False
     """Whether the light that reaches the frame past the pieces counts. If not, it is masked off."""

@@ -1,1 +1,1 @@
-"""A job as a scene that the tracer can follow. Internal."""
+"""A job's objects, materials and lights, built once and traced in any state."""

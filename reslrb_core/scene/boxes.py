@@ -34,6 +34,16 @@ class Box:
         axes = np.array([first, second, np.cross(first, second)])
         return cls.around(mesh.compacted().vertices, axes)
 
+    def posed(self, pose: np.ndarray) -> "Box":
+        """Under a rigid 4 x 4 matrix."""
+        axes = self.axes @ pose[:3, :3].T
+        return Box(axes, self.low + axes @ pose[:3, 3], self.high + axes @ pose[:3, 3])
+
+    def grown(self, share: float) -> "Box":
+        """On every side, by this share of its longest."""
+        margin = share * self.sides().max()
+        return Box(self.axes, self.low - margin, self.high + margin)
+
     def sides(self) -> np.ndarray:
         return np.asarray(self.high - self.low)
 

@@ -14,12 +14,30 @@ import mitsuba as mi
 
 from ..tracer.emitters import Source
 from ..tracer.sampler import EmissionSample
+from .opaque import number
 
 CHANNEL_WAVELENGTHS = (610, 550, 460)
 """In nanometres. Each channel responds as a tent about its own, which overlaps its neighbour's."""
 _HALF_WIDTH = 55
 _SHORTEST, _LONGEST = min(CHANNEL_WAVELENGTHS) - _HALF_WIDTH, max(CHANNEL_WAVELENGTHS) + _HALF_WIDTH
 _MIDDLE, _F_LINE, _C_LINE = 550, 486.1, 656.3
+
+
+@dataclass(frozen=True)
+class Index:
+    """Of refraction, by wavelength."""
+
+    middle: mi.Float
+    dispersion: mi.Float
+    """(n - 1) / V."""
+
+    @classmethod
+    def of(cls, ior: float, abbe: float) -> Index:
+        """An Abbe number of zero is glass without dispersion."""
+        return cls(number(ior), number((ior - 1) / abbe if abbe else 0))
+
+    def at(self, si: mi.SurfaceInteraction3f) -> mi.Float:
+        return dr.fma(self.dispersion, si.time, self.middle)
 
 
 @dataclass(frozen=True)
@@ -54,5 +72,3 @@ def _spread_at(wavelength: mi.Float) -> mi.Float:
     return (dr.rcp(dr.square(wavelength)) - _MIDDLE**-2) / (_F_LINE**-2 - _C_LINE**-2)
 
 
-def index_at(si: mi.SurfaceInteraction3f, ior: mi.Float, abbe: mi.Float) -> mi.Float:
-    return ior + (ior - 1) / abbe * si.time

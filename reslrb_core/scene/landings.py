@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import drjit as dr
@@ -15,82 +15,104 @@ from ..tracer.path import Step, Transport, Vertex, walk
 from ..tracer.sampler import PathSampler
 from ..tracer.scene import is_on
 
-_PATHS = 512**2
+_PATHS = 384**2
 _SPRAY = 1.6
 _LEVEL = np.cos(np.radians(1))
 
+HitTest = Callable[[mi.PreliminaryIntersection3f], mi.Bool]
+
 
 @dataclass
-class _Record:
+class Crossings:
+    """Where each path meets a surface that is watched."""
+
+    primitive: mi.UInt32
+    """Counted from 1. Zero for a path that does not meet it."""
+    point: mi.Point3f
+    uv: mi.Point2f
+
+
+@dataclass
+class _Path:
     received: mi.Float
     flux: mi.Float
     point: mi.Point3f
     normal: mi.Vector3f
-    is_front: mi.Bool
     depth: mi.UInt32
+    first: Crossings
+    last: Crossings
 
 
 @dataclass(frozen=True)
 class Landings:
     received: float
     """The luminous flux that meets the piece."""
+    received_by_landed: float
+    """The part of it whose paths go on to land."""
     flux: np.ndarray
     """Each path's share of the luminous flux that lands."""
     points: np.ndarray
     normals: np.ndarray
     """The receiver's, on its lit side."""
-    is_front: np.ndarray
-    direct_depth: int
-    """That of the commonest route, which is not by way of the piece's sides."""
-    is_direct: np.ndarray
-    """The paths that land by that route."""
     depths: np.ndarray
     """Zero for a path that does not land."""
+    is_main: np.ndarray
+    """The paths that make the patch of light: at first, those that take the commonest route."""
+    first: Crossings
+    last: Crossings
 
     def among(self, chosen: np.ndarray) -> Landings:
-        """With the `chosen` paths as the direct ones, if any of them lands."""
+        """With the `chosen` paths as the main ones, if any of them lands."""
         chosen = chosen & (self.depths > 0)
-        return replace(self, is_direct=chosen) if chosen.any() else self
+        return replace(self, is_main=chosen) if chosen.any() else self
 
     def patch(self) -> np.ndarray:
-        return np.asarray(self.points[self.is_direct])
+        return np.asarray(self.points[self.is_main])
 
     def core(self) -> np.ndarray:
         """The patch without the thin spray that a steep rim throws around it."""
         points = self.patch()
-        distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
-        return np.asarray(points[distances <= _SPRAY * np.percentile(distances, 80)])
+        distances = np.linalg.norm(points - np.median(points[::16], axis=0), axis=1)
+        return np.asarray(points[distances <= _SPRAY * np.percentile(distances[::4], 80)])
 
 
 def find_landings(
-    transport: Transport, receiver: Sequence[mi.Shape], piece: Sequence[mi.Shape] | None
+    transport: Transport,
+    receiver: Sequence[mi.Shape],
+    piece: Sequence[mi.Shape] | None,
+    watched: HitTest = lambda _: mi.Bool(False),
 ) -> Landings:
     """Of the paths that have met `piece`, or without one, of all."""
 
-    def visit(record: _Record, vertex: Vertex, step: Step) -> _Record:
-        hit, flux = vertex.arrival.hit, mi.luminance(vertex.flux)
-        has_met = record.received > 0
-        received = dr.select(~has_met & is_on(hit, piece or ()), flux, record.received)
-        lands = is_on(hit, receiver) & (record.depth == 0) & (has_met | (piece is None))
-        facing = -dr.dot(vertex.si.n, vertex.arrival.ray.d)
-        normal = dr.mulsign(mi.Vector3f(vertex.si.n), facing)
-        landed = _Record(received, flux, vertex.si.p, normal, facing > 0, vertex.arrival.depth)
-        same = _Record(**(vars(record) | {"received": received}))
-        return dr.select(lands, landed, same)
+    def visit(path: _Path, vertex: Vertex, step: Step) -> _Path:
+        si, hit, flux = vertex.si, vertex.arrival.hit, mi.luminance(vertex.flux)
+        has_met, is_flying = path.received > 0, path.depth == 0
+        lands = is_on(hit, receiver) & is_flying & (has_met | (piece is None))
+        normal = dr.mulsign(mi.Vector3f(si.n), -dr.dot(si.n, vertex.arrival.ray.d))
+        here, crosses = Crossings(hit.prim_index + 1, si.p, si.uv), watched(hit) & is_flying
+        return _Path(
+            dr.select(~has_met & is_on(hit, piece or ()), flux, path.received),
+            dr.select(lands, flux, path.flux),
+            dr.select(lands, si.p, path.point),
+            dr.select(lands, normal, path.normal),
+            dr.select(lands, vertex.arrival.depth, path.depth),
+            dr.select(crosses & (path.first.primitive == 0), here, path.first),
+            dr.select(crosses, here, path.last),
+        )
 
-    record = walk(transport, PathSampler(_PATHS, 0), visit, dr.zeros(_Record))
-    dr.eval(record)
-    depths, flux = record.depth.numpy(), record.flux.numpy() / _PATHS
-    commonest = np.argmax(np.bincount(depths, flux))
+    path = walk(transport, PathSampler(_PATHS, 0), visit, dr.zeros(_Path))
+    dr.eval(path)
+    depths, flux = path.depth.numpy(), np.nan_to_num(path.flux.numpy()) / _PATHS
     return Landings(
-        received=float(record.received.numpy().mean()),
+        received=float(path.received.numpy().mean()),
+        received_by_landed=float(path.received.numpy() @ (depths > 0)) / _PATHS,
         flux=flux,
-        points=record.point.numpy().T.astype(float),
-        normals=record.normal.numpy().T.astype(float),
-        is_front=record.is_front.numpy(),
-        direct_depth=int(commonest),
-        is_direct=(depths == commonest) & (depths > 0),
+        points=path.point.numpy().T.astype(float),
+        normals=path.normal.numpy().T,
         depths=depths,
+        is_main=(depths == np.argmax(np.bincount(depths, flux))) & (depths > 0),
+        first=path.first,
+        last=path.last,
     )
 
 
@@ -107,8 +129,9 @@ def off_the_receiver(piece: str, receiver: str) -> ReslrbError:
     )
 
 
-def upright_axes(normal: np.ndarray, from_world: np.ndarray) -> np.ndarray:
-    """Rows: right, up and `normal`. Up is the world's +z, or its +y on a level surface."""
-    world_y, world_z = from_world[:3, 1], from_world[:3, 2]
-    right = normalized(np.cross(world_y if abs(normal @ world_z) > _LEVEL else world_z, normal))
+def upright_axes(normal: np.ndarray, ahead: np.ndarray | None = None) -> np.ndarray:
+    """Rows: right, up and `normal`. Up is +z, or on a level surface `ahead`, by default +y."""
+    _, y, z = np.eye(3)
+    is_level = abs(normal @ z) > _LEVEL
+    right = normalized(np.cross((y if ahead is None else ahead) if is_level else z, normal))
     return np.array([right, np.cross(normal, right), normal])

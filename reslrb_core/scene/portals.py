@@ -10,6 +10,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
+from ..tracer.emitters import Source
 from ..tracer.sampler import EmissionSample, PathSampler
 from .boxes import Box
 from .emitters import Emitter
@@ -18,6 +19,7 @@ from .opaque import number, transform, vector
 _PROBES_ACROSS = 128
 _CROP_MARGIN = 1.5 / _PROBES_ACROSS
 _LEAST_SHARE = 1e-3
+_FOCUS_CELLS = 96
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,24 @@ class PortalSampler:
 
     def _index_of(self, portal: Portal) -> mi.UInt32:
         return mi.UInt32(self._emitters.index(portal.emitter))
+
+
+class Focused:
+    """A source that emits only near the paths of a survey that were found to matter."""
+
+    def __init__(self, source: Source, matters: np.ndarray) -> None:
+        """`matters` is by path of a `PathSampler` with a seed of 0."""
+        x, y = (PathSampler(len(matters), 0).emission().primary.numpy() * _FOCUS_CELLS).astype(int)
+        cells = np.zeros((_FOCUS_CELLS + 2,) * 2, bool)
+        cells[y[matters] + 1, x[matters] + 1] = True
+        grown = np.lib.stride_tricks.sliding_window_view(cells, (3, 3)).any(axis=(2, 3))
+        self._source, self._cells = source, mi.Bool(grown.ravel())
+
+    def emit(self, sample: EmissionSample) -> tuple[mi.Ray3f, mi.Spectrum]:
+        ray, flux = self._source.emit(sample)
+        x, y = mi.Point2u(sample.primary * _FOCUS_CELLS)
+        ray.maxt = dr.select(dr.gather(mi.Bool, self._cells, y * _FOCUS_CELLS + x), ray.maxt, 0)
+        return ray, flux
 
 
 class _Crossing:

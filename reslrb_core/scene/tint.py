@@ -2,45 +2,41 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from itertools import product
 
 import drjit as dr
 import mitsuba as mi
-import numpy as np
-
-from ..storage.fitted import Coloring
-from .boxes import Box
-from .opaque import transform
 
 
-class Tint(mi.Texture):
-    """Covers the first two sides of `box`, which is in the job's coordinates."""
+@dataclass(frozen=True)
+class Tint:
+    texels: mi.TensorXf
+    """By [v, u, channel]."""
+    to_uv: mi.Transform4f
+    """From the scene's coordinates."""
 
-    def __init__(self, box: Box, from_job: np.ndarray) -> None:
+
+class TintTexture(mi.Texture):
+    """Shows the tint of the state that is being traced."""
+
+    def __init__(self) -> None:
         super().__init__(mi.Properties())
-        self.box = box
-        self._to_uv = np.eye(4)
-        self._to_uv[:2] = np.column_stack([box.axes, -box.low])[:2] / box.sides()[:2, None]
-        self._from_scene = transform(self._to_uv @ np.linalg.inv(from_job))
-        self.texels: mi.TensorXf | None = None
-        """By [v, u, channel], or None for white. Only `Workpieces.bound` sets them."""
-
-    def coloring(self, texels: mi.TensorXf | None) -> Coloring:
-        rgb = np.ones((4, 4, 3)) if texels is None else np.array(texels)
-        return Coloring(rgb[::-1], self._to_uv[:2])
+        self.tint: Tint | None = None
 
     def eval(self, si: mi.SurfaceInteraction3f, active: mi.Bool | bool = True) -> mi.Spectrum:
         """Bilinear, by hand: a recorded step cannot make one of Dr.Jit's textures."""
-        if self.texels is None:
+        if self.tint is None:
             return mi.Spectrum(1)
-        rows, columns, _ = self.texels.shape
+        texels, uv = self.tint.texels, dr.detach((self.tint.to_uv @ si.p).xy)
+        rows, columns, _ = texels.shape
         size, color = mi.Vector2f(columns, rows), mi.Spectrum(0)
-        place = dr.clip(dr.detach((self._from_scene @ si.p).xy) * size - 0.5, 0, size - 1.001)
+        place = dr.clip(uv * size - 0.5, 0, size - 1.001)
         for corner in product((0, 1), repeat=2):
             texel = dr.floor(place) + mi.Vector2f(corner)
             index = mi.UInt32(texel.y) * columns + mi.UInt32(texel.x)
             weight = dr.prod(1 - dr.abs(place - texel))
-            color += weight * dr.gather(mi.Color3f, self.texels.array, index, active)
+            color += weight * dr.gather(mi.Color3f, texels.array, index, active)
         return color
 
     def mean(self) -> mi.Float:
@@ -50,5 +46,5 @@ class Tint(mi.Texture):
         return True
 
     def traverse(self, callback: mi.TraversalCallback) -> None:
-        if self.texels is not None:
-            callback.put("texels", self.texels, mi.ParamFlags.Differentiable)
+        if self.tint is not None:
+            callback.put("texels", self.tint.texels, mi.ParamFlags.Differentiable)

@@ -15,10 +15,13 @@ from . import files
 _FORMAT = 1
 _HEADER = ("format", "job", "recipe", "steps", "fraction")
 
+Warn = Callable[[str], None]
+
 
 @dataclass(frozen=True)
 class Checkpoint:
     steps: int
+    fraction: float
     arrays: dict[str, np.ndarray]
 
 
@@ -27,19 +30,18 @@ class Checkpoints:
         """`seconds` is the least time between two of them."""
         self._path, self._job, self._recipe = path, files.text_array(job_digest), np.empty(0)
         self._seconds, self._due = seconds, 0.0
-        self.warnings: dict[str, None] = {}
 
-    def load(self, recipe: object) -> Checkpoint | None:
-        """The last one, if it is of this job and `recipe`. Later ones are marked with both."""
+    def load(self, warn: Warn, recipe: object = None) -> Checkpoint | None:
+        """The last one, if it is of this job, and of the `recipe` if it depends on one."""
         self._recipe = files.text_array(hashlib.sha256(repr(recipe).encode()).hexdigest())
         if self.fraction() is None:
             return None
         arrays = self._read()
-        if not np.array_equal(arrays["recipe"], self._recipe):
-            self.warnings["The checkpoint is from another recipe, so the fit started again."] = None
+        if recipe is not None and not np.array_equal(arrays["recipe"], self._recipe):
+            warn("The checkpoint is from another recipe, so the fit started again.")
             return None
         state = {name: each for name, each in arrays.items() if name not in _HEADER}
-        return Checkpoint(int(arrays["steps"]), state)
+        return Checkpoint(int(arrays["steps"]), float(arrays["fraction"]), state)
 
     def fraction(self) -> float | None:
         """How far the last one of this job got."""
@@ -54,7 +56,7 @@ class Checkpoints:
         return float(header["fraction"]) if np.array_equal(header["job"], self._job) else None
 
     def offer(
-        self, steps: int, fraction: float, state: Callable[[], dict[str, np.ndarray]]
+        self, steps: int, fraction: float, state: Callable[[], dict[str, np.ndarray]], warn: Warn
     ) -> None:
         """Saves one if it is time to, or if the fit is done. A full disk does not end the fit."""
         if time.monotonic() < self._due and fraction < 1:
@@ -65,7 +67,7 @@ class Checkpoints:
             with files.writing(self._path, is_durable=True) as stream:
                 np.savez(stream, **state(), **dict(header))  # type: ignore[arg-type]
         except ReslrbError as error:
-            self.warnings[f"A checkpoint was not saved. {error}"] = None
+            warn(f"A checkpoint was not saved. {error}")
 
     def _read(self, *names: str) -> dict[str, np.ndarray]:
         with suppress(ReslrbError):

@@ -7,46 +7,46 @@ Those few numbers are all that a path stores, whatever its depth.
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import drjit as dr
 import mitsuba as mi
 
 from .beams import Beams
-from .film import Film
+from .lattice import Lattice
 from .path import Transport
 from .reslrb.active import ActiveParams
 from .reslrb.primal import primal_pass
 from .reslrb.replay import backpropagate
-from .sampler import LatticeSampler
 from .sensors.base import Sensor
 
 _NOTHING_FREE = ActiveParams((), (), (), emitting=False)
 
 
 class BeamTracer:
-    """Traces when it is made. Its `beams` lie on `film`, which may be coarser than the sensor's."""
+    """Traces when it is made. Its `beams` lie on the sensor's film."""
 
-    def __init__(
-        self, transport: Transport, sensor: Sensor, sampler: LatticeSampler, film: Film
-    ) -> None:
+    def __init__(self, transport: Transport, lattice: Lattice, sensor: Sensor, seed: int) -> None:
+        transport, sampler = replace(transport, source=lattice), lattice.sampler(seed)
         self._transport, self._sensor, self._sampler = transport, sensor, sampler
-        self._scale = mi.Point2f(film.width / sensor.film.width, film.height / sensor.film.height)
-        dr.make_opaque(self._scale)
+        # Opaque, so that one kernel serves the films of all stages.
+        size, reach = mi.Point2f(sensor.film.width, sensor.film.height), mi.Float(sensor.film.reach)
+        dr.make_opaque(size, reach)
         with dr.suspend_grad():
             primal = primal_pass(transport, sensor, _NOTHING_FREE, sampler)
-            kept, share = primal.connection.item, sampler.share
-            self._lands = lands = (
-                primal.connection.is_filled()
-                & primal.is_finite
-                & sensor.film.catches(kept.position)
-            )
-            value = kept.value * share * primal.connection.inverse_probability()
+            kept, nodes = primal.connection.item, lattice.nodes
+            is_near = dr.all((kept.position > -reach) & (kept.position < size + reach))
+            self._lands = lands = primal.connection.is_filled() & primal.is_finite & is_near
+            value = kept.value * primal.connection.inverse_probability()
             values = sensor.channels(dr.select(lands, value, 0), kept.arrival.ray.wavelengths)
-            position = film.nearest(dr.select(lands, kept.position * self._scale, 0))
+            # A pixel inside the edge, where there is still a slope between two pixels.
+            position = dr.clip(dr.select(lands, kept.position, 0), 1, size - 1)
             self._paths = mi.ArrayXf([*position, *values])
-            depths = dr.select(lands & kept.arrival.is_coherent, kept.arrival.depth, 0)
+            is_coherent = lands & kept.arrival.is_coherent & nodes.is_coherent
+            depths = dr.select(is_coherent, nodes.skipped + kept.arrival.depth, 0)
             dr.eval(self._paths, lands, depths)
         dr.enable_grad(self._paths)
-        self.beams = Beams.between(self._paths, depths, sampler.columns, sampler.rows)
+        self.beams = Beams.between(self._paths, depths, lattice.cells)
 
     def backward(self) -> mi.UInt32:
         """Pass on the gradient that has reached the beams. Returns how many paths were dropped."""
@@ -54,7 +54,7 @@ class BeamTracer:
         transport, sensor, sampler = self._transport, self._sensor, self._sampler
 
         def weigh(position: mi.Point2f, values: list[mi.Float]) -> mi.Float:
-            path = [*(position * self._scale), *(value * sampler.share for value in values)]
+            path = [*position, *values]
             return dr.select(self._lands, dr.dot(adjoint, mi.ArrayXf(path)), 0)
 
         # A pass for each shape, since a random choice of pivot among them would be noise.

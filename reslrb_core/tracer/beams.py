@@ -7,7 +7,7 @@ bright one. Where the four paths took different routes, each is splatted alone a
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -32,12 +32,9 @@ class Beams:
     """That of all four connections. Zero where the paths part."""
 
     @classmethod
-    def between(cls, paths: mi.ArrayXf, depths: mi.UInt32, columns: int, rows: int) -> Beams:
-        """Of a lattice of paths, row by row. A depth of zero marks a path that joins no beam."""
-        count, stride = (columns - 1) * (rows - 1), dr.opaque(mi.Int32, columns)
-        cell = dr.arange(mi.Int32, count)
-        first = cell + mi.Int32((mi.Float(cell) + 0.5) / mi.Float(stride - 1))
-        indices = [mi.UInt32(first + offset) for offset in (0, 1, stride, stride + 1)]
+    def between(cls, paths: mi.ArrayXf, depths: mi.UInt32, indices: Sequence[mi.UInt32]) -> Beams:
+        """`indices` are each beam's four paths. A depth of zero marks a path that joins no beam."""
+        count = dr.width(indices[0])
         # Packets of four, which a CPU reads and adds up several times faster.
         size = len(paths) + -len(paths) % 4
         packed = dr.ravel(mi.ArrayXf([*paths, *[0] * (size - len(paths))]))
@@ -53,7 +50,7 @@ class Beams:
         return ((b - a) + (d - c)) / 2, ((c - a) + (d - b)) / 2
 
     def splat(self, film: Film) -> mi.TensorXf:
-        """By [row, column, channel], and differentiable. Corners must be `Film.nearest`."""
+        """By [row, column, channel], and differentiable. Corners must be a pixel inside."""
         return film.to_image(dr.custom(_SplatBeams, self.corners, self.depth, film))
 
 

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...job.description import SceneJob
 from ...job.lights import Light
-from ...storage.folder import JobFolder
+from ..assets import Assets
 from . import area, glow, lamp, sky, sun
 from .base import Emitter, Surroundings
 
@@ -23,5 +22,5 @@ EMITTERS: dict[str, Callable[[Any, Surroundings], Emitter]] = {
 """By the `kind` of a light in the job."""
 
 
-def emitter_of(light: Light, job: SceneJob, folder: JobFolder, from_job: np.ndarray) -> Emitter:
-    return EMITTERS[light.kind](light, Surroundings(job, folder, from_job))
+def emitter_of(light: Light, assets: Assets, from_job: np.ndarray) -> Emitter:
+    return EMITTERS[light.kind](light, Surroundings(assets, from_job))

@@ -9,8 +9,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ...job.description import SceneJob
-from ...storage.folder import JobFolder
+from ..assets import Assets
 
 WIDEST_SINE = 0.9999
 
@@ -37,8 +36,7 @@ class Emitter(Protocol):
 class Surroundings:
     """What an emitter is built from, beside its own description."""
 
-    job: SceneJob
-    folder: JobFolder
+    assets: Assets
     from_job: np.ndarray
     """From the job's coordinates to those that are traced."""
 

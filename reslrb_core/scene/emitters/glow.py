@@ -9,8 +9,8 @@ import mitsuba as mi
 
 from ...errors import ReslrbError
 from ...job.lights import Glow
-from ..bsdfs import to_texture
-from ..build import to_shape
+from ..materials import to_texture
+from ..meshes import to_shape
 from ..opaque import color
 from .base import Incidence, Surroundings
 
@@ -19,15 +19,15 @@ _LIFT = 2e-4
 
 class GlowEmitter:
     def __init__(self, glow: Glow, around: Surroundings) -> None:
-        owner = around.job.object_named(glow.object)
-        mesh = around.folder.read_mesh(owner.mesh)
+        owner = around.assets.objects[glow.object]
+        mesh = around.assets.meshes[owner.name]
         faces = mesh.with_material(glow.material, len(owner.materials))
         placed = replace(faces, normals=None).placed(around.from_job)
         if not placed.mesh().area_vectors().any():
             raise ReslrbError(
                 f'"{owner.name}" has no faces for the light "{glow.name}". Remove that light.'
             )
-        self._texture = to_texture(glow.texture, around.folder) if glow.texture else None
+        self._texture = to_texture(glow.texture, around.assets) if glow.texture else None
         self._faces, self._radiance = to_shape(placed), color(glow.radiance)
         self._faces.surface_area()  # builds the table that sampling needs, which a kernel cannot
 

@@ -16,7 +16,7 @@ class SkyEmitter:
         self._radiance, self._from_job = color(sky.radiance), transform(around.from_job)
         self._map = None
         if sky.texture:
-            image = around.folder.read_grid(sky.texture.file, "rgb")
+            image = around.assets.images[sky.texture.file]
             # Mitsuba's maps have +y at the top and +z in the middle.
             turn = mi.ScalarTransform4f().look_at([0, 0, 0], [1, 0, 0], [0, 0, 1])
             bitmap = mi.Bitmap(np.maximum(image, 1e-12).astype(np.float32))

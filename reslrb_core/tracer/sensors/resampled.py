@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+import drjit as dr
 import mitsuba as mi
 
 from ..film import Film
@@ -12,24 +13,24 @@ from ..scene import Scene
 from .base import Connection, Sensor
 
 
-@dataclass(frozen=True)
 class ResampledSensor:
     """An even light gives its pixels the values that it gives the other's."""
 
-    sensor: Sensor
-    film: Film
-    margin: int = 0
-    """So many of the other's pixels are left off each side."""
+    def __init__(self, sensor: Sensor, film: Film, margin: float = 0) -> None:
+        """A `margin` of the other's pixels is left off each side."""
+        self._sensor, self.film, other = sensor, film, sensor.film
+        sides = (film.width, other.width), (film.height, other.height)
+        self._margin = mi.Float(margin)
+        self._scale = mi.Point2f([ours / (theirs - 2 * margin) for ours, theirs in sides])
+        dr.make_opaque(self._margin, self._scale)
 
     def accepts(self, vertex: Vertex, scene: Scene) -> mi.Bool:
-        return self.sensor.accepts(vertex, scene)
+        return self._sensor.accepts(vertex, scene)
 
     def connect(self, vertex: Vertex) -> Connection:
-        found, other = self.sensor.connect(vertex), self.sensor.film
-        x = self.film.width / (other.width - 2 * self.margin)
-        y = self.film.height / (other.height - 2 * self.margin)
-        position = (found.position - self.margin) * mi.Point2f(x, y)
-        return replace(found, position=position, response=found.response * (x * y))
+        found = self._sensor.connect(vertex)
+        position = (found.position - self._margin) * self._scale
+        return replace(found, position=position, response=found.response * dr.prod(self._scale))
 
     def channels(self, value: mi.Spectrum, wavelengths: mi.Spectrum) -> list[mi.Float]:
-        return self.sensor.channels(value, wavelengths)
+        return self._sensor.channels(value, wavelengths)

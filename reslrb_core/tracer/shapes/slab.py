@@ -68,7 +68,7 @@ class Slab:
     """From z = 0 up to the face. With `inside`, it is only the face, where that is positive."""
 
     def __init__(self, frame: SlabFrame, face: HeightField, inside: mi.Float | None = None) -> None:
-        self.handle, self._size = frame.handle, mi.Vector2f(frame.size)
+        self._frame, self.handle, self._size = frame, frame.handle, mi.Vector2f(frame.size)
         self._to_world, self._to_local = frame.to_world, frame.to_local
         self._face, self._inside, self._faceting = face, inside, mi.Float(face.faceting)
         rows, columns = face.heights.shape
@@ -82,6 +82,10 @@ class Slab:
         steepest_y = dr.max(dr.abs((z[1:] - z[:-1]).array))
         self._steepest = mi.Vector2f(steepest_x, steepest_y)
         dr.make_opaque(self._top, self._steepest)
+
+    def with_face(self, face: HeightField) -> Slab:
+        """The new face must have the same grid, if only a part of it is `inside`."""
+        return Slab(self._frame, face, self._inside)
 
     def is_attached(self) -> bool:
         return dr.grad_enabled(self._face.points)

@@ -1,0 +1,86 @@
+"""A picture's frame: where the job puts it, or at the size that suits the piece."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..image.color import luminance
+from ..job.description import InCamera, OnReceiver, Placement
+from ..scene.other_light import other_light
+from .bench import Bench
+from .frame import PictureFrame, in_camera, on_receiver
+from .halo import EVERYTHING
+from .placement import find_placement, is_in_shot
+from .raster import Raster
+from .reach import Reach
+from .survey import Survey
+
+_WANTED_CONTRAST = 0.7
+_WANTED_BLUR = 1 / 110  # of the picture's longer side
+_SMALLEST, _LARGEST, _STEP = 0.5, 2.5, 0.9
+_WASHED_OUT = 0.05
+
+
+def frame_of(
+    bench: Bench,
+    survey: Survey,
+    picture: np.ndarray,
+    view: OnReceiver | InCamera,
+    warn: Callable[[str], None],
+    shift: tuple[float, float] = (0, 0),
+) -> PictureFrame:
+    """`shift` moves an automatic frame by these shares of its width, if there is room."""
+    rig, shape = survey.rig, (picture.shape[0], picture.shape[1])
+    if isinstance(view, InCamera):
+        return in_camera(rig, view, shape)
+    if view.placement is not None:
+        return on_receiver(rig, survey.sharp, view.placement, shape, warn)
+    found = find_placement(bench, survey, shape[1] / shape[0])
+
+    def at(scale: float, aside: tuple[float, float] = (0, 0)) -> PictureFrame:
+        right = np.multiply(found.right, scale)
+        centre = found.centre + aside[0] * right + aside[1] * np.linalg.norm(right) * np.array(found.up)
+        placement = Placement(tuple(centre.tolist()), tuple(right.tolist()), found.up)
+        return on_receiver(rig, survey.sharp, placement, shape)
+
+    first = at(scale := 1.0)
+    if survey.responses:
+        # The relief that a picture needs goes with the square of its size, and its blur against it.
+        affordable = (_contrast_within_reach(survey, first, picture) / _WANTED_CONTRAST) ** 0.5
+        is_in = first.overhang(survey.sharp.points) == 0
+        sharp = survey.blur(first.pixels_of, is_in).width / (_WANTED_BLUR * max(shape))
+        scale = min(max(affordable, sharp, _SMALLEST), 1)
+        larger = min(affordable, sharp, _LARGEST)
+        while larger * _STEP > 1 and not _is_clear(bench, survey, at(larger), first):
+            larger *= _STEP
+        scale = larger if larger * _STEP > 1 else scale
+    if any(shift) and _is_clear(bench, survey, moved := at(scale, shift), first):
+        return moved
+    return first if scale == 1 else at(scale)
+
+
+def _contrast_within_reach(survey: Survey, frame: PictureFrame, picture: np.ndarray) -> float:
+    """If the light in the frame were even, and no other were used. Above 1, relief is to spare."""
+    raster, is_in = Raster(frame.shape, 0, 4), frame.overhang(survey.sharp.points) == 0
+    even = np.full((*raster.shape, 1), survey.sharp.flux[is_in].sum() / np.prod(raster.shape))
+    leverages = [each.leverage(frame.pixels_of) for each in survey.responses]
+    main = survey.responses[int(np.argmax(leverages))]
+    grey, pixels = picture.mean(axis=2, keepdims=True), max(sum(leverages), 1e-9)
+    reach = Reach(raster, grey, even, np.ones_like(even), main.face.bounds, pixels, main.density())
+    reach = replace(reach, bounds=replace(reach.bounds, curvature=np.inf))
+    return 1 / max(*reach.shares_needed(reach.sized(EVERYTHING)).values(), 1e-9)
+
+
+def _is_clear(bench: Bench, survey: Survey, frame: PictureFrame, first: PictureFrame) -> bool:
+    """Whether it lies on the receiver, in the pieces' shadow, and as much in the shot as `first`."""
+    rig, points = survey.rig, frame.points_under(Raster(frame.shape, 0, 8))
+    if not np.isfinite(points).all():
+        return False
+    if is_in_shot(bench, rig, frame.spots).mean() < is_in_shot(bench, rig, first.spots).mean():
+        return False
+    direct = luminance(other_light(rig, bench.state, rig.lights, points, frame.normal)).mean()
+    own = survey.sharp.flux[frame.overhang(survey.sharp.points) == 0].sum()
+    return bool(direct * np.prod(frame.shape) * frame.unit < _WASHED_OUT * own)

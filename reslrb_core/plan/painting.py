@@ -1,0 +1,203 @@
+"""One target as it will be painted: its picture, its frame, and the light that it takes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..image.color import colorfulness, luminance
+from ..job.description import Target
+from ..scene.other_light import other_light
+from ..scene.rig import Rig
+from .bench import Bench
+from .frame import PictureFrame
+from .halo import EVERYTHING, Halo
+from .lighting import differ_in_color
+from .raster import WIDEST_MARGIN, Raster
+from .reach import Reach, left_by_floor
+from .survey import Blur, Survey
+
+_NOTICEABLE_COLOR = 0.04
+_PLAN_PIXEL, _PLAN_MARGIN = 4, 192
+_LEAST_MARGIN, _MOST_MARGIN, _MARGIN_STEP, _FURTHEST_REACH = 32, 144, 16, 4096
+# Of the light that moves: so much of it may stay where the film does not see it.
+_UNSEEN = 0.01
+_FADE_CELLS = 96
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Each is the share of the picture's contrast that one cause leaves."""
+
+    by_limit: float
+    limit: str | None
+    """The field of the limit that binds."""
+    by_other_light: float
+    total: float
+
+
+@dataclass(frozen=True)
+class OtherLight:
+    """What falls on the receiver past the pieces, in RGB and in the sensor's units."""
+
+    around: np.ndarray
+    within: np.ndarray
+    """Apart, since a frame often ends where the shadow does, and the light beyond would leak in."""
+    frame: tuple[int, int]
+    by_light: dict[str, float]
+    """Each light's luminous share of `within`."""
+
+    @classmethod
+    def of(cls, bench: Bench, rig: Rig, target: Target, frame: PictureFrame) -> OtherLight | None:
+        if not (bench.job.counts_other_light and frame.is_on_receiver):
+            return None
+        rasters = _other_rasters(frame.shape)
+        points = np.concatenate([frame.points_under(each) for each in rasters])
+        split = np.prod(rasters[0].shape)
+        found = {n: other_light(rig, bench.state, [n], points, frame.normal) for n in target.lights}
+        parts = np.split(sum(found.values()) * frame.unit, [split])
+        around, within = (p.reshape(*r.shape, 3) for p, r in zip(parts, rasters, strict=True))
+        amounts = {name: float(luminance(each[split:]).sum()) for name, each in found.items()}
+        whole = max(sum(amounts.values()), 1e-30)
+        return cls(around, within, frame.shape, {n: each / whole for n, each in amounts.items()})
+
+    def on(self, raster: Raster) -> np.ndarray:
+        wide, inner = _other_rasters(self.frame)
+        around, within = wide.resampled(self.around, raster), inner.resampled(self.within, raster)
+        return np.asarray(around + raster.in_frame() * (within - around))
+
+
+def _other_rasters(frame: tuple[int, int]) -> tuple[Raster, Raster]:
+    return Raster(frame, WIDEST_MARGIN, 8), Raster(frame, 0, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Painting:
+    target: Target
+    survey: Survey
+    picture: np.ndarray
+    """With `PIXELS` along its longer side, and in grey unless the scene can make colour."""
+    painted: np.ndarray
+    """The same, at the resolution that is fitted and predicted."""
+    has_lost_color: bool
+    frame: PictureFrame
+    blur: Blur
+    other_light: OtherLight | None
+    halo: Halo
+    contrast: Contrast
+    leverages: Sequence[float]
+    """By face: how many pixels a unit of slope moves the light."""
+    needs: np.ndarray
+    """By path of the survey, from 0 to 1: whether its light may move."""
+    gathered: float
+    """The share of the pieces' movable light that the picture takes."""
+    margin: int
+    """In pixels, that of a film which sees all the light that moves."""
+    reach: int
+    """How far beyond that film light is still drawn in."""
+
+    @classmethod
+    def of(
+        cls, bench: Bench, survey: Survey, target: Target, given: np.ndarray, frame: PictureFrame
+    ) -> Painting:
+        rig, unshaped = survey.rig, survey.sharp
+        has_color = colorfulness(given) > _NOTICEABLE_COLOR
+        lights = rig.lights_at(bench.state)
+        in_color = bool(bench.job.free_colors()) or (has_color and differ_in_color(lights))
+        picture = prepared(given, bench, target, in_color)
+        raster, places = Raster(frame.shape, _PLAN_MARGIN, _PLAN_PIXEL), frame.pixels_of(unshaped.points)
+        overhang, where = frame.overhang(unshaped.points), raster.indices(places)
+        is_near = overhang < _LEAST_MARGIN
+        leverages = [each.leverage(frame.pixels_of, is_near) for each in survey.responses]
+        grey = picture.mean(axis=2, keepdims=True)
+
+        halo, limit, moves = Halo.around(grey, raster, EVERYTHING, np.ones(1)), None, 0 * unshaped.flux
+        if survey.responses:
+            moves = unshaped.flux * np.any([each.crosses for each in survey.responses], axis=0)
+            reach = _reach(survey, raster, grey, places, moves, leverages)
+            halo, limit = reach.halo(bench.job.strength)
+        needs, taken = halo.need[where][:, 0], moves * halo.dimming[where][:, 0]
+        other = OtherLight.of(bench, rig, target, frame)
+
+        stays = moves * needs - taken
+        margin = _overhang_of(overhang, stays, _UNSEEN * (moves @ needs)) + _MARGIN_STEP
+        margin = int(np.clip(_MARGIN_STEP * np.ceil(margin / _MARGIN_STEP), _LEAST_MARGIN, _MOST_MARGIN))
+        furthest = min(_overhang_of(overhang, taken * unshaped.is_main, 0), _FURTHEST_REACH)
+
+        ground = float((unshaped.flux - taken) @ (overhang == 0)) if survey.responses else 0
+        own = float(taken.sum()) if survey.responses else float(unshaped.flux @ (overhang == 0))
+        washes = float(luminance(other.within).mean()) * np.prod(frame.shape) if other else 0
+        floors = ground / (ground + own + 1e-30), washes / (washes + ground + own + 1e-30)
+        total = left_by_floor(picture, (washes + ground) / (washes + ground + own + 1e-30))
+        by_limit, by_other = (left_by_floor(picture, each) for each in floors)
+        return cls(
+            *(target, survey, picture, picture, has_color and not in_color, frame),
+            *(survey.blur(frame.pixels_of, is_near), other, halo),
+            Contrast(by_limit if limit else 1, limit, by_other, total),
+            *(leverages, needs, float(taken.sum() / max(moves.sum(), 1e-30)), margin),
+            _LEAST_MARGIN * int(furthest / _LEAST_MARGIN + 1.5),
+        )
+
+    @property
+    def rig(self) -> Rig:
+        return self.survey.rig
+
+    @property
+    def name(self) -> str:
+        return self.target.picture.short_name()
+
+    @property
+    def in_color(self) -> bool:
+        return self.picture.shape[2] == 3
+
+    @property
+    def finest_pixel(self) -> float:
+        """The width of a pixel of `painted`, in those of `picture`."""
+        return max(self.picture.shape[:2]) / max(self.painted.shape[:2])
+
+    def at_resolution(self, bench: Bench, given: np.ndarray) -> Painting:
+        return replace(self, painted=prepared(given, bench, self.target, self.in_color))
+
+    def film(self, pixel: float) -> Raster:
+        return Raster(self.frame.shape, self.margin, pixel)
+
+    def other_light_on(self, raster: Raster, channels: int) -> np.ndarray:
+        other = self.other_light.on(raster) if self.other_light else np.zeros((*raster.shape, 3))
+        return other if channels == 3 else luminance(other)
+
+
+def prepared(given: np.ndarray, bench: Bench, target: Target, in_color: bool) -> np.ndarray:
+    is_relative = target.exposure is None or not bench.job.free_colors()
+    picture = given / max(given.max(), 1) if is_relative else given
+    return picture if in_color else luminance(picture)
+
+
+def _reach(
+    survey: Survey,
+    raster: Raster,
+    picture: np.ndarray,
+    places: np.ndarray,
+    moves: np.ndarray,
+    leverages: Sequence[float],
+) -> Reach:
+    gives = np.zeros(len(moves))
+    for each in survey.responses:
+        fade = each.face.fade((_FADE_CELLS, _FADE_CELLS))
+        x, y = np.clip(each.uv * _FADE_CELLS, 0, _FADE_CELLS - 1).astype(int).T
+        gives = np.maximum(gives, each.crosses * (1 if fade is None else fade[y, x]))
+    movable, given = (
+        raster.blurred(raster.binned(places, each), 1.5 * raster.pixel)
+        for each in (moves, moves * gives)
+    )
+    trace = 1e-4 * movable.max() + 1e-30
+    main = survey.responses[int(np.argmax(leverages))]
+    available, pixels = (given + trace) / (movable + trace), max(sum(leverages), 1e-9)
+    return Reach(raster, picture, movable, available, main.face.bounds, pixels, main.density())
+
+
+def _overhang_of(overhang: np.ndarray, flux: np.ndarray, spared: float) -> float:
+    """The least that holds all this flux but for so much."""
+    beyond = np.cumsum(np.bincount(np.minimum(overhang, _FURTHEST_REACH).astype(int), flux)[::-1])
+    return float(np.count_nonzero(beyond > spared + 1e-6 * abs(beyond[-1])))
