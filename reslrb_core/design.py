@@ -15,6 +15,7 @@ from .image.files import resized
 from .job.description import AsItIs, DesignJob, Placement, Quality
 from .job.results import Progress, Report, Timer
 from .optim.loop import Fit, new_instances, restored_instances
+from .optim.losses.own import check_loss
 from .optim.problem import OwnLoss, Problem
 from .optim.schedule import Needs, Stage, refining, schedule
 from .optim.variables import Variables
@@ -63,7 +64,9 @@ def design(
     warnings: dict[str, None] = {}
     warn: Warn = warnings.setdefault
 
-    def tell(stage: str, fraction: float, preview: Preview | None = None, **more: float | None) -> None:
+    def tell(
+        stage: str, fraction: float, preview: Preview | None = None, **more: float | None
+    ) -> None:
         on_step(Progress(stage, fraction, warnings=tuple(warnings), **more), preview)
 
     problem_of = partial(Problem.of, Planner(job, folder, warn), folder=folder, own_loss=loss)
@@ -71,6 +74,8 @@ def design(
     instances = restored_instances(saved.arrays, problem_of) if saved else []
     problem = _examined(instances[0].problem if saved else problem_of(Plan()), warn)
     result, dropped, traced = problem.start, 0, 0
+    for painting in problem.paintings if loss else ():
+        check_loss(loss, painting.painted.shape)
     if (result.surfaces and job.strength) or result.textures:
         before = _shots(problem, Variables(result.surfaces))
         stages, done = stages or _stages(problem, before), saved.fraction if saved else 0
@@ -84,7 +89,14 @@ def design(
             if time.monotonic() >= due and (preview := _preview(fit)):
                 due, score = time.monotonic() + _PREVIEW_SECONDS, preview.shot.evaluation().score_db
             left = timer.seconds_left(fraction)
-            tell(fit.activity, fraction, preview, score_db=score, seconds_left=left, expected_memory_mb=memory)
+            tell(
+                fit.activity,
+                fraction,
+                preview,
+                score_db=score,
+                seconds_left=left,
+                expected_memory_mb=memory,
+            )
         problem, dropped, traced = fit.best.problem, fit.best.dropped, fit.best.paths
         result = problem.projected(fit.best.variables)
     tell("Checking the result", 1.0)
@@ -113,11 +125,17 @@ def predict(job: DesignJob, folder: JobFolder, fitted: Sequence[Fitted]) -> Desi
     entries = list(zip(names, fitted, strict=True))
     reliefs = (r for _, each in entries if not isinstance(each, Coloring) for r in each.reliefs)
     surfaces = (
-        replace(surface, export_cells=round(math.prod(np.subtract(heights.shape, 1)) ** 0.5)).through(heights)
-        for surface, heights in zip(problem.start.surfaces, (r.heights for r in reliefs), strict=True)
+        replace(
+            surface, export_cells=round(math.prod(np.subtract(heights.shape, 1)) ** 0.5)
+        ).through(heights)
+        for surface, heights in zip(
+            problem.start.surfaces, (r.heights for r in reliefs), strict=True
+        )
     )
     colors = {name: each for name, each in entries if isinstance(each, Coloring)}
-    result = Variables(tuple(surfaces), tuple(t.through(colors[t.name]) for t in problem.start.textures))
+    result = Variables(
+        tuple(surfaces), tuple(t.through(colors[t.name]) for t in problem.start.textures)
+    )
     found = outcome(problem, result, _PREDICTION_PATHS[job.quality], list(fitted))
     return _with_warnings(problem, found, 0, 0, warnings)
 
@@ -183,7 +201,9 @@ def _stages(problem: Problem, before: Sequence[Shot]) -> Sequence[Stage]:
 def _misplaced(shot: Shot, tiles: int) -> float:
     """The share of the light that lies in the wrong one of so many tiles across the frame."""
     seen = shot.evaluation()
-    light, wanted = (resized(x.max(axis=2), tiles, tiles) + 1e-30 for x in (seen.caustic, seen.picture))
+    light, wanted = (
+        resized(x.max(axis=2), tiles, tiles) + 1e-30 for x in (seen.caustic, seen.picture)
+    )
     return float(np.abs(light / light.sum() - wanted / wanted.sum()).sum() / 2)
 
 
@@ -191,7 +211,10 @@ def _is_no_better(problem: Problem, found: Design, paths: int) -> bool:
     """Than the start. A start that breaks a limit is worse than any result."""
     start = Variables(problem.start.surfaces)
     gain = _mean_db([each.evaluation() for each in found.shots]) - _mean_db(
-        [each.evaluation() for each in (_shots(problem, start) if problem.is_refining else found.unshaped)]
+        [
+            each.evaluation()
+            for each in (_shots(problem, start) if problem.is_refining else found.unshaped)
+        ]
     )
     # The shots have no noise, so they show even a faint picture, but they are coarse.
     if gain > (_CLEARLY_BETTER_DB if problem.is_refining else 0):

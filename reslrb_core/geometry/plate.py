@@ -1,10 +1,11 @@
 """A piece that lies flat and has upright sides, as its outline and its two faces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .carving import Carving, Shape
+from .displacement import Displacement
 from .mesh import Mesh, moved
 from .polygons import area, rectangle
 from .pose import FLAT

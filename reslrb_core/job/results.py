@@ -96,6 +96,8 @@ class Report(_Costs):
     """What limits a picture that is not clear, and the remedy."""
     frames: tuple[Placement, ...] = ()
     """Where each target's picture lies."""
+    stray: float | None = None
+    """The pattern that the design has added away from the picture, over that within it."""
 
     def __str__(self) -> str:
         scores = " and ".join(f"{score:.1f}" for score in self.scores_db or (self.score_db,))

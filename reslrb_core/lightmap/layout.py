@@ -44,7 +44,7 @@ def lay_out(
     total, least_width = weights.sum(), _LEAST_WIDTH * scene.boxes[0].sides().max()
     while weights.sum() > max(neglected * total, least_flux) and len(charts) < most:
         is_left = weights > 0
-        axes = upright_axes(_main_normal(normals[is_left], weights[is_left]), scene.from_job)
+        axes = upright_axes(_main_normal(normals[is_left], weights[is_left]))
         is_left &= normals @ axes[2] > SOME_FACING
         box = _box(axes, points[is_left] @ axes.T, weights[is_left], least_width)
         share = weights[is_left].sum() / total / (1 + len(charts) / 2)

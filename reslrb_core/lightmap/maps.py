@@ -68,13 +68,13 @@ def trace(job: TraceJob, folder: JobFolder, on_progress: Callable[[Progress], No
         raise ReslrbError(
             "There is no caustic to bake. Choose a piece of glass or metal that a render shows."
         )
-    scene, share = BakeScene(job, folder), _FRAME_SHARE[job.quality] if job.is_frame else 1
+    scene, share = BakeScene.load(job, folder), _FRAME_SHARE[job.quality] if job.is_frame else 1
     found: tuple[str, ...] = ()
     if job.finds_receivers:
         lamps, skies = _portals(scene, is_sky=False), _portals(scene, is_sky=True)
         found = objects_reached(job, folder, scene, _parted(lamps if any(lamps) else skies))
     if found:
-        scene = BakeScene(replace(job, more_receivers=job.more_receivers + found), folder)
+        scene = BakeScene.load(replace(job, more_receivers=job.more_receivers + found), folder)
     paths, texels = round(_PATHS[job.quality] * share), _TEXELS[job.quality] * share**0.5
     # A frame spends still less on faint light than its share of the paths would give it.
     noise, haste = _NOISE[job.quality], share**-0.5

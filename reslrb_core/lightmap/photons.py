@@ -17,7 +17,7 @@ from ..tracer.sampler import JitteredSampler
 from ..tracer.scene import is_on
 from .scene import BakeScene
 
-_MAX_DEPTH, _ROULETTE_DEPTH = 16, 6
+_DEPTHS = 16, 6  # the greatest, and where the roulette starts
 _BATCH_SIZE = 2**22
 _LEAST_SHARE = 1 / 64
 _MOST_SHADING = 2
@@ -66,23 +66,23 @@ class PhotonTracer:
         counts: Literal["first", "later", "both"],
         disperses: bool = False,
     ) -> None:
-        self._scene, self._least_bounces, self._transports = scene, int(counts == "later"), []
-        total, absorbers = sum(map(power_of, portals)), scene.matte if counts == "first" else ()
+        self._scene, self._least_bounces, self._sources = scene, int(counts == "later"), []
+        self._absorbers = scene.matte if counts == "first" else ()
+        total = sum(map(power_of, portals))
         for index, (box, ways) in enumerate(zip(scene.boxes, portals, strict=True)):
             if ways:
                 white = PortalSampler(ways, box, scene.bounds, spared=scene.boxes[:index])
                 source = Dispersed(white) if disperses else white
-                depths = _MAX_DEPTH, _ROULETTE_DEPTH
-                transport = Transport(scene.scene, source, *depths, absorbers, scene.shiny)
-                self._transports.append((transport, max(power_of(ways) / total, _LEAST_SHARE)))
+                self._sources.append((source, max(power_of(ways) / total, _LEAST_SHARE)))
 
     def trace(self, paths: int, seed: int) -> Iterator[Batch]:
         done = 0.0
-        for transport, share in self._transports:
+        for source, share in self._sources:
             batches = -(-round(paths * share) // _BATCH_SIZE)
             for batch in range(batches):
                 sampler = _ChequeredSampler(round(paths * share / batches), seed, batch)
-                photons = self._landed(transport, sampler)
+                with self._scene.transport(source, _DEPTHS, self._absorbers) as transport:
+                    photons = self._landed(replace(transport, openers=self._scene.shiny), sampler)
                 photons.flux *= number(1 / (batches * sampler.columns * sampler.rows))
                 done += share / batches
                 yield Batch(photons, sampler.sign(), min(done, 1))

@@ -32,7 +32,7 @@ class Surroundings:
         on_light = sample * _SCRAMBLE - dr.floor(sample * _SCRAMBLE)
         radiance = either(
             is_on(hit, self.scene.matte),
-            lambda: self._reflected(hit.compute_surface_interaction(ray), on_light),
+            lambda: self._reflected(self.scene.scene.mesh_surface(hit, ray), on_light),
             mi.Color3f(0),
         )
         # Nothing is in its way, so its path may start here.

@@ -13,7 +13,7 @@ from ..errors import ReslrbError
 from ..job.description import LearnJob
 from ..job.results import Progress, Timer
 from ..storage import files, sizes
-from ..storage.checkpoints import Checkpoints
+from ..storage.checkpoints import Checkpoints, Warn
 from ..storage.learnt import LearntMaterial
 from ..storage.measurements import LIGHT, REFLECTED, VIEW, Measurements
 from .bsdf import NeuralBsdf
@@ -36,6 +36,7 @@ def learn(
     checkpoints: Checkpoints,
     on_step: Callable[[Progress], None],
     steps: int | None = None,
+    warn: Warn = print,
 ) -> tuple[LearntMaterial, np.ndarray, np.ndarray]:
     """The material, and a ball as it was measured and as it was learnt.
 
@@ -43,7 +44,7 @@ def learn(
     """
     steps = steps or _STEPS[job.quality]
     try:
-        weights, codes = _trained(measured, steps, job.seed, checkpoints, on_step).export()
+        weights, codes = _trained(measured, steps, job.seed, checkpoints, on_step, warn).export()
     except ensemble.Diverged as error:
         raise ReslrbError(f'"{job.name}" was not learnt. {error}') from None
     on_step(Progress("Fitting the lobe", 1.0))
@@ -67,6 +68,7 @@ def _trained(
     seed: int,
     checkpoints: Checkpoints,
     on_step: Callable[[Progress], None],
+    warn: Warn,
 ) -> Ensemble:
     samples, run = _TEXTURED if measured.is_textured() else _PLAIN
     if dr.backend_v(mi.Float) != dr.JitBackend.LLVM:
@@ -74,7 +76,7 @@ def _trained(
     phases = ensemble.plan(INSTANCES, [(steps // PHASES, samples)] * PHASES, PHASES - 1)
     config = TrainConfig(steps, _RATE, GradientKernel(samples // run, run))
     models, done = Ensemble(measured, config, INSTANCES, seed), 0
-    if saved := checkpoints.load(phases):
+    if saved := checkpoints.load(warn, phases):
         models.restore(saved.arrays, saved.steps)
         done = saved.steps
     timer, memory = Timer(), sizes.expected_memory_mb(measured.probes[..., 0].size * 4, 0) + 100
@@ -82,7 +84,7 @@ def _trained(
     for count in ensemble.train(models, phases, RANKING_STEPS, done):
         if count % _STEPS_A_REPORT == 0:
             dr.sync_thread()
-            checkpoints.offer(count, count / steps, models.snapshot)
+            checkpoints.offer(count, count / steps, models.snapshot, warn)
             left = timer.seconds_left(count / steps)
             on_step(Progress("Learning", count / steps, None, left, expected_memory_mb=memory))
     return models

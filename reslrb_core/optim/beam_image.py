@@ -43,7 +43,9 @@ class Spot:
 
     def __call__(self, image: mi.TensorXf) -> Image:
         bands = bands_of(image)
-        return bands if self._gains is None else [self._filters.apply(self._gains, b) for b in bands]
+        return (
+            bands if self._gains is None else [self._filters.apply(self._gains, b) for b in bands]
+        )
 
 
 class BeamImage:
@@ -78,7 +80,9 @@ class BeamImage:
             for portal in aim.portals:
                 # A face of the box that the light only grazes needs fewer paths.
                 density = math.sqrt(portal.power / portal.area() / brightest) / spacing
-                counts = (max(2, round(n)) + 1 for n in np.linalg.norm(portal.sides, axis=1) * density)
+                counts = (
+                    max(2, round(n)) + 1 for n in np.linalg.norm(portal.sides, axis=1) * density
+                )
                 source = aim.source(is_sharp=True, portal=portal)
                 transport = stack.enter_context(self._rig.transport(state, source))
                 grids.append((transport, LatticeSampler(*counts, self._seed)))  # type: ignore[call-arg]

@@ -65,7 +65,10 @@ class Instance:
         if descent.has_converged():
             return
         result = descent.objective(descent.optimizer.trial, progress, step)
-        self.paths, self.dropped = self.paths + descent.objective.paths, self.dropped + result.dropped
+        self.paths, self.dropped = (
+            self.paths + descent.objective.paths,
+            self.dropped + result.dropped,
+        )
         if descent.optimizer.update(result.loss, result.gradient, progress):
             descent.losses.append(result.loss)
             self._seen = result.light, stage.pixel
@@ -84,7 +87,9 @@ class Instance:
             return float(np.finfo(float).max)
         light, raster = seen
         picture = self.problem.paintings[0].picture
-        wanted = raster.painted(picture if light.shape[2] == 3 else picture.max(axis=2, keepdims=True))
+        wanted = raster.painted(
+            picture if light.shape[2] == 3 else picture.max(axis=2, keepdims=True)
+        )
         return -score_db(raster.cropped(light), raster.cropped(wanted))
 
     def leave_stage(self) -> None:
@@ -95,7 +100,9 @@ class Instance:
 
     def saved(self) -> SavedInstance:
         """The unknowns alone. An optimiser soon regains what it had learnt of the loss."""
-        surfaces, textures = ([np.array(v.values) for v in g] for g in vars(self.variables).values())
+        surfaces, textures = (
+            [np.array(v.values) for v in g] for g in vars(self.variables).values()
+        )
         return SavedInstance(codec.parse_json(codec.to_json(self.problem.plan)), surfaces, textures)
 
     def _enter(self, stage: Stage, field: str) -> _Descent:
@@ -120,7 +127,9 @@ def new_instances(first: Problem, problem_of: Callable[[Plan], Problem]) -> list
             firmness = _FIRMNESS ** ((-1) ** index * random.uniform(0.5, 1))
             problem = problem_of(Plan(shift=(x, y), firmness=float(firmness)))
             # Only light that is gathered finds its way back from far off.
-            pixels = _FIRST_PIXELS + _OTHER_PIXELS * problem.paintings[0].gathered ** 4 * (not first.is_refining)
+            pixels = _FIRST_PIXELS + _OTHER_PIXELS * problem.paintings[0].gathered ** 4 * (
+                not first.is_refining
+            )
         surfaces = tuple(each.disturbed(random, pixels) for each in problem.start.surfaces)
         instances.append(Instance(problem, replace(problem.start, surfaces=surfaces)))
     return instances
@@ -137,7 +146,9 @@ def restored_instances(
             surfaces[index] = surfaces[index].at(mi.TensorXf(amplitudes))
             if index in saved.bases:
                 surfaces[index] = surfaces[index].raised_on(saved.bases[index])
-        textures = (v.at(mi.TensorXf(x)) for v, x in zip(start.textures, saved.textures, strict=False))
+        textures = (
+            v.at(mi.TensorXf(x)) for v, x in zip(start.textures, saved.textures, strict=False)
+        )
         variables = Variables(tuple(surfaces), tuple(textures) or start.textures)
         instances.append(Instance(problem, variables))
     return instances
@@ -160,7 +171,9 @@ class Fit:
     def run(self, checkpoints: Checkpoints, done: float, warn: Warn) -> Iterator[float]:
         """Goes on from a share of the work that is `done`, and yields that share after each step."""
         pairs = zip(self._stages, self._phases, strict=True)
-        costs = np.cumsum([s.step_cost() * phase.instances for s, phase in pairs for _ in phase.steps])
+        costs = np.cumsum(
+            [s.step_cost() * phase.instances for s, phase in pairs for _ in phase.steps]
+        )
         fractions = [0.0, *(costs / costs[-1]).tolist()]
         first = int(np.searchsorted(fractions, done - 1e-9))
         if done:

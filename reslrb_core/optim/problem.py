@@ -42,7 +42,9 @@ class Problem:
         for free in (free for free in job.free_shapes() if free.start):
             by_piece[free.object] = [
                 each.through(
-                    start_heights(free.object, each.face.frame, folder.read_grid(str(free.start), name))
+                    start_heights(
+                        free.object, each.face.frame, folder.read_grid(str(free.start), name)
+                    )
                 )
                 for each, name in zip(by_piece[free.object], FACE_ARRAYS, strict=False)
             ]

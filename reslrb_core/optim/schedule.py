@@ -73,7 +73,9 @@ class Stage:
 
 def gather(steps: int, level: int, cells: int, span: tuple[float, float] = (0, 1)) -> Stage:
     variations = (Variation(cells, polish=0.5),)
-    return Stage("Gathering light", "shape", "sobolev", "momentum", steps, level, 4, variations, span)
+    return Stage(
+        "Gathering light", "shape", "sobolev", "momentum", steps, level, 4, variations, span
+    )
 
 
 def detail(
@@ -91,7 +93,9 @@ def detail(
 
 
 def color(steps: int, texels: int, paths: int, span: tuple[float, float] = (0, 1)) -> Stage:
-    return Stage("Colouring", "color", "weighted", "adam", steps, texels, 1, (Variation(paths),), span)
+    return Stage(
+        "Colouring", "color", "weighted", "adam", steps, texels, 1, (Variation(paths),), span
+    )
 
 
 def schedule(quality: Quality, needs: Needs) -> tuple[Stage, ...]:
@@ -139,7 +143,11 @@ def _detailing(quality: Quality, needs: Needs) -> list[Stage]:
         return stages + [detail(200, 576, 1, 0.001, 1e-7, *finer)] * is_final
     if needs.blur >= _WIDE_BLUR or needs.finest_level < 640:
         return [*stages, detail(200 if is_final else 70, 448, 1, 0.001)]
-    return [*stages, detail(70, 640, 1, 3e-4, 1e-8), detail(200 if is_final else 20, 1024, 1, 3e-4, 1e-9)]
+    return [
+        *stages,
+        detail(70, 640, 1, 3e-4, 1e-8),
+        detail(200 if is_final else 20, 1024, 1, 3e-4, 1e-9),
+    ]
 
 
 def _scaled(stage: Stage, pixel: float) -> Stage:
@@ -161,6 +169,12 @@ def _dispersed(stage: Stage, wavelengths: Sequence[float]) -> Stage:
 def _finer(stages: list[Stage], quality: Quality, pixel: float) -> list[Stage]:
     """The stages that only perfect the usual film give way to ones on ever finer films."""
     kept = stages[: 1 + next(n for n, each in enumerate(stages) if each.pixel == 1)]
-    steps, count = {"draft": 30, "standard": 60, "final": 160}[quality], math.ceil(-math.log2(pixel))
-    widths, level = (pixel ** (n / count) for n in range(1, count + 1)), min(kept[-1].level, _FINE_LEVEL)
+    steps, count = (
+        {"draft": 30, "standard": 60, "final": 160}[quality],
+        math.ceil(-math.log2(pixel)),
+    )
+    widths, level = (
+        (pixel ** (n / count) for n in range(1, count + 1)),
+        min(kept[-1].level, _FINE_LEVEL),
+    )
     return kept + [detail(steps, round(level / each), each, 3e-4, 1e-8) for each in widths]

@@ -56,7 +56,9 @@ def finished_form(scene: Scene, name: str, box: Box, polish: float) -> Form | No
     box, mesh = box.posed(scene.to_own(name)), scene.assets.meshes[name].mesh()
     axes = box.axes * np.array([[-1], [1], [-1]] if isinstance(material, Glass) else 1)
     bsdf = scene.polished_bsdf(name, material)
-    return Form(material, (finished(mesh.transformed(scene.to_own(name)), bsdf, axes, polish),), box)
+    return Form(
+        material, (finished(mesh.transformed(scene.to_own(name)), bsdf, axes, polish),), box
+    )
 
 
 def _patch_piece(free: FreeShape, model: Model, rig: Rig) -> Piece:

@@ -68,7 +68,9 @@ class OutlinePiece(SlabPiece):
         heights = [np.array(face.heights) for face in faces]
         rest = self.shape(heights).solid(with_facets=False).transformed(self._to_own)
         walls = LooseMesh(to_shape(InstancedMesh(rest.vertices, rest.faces), self._bsdf))
-        insides = (face.cut(each.shape).inside for face, each in zip(self.faces, heights, strict=True))
+        insides = (
+            face.cut(each.shape).inside for face, each in zip(self.faces, heights, strict=True)
+        )
         slabs = map(Slab, self._frames, faces, (mi.Float(each.ravel()) for each in insides))
         boxes = self._boxes(faces)
         corners = [moved(self._blank.blank.vertices, self._to_own), *(b.corners() for b in boxes)]

@@ -94,7 +94,10 @@ class SlabFace(Face):
 class SlabPiece(Piece):
     def __init__(self, scene: Scene, model: Model, faces: Sequence[Face]) -> None:
         self.name, self.material, self.faces = model.name, model.material, faces
-        self._to_own, self._bsdf = scene.to_own(self.name), scene.polished_bsdf(self.name, self.material)
+        self._to_own, self._bsdf = (
+            scene.to_own(self.name),
+            scene.polished_bsdf(self.name, self.material),
+        )
         self._frames = [
             SlabFrame.of(f.size, self._bsdf, mi.ScalarTransform4f(self._to_own @ f.to_world))
             for f in (face.frame for face in faces)

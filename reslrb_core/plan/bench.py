@@ -116,5 +116,7 @@ def naming(job: DesignJob, target: Target) -> Iterator[None]:
 
 def _onward(rig: Rig, point: np.ndarray) -> np.ndarray:
     emitter = rig.scene.emitter(rig.lights_at(rig.scene.state)[0])
-    incoming = emitter.towards(mi.Point3f(vector(point + rig.scene.from_job[:3, 3])), mi.Point2f(0.5))
+    incoming = emitter.towards(
+        mi.Point3f(vector(point + rig.scene.from_job[:3, 3])), mi.Point2f(0.5)
+    )
     return np.nan_to_num(incoming.direction.numpy()[:, 0]).astype(float)

@@ -81,7 +81,9 @@ class PictureFrame:
         """
         film = replace(self._sensor.film, channels=channels, reach=reach)
         ours = Film(*(shape or raster.shape)[::-1], channels, reach=round(reach / raster.pixel))
-        return ResampledSensor(replace(self._sensor, film=film), ours, WIDEST_MARGIN - raster.margin)
+        return ResampledSensor(
+            replace(self._sensor, film=film), ours, WIDEST_MARGIN - raster.margin
+        )
 
     def shifted(self, shift: np.ndarray) -> PictureFrame:
         """As if its receiver, and the picture with it, were moved by this much."""

@@ -58,7 +58,9 @@ class Halo:
 
     def ground(self, raster: Raster, movable: np.ndarray, fixed: np.ndarray) -> np.ndarray:
         """The piece's light that stays, beside the picture and under it."""
-        dimming, ironing = (self.raster.resampled(each, raster) for each in (self.dimming, self.ironing))
+        dimming, ironing = (
+            self.raster.resampled(each, raster) for each in (self.dimming, self.ironing)
+        )
         ground = fixed + movable * (1 - dimming)
         weights = ironing + 1e-6
         coarse = [raster.resampled(each, self.raster) for each in (ground * weights, weights)]
@@ -74,7 +76,9 @@ def painted_over(
     A picture that is nowhere black needs only what it has above that ground.
     """
     level = np.sum(ground * in_frame, axis=(0, 1))
-    darkest = np.percentile(picture[in_frame[..., 0] > 0.99], 2, axis=0) if in_frame.max() > 0.99 else 0
+    darkest = (
+        np.percentile(picture[in_frame[..., 0] > 0.99], 2, axis=0) if in_frame.max() > 0.99 else 0
+    )
     matched = picture.sum(axis=(0, 1)) / in_frame.sum() * level / (light + level + 1e-30)
     # A trace of light, so that a channel that is all black still has a place for it.
     above = np.maximum(picture - np.minimum(darkest, matched) * in_frame, 0) + 1e-9 * in_frame

@@ -42,7 +42,9 @@ def frame_of(
 
     def at(scale: float, aside: tuple[float, float] = (0, 0)) -> PictureFrame:
         right = np.multiply(found.right, scale)
-        centre = found.centre + aside[0] * right + aside[1] * np.linalg.norm(right) * np.array(found.up)
+        centre = (
+            found.centre + aside[0] * right + aside[1] * np.linalg.norm(right) * np.array(found.up)
+        )
         placement = Placement(tuple(centre.tolist()), tuple(right.tolist()), found.up)
         return on_receiver(rig, survey.sharp, placement, shape)
 

@@ -107,13 +107,20 @@ class Painting:
         lights = rig.lights_at(bench.state)
         in_color = bool(bench.job.free_colors()) or (has_color and differ_in_color(lights))
         picture = prepared(given, bench, target, in_color)
-        raster, places = Raster(frame.shape, _PLAN_MARGIN, _PLAN_PIXEL), frame.pixels_of(unshaped.points)
+        raster, places = (
+            Raster(frame.shape, _PLAN_MARGIN, _PLAN_PIXEL),
+            frame.pixels_of(unshaped.points),
+        )
         overhang, where = frame.overhang(unshaped.points), raster.indices(places)
         is_near = overhang < _LEAST_MARGIN
         leverages = [each.leverage(frame.pixels_of, is_near) for each in survey.responses]
         grey = picture.mean(axis=2, keepdims=True)
 
-        halo, limit, moves = Halo.around(grey, raster, EVERYTHING, np.ones(1)), None, 0 * unshaped.flux
+        halo, limit, moves = (
+            Halo.around(grey, raster, EVERYTHING, np.ones(1)),
+            None,
+            0 * unshaped.flux,
+        )
         if survey.responses:
             moves = unshaped.flux * np.any([each.crosses for each in survey.responses], axis=0)
             reach = _reach(survey, raster, grey, places, moves, leverages)
@@ -123,7 +130,9 @@ class Painting:
 
         stays = moves * needs - taken
         margin = _overhang_of(overhang, stays, _UNSEEN * (moves @ needs)) + _MARGIN_STEP
-        margin = int(np.clip(_MARGIN_STEP * np.ceil(margin / _MARGIN_STEP), _LEAST_MARGIN, _MOST_MARGIN))
+        margin = int(
+            np.clip(_MARGIN_STEP * np.ceil(margin / _MARGIN_STEP), _LEAST_MARGIN, _MOST_MARGIN)
+        )
         furthest = min(_overhang_of(overhang, taken * unshaped.is_main, 0), _FURTHEST_REACH)
 
         ground = float((unshaped.flux - taken) @ (overhang == 0)) if survey.responses else 0

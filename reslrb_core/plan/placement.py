@@ -39,7 +39,9 @@ def find_placement(bench: Bench, survey: Survey, aspect: float) -> Placement:
     normal, camera = lit_side(survey.sharp), bench.job.camera
     # On a level receiver, the picture's lines run across the shot.
     axes = upright_axes(normal, camera and np.cross(normal, camera.placement.right))
-    unshaped = survey.sharp.among(survey.sharp.is_main & (survey.sharp.normals @ normal > _SAME_SIDE))
+    unshaped = survey.sharp.among(
+        survey.sharp.is_main & (survey.sharp.normals @ normal > _SAME_SIDE)
+    )
     box = Box.around(unshaped.core(), axes)
     cell = max(box.sides()[:2].max() / _CELLS, 1e-9)
     worth, centre, size = _worth(bench, survey.rig, unshaped, box, cell), box.centre(), box.sides()
@@ -48,7 +50,11 @@ def find_placement(bench: Bench, survey: Survey, aspect: float) -> Placement:
         corner, cells = _best_rectangle(worth, aspect)
         size = cells * cell
         centre = np.append(box.low[:2] + corner * cell + size / 2, centre @ normal) @ axes
-    vectors = centre - bench.scene.from_job[:3, 3], axes[0] * min(size[0], size[1] * aspect), axes[1]
+    vectors = (
+        centre - bench.scene.from_job[:3, 3],
+        axes[0] * min(size[0], size[1] * aspect),
+        axes[1],
+    )
     return Placement(*(tuple(each.tolist()) for each in vectors))
 
 

@@ -69,11 +69,20 @@ class Planner:
             for each in paintings
         )
         if (pixels := self._resolution) != PIXELS:
-            paintings = [p.at_resolution(bench, self._read(p.target.picture, pixels)) for p in paintings]
+            paintings = [
+                p.at_resolution(bench, self._read(p.target.picture, pixels)) for p in paintings
+            ]
         faces = bench.faces()
-        units = plan.units_mm or tuple(_unit_mm(paintings, n, len(faces)) for n in range(len(faces)))
+        units = plan.units_mm or tuple(
+            _unit_mm(paintings, n, len(faces)) for n in range(len(faces))
+        )
         surfaces = [
-            Surface(face, unit, face.export_cells(pixels), _window(paintings, n) if plan.has_windows else None)
+            Surface(
+                face,
+                unit,
+                face.export_cells(pixels),
+                _window(paintings, n) if plan.has_windows else None,
+            )
             for n, (face, unit) in enumerate(zip(faces, units, strict=True))
         ]
         frames = tuple(each.frame.placement for each in paintings)
@@ -89,7 +98,11 @@ def _unit_mm(paintings: Sequence[Painting], index: int, faces: int) -> float:
     painting = max(paintings, key=lambda each: each.leverages[index])
     rig, pixels = painting.rig, painting.leverages[index]
     face = painting.survey.responses[index].face
-    if pixels * painting.frame.pixel_mm < _LEAST_LEVERAGE * face.size.min() * painting.gathered**0.5 or not pixels:
+    if (
+        pixels * painting.frame.pixel_mm
+        < _LEAST_LEVERAGE * face.size.min() * painting.gathered**0.5
+        or not pixels
+    ):
         raise ReslrbError(
             f'"{rig.piece_name}" cannot move its light far enough on "{rig.receiver_name}" '
             "to paint a picture. Use a longer throw, a smaller size or a higher index (ior)."

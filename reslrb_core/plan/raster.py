@@ -24,7 +24,9 @@ class Raster:
 
     @property
     def shape(self) -> tuple[int, int]:
-        rows, columns = (max(1, round((side + 2 * self.margin) / self.pixel)) for side in self.frame)
+        rows, columns = (
+            max(1, round((side + 2 * self.margin) / self.pixel)) for side in self.frame
+        )
         return rows, columns
 
     def edges(self) -> list[np.ndarray]:

@@ -63,9 +63,13 @@ class Reach:
         if min(bounds.depth, bounds.slope) == math.inf or not (taken := self.taken(halo)):
             return {bounds.depth_limit: 0}
         ground, in_frame = self.movable * (1 - halo.dimming), self.raster.in_frame()
-        painted = painted_over(ground, np.array([taken]), self.raster.painted(self.picture), in_frame)
+        painted = painted_over(
+            ground, np.array([taken]), self.raster.painted(self.picture), in_frame
+        )
         usual = np.sum(self.movable**2 * halo.dimming) / taken
-        potential = _potential((self.movable - ground - painted)[..., 0] / usual) * self.raster.pixel**2
+        potential = (
+            _potential((self.movable - ground - painted)[..., 0] / usual) * self.raster.pixel**2
+        )
         is_lit = (self.movable * halo.need > _LIT * usual)[..., 0]
         is_lit |= self.movable[..., 0] == self.movable.max()
         relief = np.ptp(potential[is_lit]) * self._pitch(usual) / self.leverage

@@ -34,7 +34,9 @@ def advice_on(
     if bending := on_bending(bench, painting):
         return bending
     rig, contrast = painting.rig, painting.contrast
-    light, polish = (each / max(painting.frame.shape) / _RUINOUS_BLUR for each in blurs_of(painting))
+    light, polish = (
+        each / max(painting.frame.shape) / _RUINOUS_BLUR for each in blurs_of(painting)
+    )
     costs = {
         f'The size of "{rig.lights[0]}" blurs the picture. Make it smaller, or move it '
         "further away.": light,
@@ -56,7 +58,7 @@ def advice_after(
     is_limited = any(shares_used(s).max() > _USED for s in surfaces if s.face.bounds.any())
     if stray > STRONG_STRAY:
         return (
-            f'The fit has left streaks in the light around the picture. Lower the strength of the '
+            f"The fit has left streaks in the light around the picture. Lower the strength of the "
             f'picture, or move the frame to where the light of "{rig.piece_name}" is even.'
         )
     advice = advice_on(bench, painting, _GREAT if verdict == "clear" else _NOTICEABLE, is_limited)

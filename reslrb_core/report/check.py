@@ -39,7 +39,10 @@ def forecast(problem: Problem, stages: Sequence[Stage], warnings: Sequence[str])
     bench, paintings = problem.bench, problem.paintings
     first, steps = paintings[0], sum(stage.steps * stage.step_cost() for stage in stages)
     shot = Shot.of(bench, first, problem.state(problem.start), problem.start.surfaces)
-    sensor, source = first.frame.sensor(Raster(first.frame.shape), 1), first.rig.aim(bench.state).source()
+    sensor, source = (
+        first.frame.sensor(Raster(first.frame.shape), 1),
+        first.rig.aim(bench.state).source(),
+    )
     # The first render compiles its kernel, so the second is timed.
     for seed in range(2):
         started = time.monotonic()

@@ -45,7 +45,9 @@ def outcome(
     """Predicted with so many `paths`. `fitted` is what the `result` stands for, if it is known."""
     bench, paintings, state = problem.bench, problem.paintings, problem.state(result)
     fitted, names = fitted or problem.fitted(result), paintings[0].rig.pieces
-    shapes = dict(zip(bench.pieces, (f for f in fitted if not isinstance(f, Coloring)), strict=True))
+    shapes = dict(
+        zip(bench.pieces, (f for f in fitted if not isinstance(f, Coloring)), strict=True)
+    )
     pose = export_pose(bench, names[0], shapes.get(names[0]))
     predictions = [Prediction(each, state, paths) for each in paintings]
     settings = tuple(
@@ -63,8 +65,10 @@ def outcome(
     verdict = verdict_on(evaluations[worst], stray)
     return Design(
         *(fitted, evaluations, shots, unshaped),
-        Measures.of(*shapes.values()) if len(shapes) != 1 else next(p.measures for p in parts if p.measures),
-        Facts(parts, settings, bench.job.limits, bench.job.polish, ()),
+        Measures.of(*shapes.values())
+        if len(shapes) != 1
+        else next(p.measures for p in parts if p.measures),
+        Facts(parts, settings, bench.job.limits, bench.job.polish, (), bench.job.layer_height),
         *(sum(each.dropped for each in predictions), sum(each.paths for each in predictions)),
         *(frames, evaluations[worst], stray, verdict),
         advice_after(bench, paintings[worst], result.surfaces, verdict, stray),

@@ -46,7 +46,9 @@ def part_of(
 ) -> Part:
     material = bench.material_of(name)
     kinds = {Glass: "Polished glass or plastic", Metal: "Polished metal"}
-    what = kinds.get(type(material), "Matte") + (", tinted" if FreeColor(name) in bench.job.free else "")
+    what = kinds.get(type(material), "Matte") + (
+        ", tinted" if FreeColor(name) in bench.job.free else ""
+    )
     if is_glass := isinstance(material, Glass):
         what += f", with an index of {material.ior:g}"
     points = (shape.solid() if shape else _mesh_of(bench, name)).vertices

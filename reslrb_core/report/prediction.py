@@ -83,11 +83,15 @@ class Shot:
         """The picture and all the light, cut down to where the pieces cast any."""
         raster, seen = self.raster, self.light + self.other
         margins = range(_LEAST_MARGIN, raster.margin, 16)
-        holds = (m for m in margins if raster.cropped(self.light, m).sum() > _SHOWN * self.light.sum())
+        holds = (
+            m for m in margins if raster.cropped(self.light, m).sum() > _SHOWN * self.light.sum()
+        )
         margin = next(holds, raster.margin)
         # A few bright lines would otherwise leave the light around them black.
         usual = np.percentile(raster.cropped(seen), 99)
-        gain = max(self.picture.sum() / max(raster.cropped(seen).sum(), 1e-30), 0.8 / max(usual, 1e-30))
+        gain = max(
+            self.picture.sum() / max(raster.cropped(seen).sum(), 1e-30), 0.8 / max(usual, 1e-30)
+        )
         gain = min(gain, _MIDDLE_GREY * 3 / max(raster.cropped(seen).mean(), 1e-30))
         return raster.cropped(self.picture, margin), raster.cropped(seen, margin) * gain
 
@@ -134,15 +138,22 @@ class Prediction:
 
     def _light(self, state: SceneState, paths: int) -> np.ndarray:
         painting, rig = self._painting, self._painting.rig
-        raster, channels = Raster(painting.frame.shape, 0, painting.finest_pixel), painting.picture.shape[2]
+        raster, channels = (
+            Raster(painting.frame.shape, 0, painting.finest_pixel),
+            painting.picture.shape[2],
+        )
         rows, columns = painting.painted.shape[:2]
-        sensor = painting.frame.sensor(raster, 3 if rig.disperses(state) else channels, shape=(rows, columns))
+        sensor = painting.frame.sensor(
+            raster, 3 if rig.disperses(state) else channels, shape=(rows, columns)
+        )
         source = replace(self._aim, wavelength=state.wavelength).source()
         if self._is_near is not None:
             source = Focused(source, self._is_near)
         light, dropped = rig.render(state, sensor, paths, rig.job.seed, source)
         self.dropped += dropped
-        other = resized(painting.other_light_on(Raster(raster.frame), channels), columns, rows, True)
+        other = resized(
+            painting.other_light_on(Raster(raster.frame), channels), columns, rows, True
+        )
         return (light if light.shape[2] == channels else as_if_white(light)) + other
 
 

@@ -29,7 +29,9 @@ def verdict_on(seen: Evaluation, stray: float = 0) -> Verdict:
 
 
 def _pattern_correlation(seen: Evaluation) -> float:
-    rows, columns = (max(1, n * PIXELS // max(seen.picture.shape[:2])) for n in seen.picture.shape[:2])
+    rows, columns = (
+        max(1, n * PIXELS // max(seen.picture.shape[:2])) for n in seen.picture.shape[:2]
+    )
     light, picture = (
         pattern_of(Raster((rows, columns)), resized(each, columns, rows)).ravel()
         for each in (seen.caustic, seen.picture)

@@ -139,7 +139,9 @@ def _check_it_can_show(painting: Painting) -> None:
         )
     # Of the paths that land, so that light which merely goes elsewhere does not count as absorbed.
     passed = unshaped.flux.sum() / max(unshaped.received_by_landed, 1e-30)
-    if passed < _LEAST_PASSED or (passed < _DIM and painting.contrast.by_other_light < _LEAST_CONTRAST):
+    if passed < _LEAST_PASSED or (
+        passed < _DIM and painting.contrast.by_other_light < _LEAST_CONTRAST
+    ):
         raise ReslrbError(
             f'"{rig.piece_name}" passes on only {plain(100 * passed, 1)}% of its light, and no picture '
             "could show in that. Make it, and what is in it, paler or less dense."

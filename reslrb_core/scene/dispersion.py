@@ -70,5 +70,3 @@ class Monochromatic:
 
 def _spread_at(wavelength: mi.Float) -> mi.Float:
     return (dr.rcp(dr.square(wavelength)) - _MIDDLE**-2) / (_F_LINE**-2 - _C_LINE**-2)
-
-

@@ -65,7 +65,9 @@ class Rig:
     def of(cls, scene: Scene, job: DesignJob, target: Target) -> Rig:
         pieces, receiver = tuple(dict.fromkeys(f.object for f in job.free)), target.view.object
         materials = (each for name in pieces for each in job.object_named(name).materials)
-        is_photograph = isinstance(target.view, InCamera) and not any(map(casts_caustics, materials))
+        is_photograph = isinstance(target.view, InCamera) and not any(
+            map(casts_caustics, materials)
+        )
         if receiver in pieces and not is_photograph:
             raise ReslrbError(
                 f'"{receiver}" is both the piece and the receiver. Choose two objects.'
@@ -126,7 +128,9 @@ class Rig:
             part.shape
             for part in self.scene.parts(state, self.hidden)
             if part.is_matte or part.owner == self.receiver is not None
-            if not (self.is_photograph or (part.owner in self.pieces and part.owner not in state.forms))
+            if not (
+                self.is_photograph or (part.owner in self.pieces and part.owner not in state.forms)
+            )
         ]
         # A roulette would punch holes in the beams through glass.
         depths = self.job.max_depth, _ROULETTE_DEPTH if self.is_photograph else self.job.max_depth

@@ -80,14 +80,21 @@ class Scene:
     _emitters: dict[Light, Emitter]
 
     @classmethod
-    def load(cls, job: SceneJob, folder: JobFolder, earlier: Scene | None = None) -> Scene:
+    def load(
+        cls,
+        job: SceneJob,
+        folder: JobFolder,
+        earlier: Scene | None = None,
+        *,
+        glass_reflects: bool = False,
+    ) -> Scene:
         """It takes over the bodies of an `earlier` scene that have only moved since."""
         assets, (named, moving, free) = Assets.read(job, folder), _roles(job)
         from_job = np.eye(4)
         from_job[:3, 3] = -Box.around(assets.meshes[named[0]].mesh().vertices).centre()
         colored = [each.object for each in job.free_colors()] if isinstance(job, DesignJob) else []
         tints = {name: TintTexture() for name in colored}
-        materials = _Materials(assets, isinstance(job, TraceJob), tints)
+        materials = _Materials(assets, glass_reflects, tints)
 
         bodies: list[Body] = []
         poses: dict[str | None, Pose] = {None: Pose.of(np.eye(4))}
@@ -101,7 +108,10 @@ class Scene:
                 before = np.linalg.inv(earlier.from_job) @ earlier.state.poses[name].matrix
                 poses[name] = Pose.of(from_job @ motion @ before)
                 continue
-            parts, poses[name] = parts_of([name], named, assets, from_job, materials), Pose.of(np.eye(4))
+            parts, poses[name] = (
+                parts_of([name], named, assets, from_job, materials),
+                Pose.of(np.eye(4)),
+            )
             # A form takes the place of one material's faces, which are then left out.
             bodies += [Body(name, (p,)) for p in parts] if name in free else [Body(name, parts)]
         others = [each.name for each in job.objects if each.name not in moving]
@@ -197,10 +207,14 @@ class Scene:
         if not (isinstance(job, TraceJob) and isinstance(self.job, TraceJob)):
             return None
         materials = assets.objects[name].materials
+        if name in job.receivers():
+            return None
         if name not in self.state.poses or materials != self.assets.objects[name].materials:
             return None
         for file in filter(None, map(file_of, materials)):
-            if file in assets.networks or not np.array_equal(assets.images[file], self.assets.images[file]):
+            if file in assets.networks or not np.array_equal(
+                assets.images[file], self.assets.images[file]
+            ):
                 return None
         return motion_between(self.assets.meshes[name], assets.meshes[name])
 

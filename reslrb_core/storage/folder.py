@@ -19,7 +19,7 @@ from .fitted import job_of_fit
 from .integrity import is_whole
 from .meshes import InstancedMesh
 
-SHAPE, COLOR, CAUSTIC = "shape.stl", "color.png", "caustic.png"
+SHAPE, COLOR, CAUSTIC, SHOT = "shape.stl", "color.png", "caustic.png", "shot.png"
 
 _REPORT_DIGEST = "job_sha256"
 _REPORTS = {"design": Report, "check": CheckReport, "trace": TraceReport, "learn": LearnReport}

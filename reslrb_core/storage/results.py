@@ -15,8 +15,8 @@ from .folder import JobFolder
 from .integrity import is_whole
 
 _ANY_RESULT = re.compile(
-    r"shape(-\d+)?\.stl|(color|caustic)(-\d+)?\.png|sheet\.html|fitted\.npz"
-    r"|light\.exr|material\.(npz|png)|report\.json"
+    r"shape(-\d+)?\.stl|(color|caustic|shot)(-\d+)?\.png|caustic(-\d+)?\.npz|sheet\.html"
+    r"|fitted\.npz|light\.exr|material\.(npz|png)|report\.json"
 )
 
 

@@ -10,12 +10,16 @@ import atexit
 from collections.abc import Mapping
 from functools import cache
 
+import drjit as dr
 import mitsuba as mi
 
 
 def hosted_scene(meshes: Mapping[str, mi.Mesh]) -> mi.Scene:
     """Triangle meshes only: the host's pipeline can intersect no other shape."""
     content = {"type": "scene", "host": _host(mi.variant()), **meshes}
+    if dr.backend_v(mi.Float) == dr.JitBackend.LLVM:
+        # Or else a lattice's ray can slip through a vertex that it meets exactly.
+        content["embree_use_robust_intersections"] = True
     # Merging shapes would lose their identities.
     return mi.load_dict(content, optimize=False)
 

@@ -18,12 +18,12 @@ from ..job.results import Report
 from ..sheet.page import Origin, page
 from ..storage import files
 from ..storage.fitted import Coloring, Fitted
-from ..storage.folder import CAUSTIC, COLOR, SHAPE, numbered
+from ..storage.folder import CAUSTIC, COLOR, SHAPE, SHOT, numbered
 from ..storage.results import Outputs
 from ..storage.sharing import without_folders
 
 if TYPE_CHECKING:
-    from ..design.caustic import Design
+    from ..report.outcome import Design
 
 
 def needs_no_tracing(outputs: Outputs) -> bool:
@@ -45,6 +45,7 @@ def write_prediction(job: DesignJob, result: Design, outputs: Outputs) -> None:
     """The caustics and the sheet. A sheet that is rebuilt repeats the stored report."""
     folder = outputs.folder
     _write_pictures(CAUSTIC, [each.caustic for each in result.evaluations], outputs)
+    _write_extras(result, outputs)
     report = folder.read_report()
     if not isinstance(report, Report):
         warnings = job.warnings + result.facts.warnings
@@ -75,9 +76,20 @@ def figures_of(result: Design) -> dict[str, Any]:
         "verdict": result.verdict,
         "correlation": round(result.worst.likeness()[0], 3),
         "contrast": round(result.worst.likeness()[1], 3),
+        "stray": round(result.stray, 3),
         "advice": result.advice,
         "frames": result.frames,
     }
+
+
+def _write_extras(result: Design, outputs: Outputs) -> None:
+    """With each caustic: its linear light, and the whole shot. A job is finished without them."""
+    names = (numbered(outputs.folder.path / n, len(result.shots)) for n in (CAUSTIC, SHOT))
+    for seen, shot, caustic, path in zip(result.evaluations, result.shots, *names, strict=True):
+        if caustic in outputs.wanted:
+            light = {"light": seen.caustic.astype(np.float32)}
+            files.write(caustic.with_suffix(".npz"), files.pack_arrays(light))
+            files.write(path, to_png(shot.shown()[1]))
 
 
 def _write_pictures(name: str, images: Sequence[np.ndarray], outputs: Outputs) -> None:

@@ -17,7 +17,8 @@ from ..storage.fitted import write_fitted
 from ..storage.folder import JobFolder
 
 if TYPE_CHECKING:
-    from ..design.caustic import Preview
+    from ..design import Preview
+    from ..report.prediction import Shot
 
 _STATUS_SECONDS = 0.25
 _PREVIEW_SECONDS = 1.0
@@ -44,9 +45,9 @@ class Publisher:
         self._status = replace(self._status, progress=progress)
         if preview and now >= self._preview_due:
             self._preview_due = now + _PREVIEW_SECONDS
-            self.show(target=preview.evaluation.picture, caustic=preview.evaluation.caustic)
+            self.show_shot(preview.shot)
             # Scores in grey and in colour cannot be compared.
-            channels, best = preview.evaluation.picture.shape[2], self._status.best_score_db
+            channels, best = preview.shot.picture.shape[2], self._status.best_score_db
             if best is None or channels != self._channels or (progress.score_db or 0) > best:
                 self._channels = channels
                 with suppress(ReslrbError):
@@ -55,6 +56,10 @@ class Publisher:
         if now >= self._status_due or is_news:
             self._status_due = now + _STATUS_SECONDS
             self._write(self._status)
+
+    def show_shot(self, shot: Shot) -> None:
+        picture, light = shot.shown()
+        self.show(target=picture, caustic=light)
 
     def show(self, **pictures: np.ndarray) -> None:
         preview = {name: to_bytes(light) for name, light in pictures.items()}

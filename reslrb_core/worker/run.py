@@ -78,8 +78,7 @@ def _design(
     job: DesignJob, mark: FittedJob, outputs: Outputs, publisher: Publisher
 ) -> dict[str, Any]:
     # Their classes derive from Mitsuba's, which exist only once a variant is set.
-    from ..design.caustic import design
-    from ..design.prediction import predict
+    from ..design import design, predict
 
     folder = outputs.folder
     if outputs.source:
@@ -90,12 +89,12 @@ def _design(
     outputs.write(folder.fitted_file, pack_fitted(result.fitted, mark))
     write_pieces(result.fitted, outputs)
     write_prediction(job, result, outputs)
-    publisher.show(target=result.evaluations[0].picture, caustic=result.evaluations[0].caustic)
+    publisher.show_shot(result.shots[0])
     return figures_of(result) | {"warnings": result.facts.warnings + notes}
 
 
 def _check(job: CheckJob, outputs: Outputs, publisher: Publisher) -> dict[str, Any]:
-    from ..design.check import check
+    from ..design import check
 
     figures = dict(vars(check(job, outputs.folder)))
     picture, light = figures.pop("picture"), figures.pop("light")
@@ -118,13 +117,16 @@ def _learn(job: LearnJob, outputs: Outputs, publisher: Publisher) -> dict[str, A
     from ..neural.learning import learn, portrait
 
     folder, checkpoints = outputs.folder, outputs.folder.checkpoints()
+    said: dict[str, None] = {}
     measured = Measurements.read(folder.input_file(job.measurements))
     if outputs.source:
         material = LearntMaterial.read(outputs.source)
         real, learnt = measured.portrait[..., REFLECTED], portrait(material, measured)
     else:
-        material, real, learnt = learn(job, measured, checkpoints, publisher.publish)
-    warnings = (*checkpoints.warnings, *outputs.make_room())
+        material, real, learnt = learn(
+            job, measured, checkpoints, publisher.publish, warn=said.setdefault
+        )
+    warnings = (*said, *outputs.make_room())
     outputs.write(folder.material_file, material.pack())
     outputs.write(folder.portrait_file, to_png(np.hstack([real, learnt])))
     publisher.show(cycles=real, learnt=learnt)

@@ -63,18 +63,28 @@ class Reference:
         # Sunlight beside the shadow would hide any rubbish that is put there.
         other = np.minimum(other, (other * (in_frame > 0.99)).max(axis=(0, 1)))
         ground = halo.ground(raster, moving, fixed)
-        light = np.maximum(np.sum(moving + fixed - ground, axis=(0, 1)), 1e-6 * moving.sum() + 1e-30)
+        light = np.maximum(
+            np.sum(moving + fixed - ground, axis=(0, 1)), 1e-6 * moving.sum() + 1e-30
+        )
         wanted = ground - fixed + painted_over(ground + other, light, placed, in_frame)
-        start = moving + painting.gathered**4 * (ground - fixed + light * in_frame / in_frame.sum() - moving)
-        gain = (placed.sum(axis=(0, 1)) + 1e-6) / np.sum((wanted + fixed + other) * in_frame, axis=(0, 1))
+        start = moving + painting.gathered**4 * (
+            ground - fixed + light * in_frame / in_frame.sum() - moving
+        )
+        gain = (placed.sum(axis=(0, 1)) + 1e-6) / np.sum(
+            (wanted + fixed + other) * in_frame, axis=(0, 1)
+        )
 
         has_light = raster.blurred(ground.mean(axis=2, keepdims=True), 6) * gain.mean()
         y, x = (np.maximum(-c, c - n) for c, n in zip(raster.centres(), raster.frame, strict=True))
         beyond = np.maximum.outer(y, x)[..., None]
         far = _FAR_WEIGHT * smoothstep((beyond - _FREE_RIM) / (_FULL_RIM - _FREE_RIM))
-        weights = np.maximum(in_frame, np.maximum(far, smoothstep(has_light / _VISIBLE / picture.mean())))
+        weights = np.maximum(
+            in_frame, np.maximum(far, smoothstep(has_light / _VISIBLE / picture.mean()))
+        )
         # Light from beyond the film piles up in its border.
-        weights *= beyond < raster.margin - 2 * raster.pixel - painting.blur.width / 2 * (beyond > 0)
+        weights *= beyond < raster.margin - 2 * raster.pixel - painting.blur.width / 2 * (
+            beyond > 0
+        )
         return cls(raster, *(gain * each for each in (wanted, start, fixed, other)), weights)
 
 

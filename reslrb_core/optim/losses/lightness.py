@@ -26,7 +26,9 @@ class LightnessLoss:
         rest = reference.fixed + reference.other
         self._rests, self._wanted = on_device(rest * weights), []
         for target in on_device(np.maximum(reference.wanted + rest, 0) * weights):
-            self._wanted.append([_lightness(x) for x in (target, *(b(target) for b in self._blurs))])
+            self._wanted.append(
+                [_lightness(x) for x in (target, *(b(target) for b in self._blurs))]
+            )
 
     def __call__(self, image: Image, progress: mi.Float) -> mi.Float:
         loss = mi.Float(0)

@@ -12,7 +12,6 @@ import numpy as np
 from ...errors import ReslrbError
 from ...pieces.surface import Surface
 from ...plan.painting import Painting
-from ...plan.raster import Raster
 from ...scene.opaque import number
 from ...scene.state import SceneState
 from ..beam_image import BeamImage, on_device
@@ -42,12 +41,17 @@ class CausticTerm:
         fields = [s.evaluate(each.values) for s, each in zip(self._samplers, surfaces, strict=True)]
         self._state = replace(bench.shaped(fields), wavelength=variation.wavelength)
 
-        raster, picture = painting.film(stage.pixel), painting.painted if stage.pixel < 1 else painting.picture
+        raster, picture = (
+            painting.film(stage.pixel),
+            painting.painted if stage.pixel < 1 else painting.picture,
+        )
         if problem.start.textures:
             # A tint can only take light away, so the shape brings that of the strongest channel.
             picture = picture.max(axis=2, keepdims=True)
         film = raster, picture.shape[2], painting.reach
-        self._image = image = BeamImage(bench, painting, self._state, surfaces, variation.cells, *film)
+        self._image = image = BeamImage(
+            bench, painting, self._state, surfaces, variation.cells, *film
+        )
         if image.moving is None:
             raise ReslrbError(
                 f'No light for "{painting.name}" passes the part of "{painting.rig.piece_name}" '
@@ -65,8 +69,7 @@ class CausticTerm:
         self._rest = on_device(fixed + painting.other_light_on(raster, picture.shape[2]))
         self._loss = LOSSES[stage.loss](reference)
         if problem.own_loss and stage.loss == "lightness":
-            framed = Raster(raster.frame, 0, painting.finest_pixel)
-            self._loss = FramedLoss(reference, framed, problem.own_loss)
+            self._loss = FramedLoss(reference, painting.painted.shape, problem.own_loss)
 
     def backpropagate(self, step: Step) -> Outcome:
         state = self._at(step.point)
