@@ -34,7 +34,7 @@ from .storage.folder import JobFolder
 
 _PREDICTION_PATHS: dict[Quality, int] = {"draft": 3072**2, "standard": 4096**2, "final": 4096**2}
 _PREVIEW_SECONDS = 0.5
-_CLEARLY_BETTER_DB = 2
+_CLEARLY_BETTER_DB, _GATHERED = 2, 0.9
 # A start with no more than this share of its light in the wrong tiles only lacks detail.
 _TILES, _MISPLACED = 8, 0.05
 # The same for an unshaped piece, in tiles that are as fine as the coarse stages' pixels.
@@ -77,8 +77,7 @@ def design(
     for painting in problem.paintings if loss else ():
         check_loss(loss, painting.painted.shape)
     if (result.surfaces and job.strength) or result.textures:
-        before = _shots(problem, Variables(result.surfaces))
-        stages, done = stages or _stages(problem, before), saved.fraction if saved else 0
+        stages, done = stages or _stages(problem), saved.fraction if saved else 0
         memory = _expected_memory_mb(problem, stages)
         tell("Starting", done, expected_memory_mb=memory)
         fit = Fit(instances or new_instances(problem, problem_of), stages)
@@ -188,14 +187,16 @@ def _preview(fit: Fit) -> Preview | None:
     return Preview(shot, frame, lambda: problem.fitted(problem.projected(variables)))
 
 
-def _stages(problem: Problem, before: Sequence[Shot]) -> Sequence[Stage]:
-    stages, pairs = planned_stages(problem), zip(problem.paintings, before, strict=True)
-    if problem.is_refining:
-        is_gathered = all(p.gathered < 0.9 or _misplaced(s, _TILES) < _MISPLACED for p, s in pairs)
-    else:
-        # The coarse stages would disturb such light by more than the picture does.
-        is_gathered = all(_misplaced(each, _FINE_TILES) < _FAINT for each in before)
-    return refining(stages) if is_gathered and problem.start.surfaces else stages
+def _stages(problem: Problem) -> Sequence[Stage]:
+    """Without the coarse ones where the light is in place already, and only lacks detail."""
+    stages = planned_stages(problem)
+    if not problem.start.surfaces:
+        return stages
+    if min(each.gathered for each in problem.paintings) < _GATHERED:
+        return refining(stages) if problem.is_refining else stages
+    tiles, most = (_TILES, _MISPLACED) if problem.is_refining else (_FINE_TILES, _FAINT)
+    is_in_place = all(_misplaced(each, tiles) < most for each in _start_shots(problem))
+    return refining(stages) if is_in_place else stages
 
 
 def _misplaced(shot: Shot, tiles: int) -> float:
@@ -209,27 +210,24 @@ def _misplaced(shot: Shot, tiles: int) -> float:
 
 def _is_no_better(problem: Problem, found: Design, paths: int) -> bool:
     """Than the start. A start that breaks a limit is worse than any result."""
-    start = Variables(problem.start.surfaces)
-    gain = _mean_db([each.evaluation() for each in found.shots]) - _mean_db(
-        [
-            each.evaluation()
-            for each in (_shots(problem, start) if problem.is_refining else found.unshaped)
-        ]
-    )
+    before = _start_shots(problem) if problem.is_refining else found.unshaped
+    new, old = ([each.evaluation() for each in shots] for shots in (found.shots, before))
+    gain = _mean_db(new) - _mean_db(old)
     # The shots have no noise, so they show even a faint picture, but they are coarse.
     if gain > (_CLEARLY_BETTER_DB if problem.is_refining else 0):
         return False
     shapes: list[Shape] = [f for f in problem.fitted(problem.start) if not isinstance(f, Coloring)]
     if max(problem.bench.job.limits.shares_used(Measures.of(*shapes)).values(), default=0) > 1:
         return False
-    state = problem.state(start)
+    state = problem.state(Variables(problem.start.surfaces))
     old = [Prediction(each, state, paths).evaluation for each in problem.paintings]
     return not _mean_db(found.evaluations) > _mean_db(old)
 
 
-def _shots(problem: Problem, variables: Variables) -> list[Shot]:
-    state = problem.state(variables) if problem.is_refining else problem.bench.state
-    return [Shot.of(problem.bench, each, state, variables.surfaces) for each in problem.paintings]
+def _start_shots(problem: Problem) -> list[Shot]:
+    surfaces = problem.start.surfaces
+    state = problem.state(Variables(surfaces)) if problem.is_refining else problem.bench.state
+    return [Shot.of(problem.bench, each, state, surfaces) for each in problem.paintings]
 
 
 def _expected_memory_mb(problem: Problem, stages: Sequence[Stage]) -> float:

@@ -29,8 +29,8 @@ _RENDERED_CELLS: dict[Quality, int] = {"draft": 700, "standard": 1024, "final": 
 # The usual grids serve a resolution of up to so many pixels.
 _SERVED_PIXELS, _CELLS_A_PIXEL = 384, 1.75
 _TEST_CELLS = 256
-# Of its width. A modelled slab keeps its look with this much relief, or with its own thickness.
-_UNSEEN_RELIEF = 0.01
+# A modelled slab keeps its look up to this.
+_RELIEF_A_THICKNESS = 2
 
 
 class SlabFace(Face):
@@ -45,7 +45,7 @@ class SlabFace(Face):
         limits, thickness = job.limits, float(frame.heights.max())
         thinnest = float(self.floor(self.grid(self.export_cells(0))).max())
         limits.check_fits(thinnest, f'The thickness of "{free.object}"')
-        relief = max(thickness, _UNSEEN_RELIEF * self.size.max()) if job.keeps_look else math.inf
+        relief = _RELIEF_A_THICKNESS * thickness if job.keeps_look else math.inf
         self.bounds = Bounds.of(limits, relief, (limits.max_thickness or math.inf) - thinnest)
 
     def floor(self, grid: tuple[int, ...]) -> np.ndarray:

@@ -64,17 +64,14 @@ def lattices(
     A path of the first kind is taken up just before that surface, so a step skips all that lies
     before it. Cells whose light meets no glass or mirror at all are in neither.
     """
-    nodes, reaches, cells, count = [], [], [], 0
+    moving, fixed = [], []
     for transport, sampler in grids:
-        found, reach = _followed(transport, sampler, can_move)
-        nodes.append(found)
-        reaches.append(reach)
-        cells.append(grid_cells(sampler.columns, sampler.rows) + np.uint32(count))
-        count += len(reach)
-    joined = Nodes(*(dr.concat(parts, axis=-1) for parts in zip(*map(_fields, nodes), strict=True)))
-    corners = np.concatenate(cells, axis=1)
-    reach = np.concatenate(reaches)[corners].max(axis=0)
-    return _part(joined, corners[:, reach == _MOVES]), _part(joined, corners[:, reach == _TURNS])
+        nodes, reach = _followed(transport, sampler, can_move)
+        corners = grid_cells(sampler.columns, sampler.rows)
+        reach = reach[corners].max(axis=0)
+        moving.append((nodes, corners[:, reach == _MOVES]))
+        fixed.append((nodes, corners[:, reach == _TURNS]))
+    return _joined(moving), _joined(fixed)
 
 
 _TURNS, _MOVES = 1, 2
@@ -100,17 +97,20 @@ def _followed(
     return nodes, reach.numpy().astype(np.uint8)
 
 
-def _fields(nodes: Nodes) -> list[dr.ArrayBase]:
-    return list(vars(nodes).values())
-
-
-def _part(nodes: Nodes, corners: np.ndarray) -> Lattice | None:
-    if not corners.size:
+def _joined(parts: Sequence[tuple[Nodes, np.ndarray]]) -> Lattice | None:
+    """One lattice of these cells, with only the nodes that they use."""
+    chosen, cells, count = [], [], 0
+    for nodes, corners in (part for part in parts if part[1].size):
+        is_used = np.zeros(dr.width(nodes), bool)
+        is_used[corners] = True
+        cells.append(np.ascontiguousarray((np.cumsum(is_used) + count - 1).astype(np.uint32)[corners]))
+        chosen.append((nodes, mi.UInt32(np.flatnonzero(is_used).astype(np.uint32)), count))
+        count += np.count_nonzero(is_used)
+    if not count:
         return None
-    is_used = np.zeros(dr.width(nodes.time), bool)
-    is_used[corners] = True
-    numbers = np.cumsum(is_used, dtype=np.uint32) - np.uint32(1)
-    kept = dr.gather(Nodes, nodes, mi.UInt32(np.flatnonzero(is_used).astype(np.uint32)))
-    lattice = Lattice(kept, tuple(mi.UInt32(numbers[each]) for each in corners))
-    dr.eval(lattice.nodes)
-    return lattice
+    joined = dr.zeros(Nodes, count)
+    for nodes, indices, first in chosen:
+        places = dr.arange(mi.UInt32, len(indices)) + dr.opaque(mi.UInt32, first)
+        dr.scatter(joined, dr.gather(Nodes, nodes, indices), places)
+        dr.eval(joined)
+    return Lattice(joined, tuple(map(mi.UInt32, np.concatenate(cells, axis=1, dtype=np.uint32))))
