@@ -153,6 +153,7 @@ def planned_stages(problem: Problem) -> Sequence[Stage]:
         polish=job.polish / min((s.face.side / s.zoom for s in surfaces), default=math.inf),
         blur=min(each.blur.width for each in paintings),
         gathered=min(each.gathered for each in paintings),
+        unlit=max(each.unlit for each in paintings),
         pixel=paintings[0].finest_pixel,
         finest_level=min((s.face.most_cells / s.zoom for s in surfaces), default=math.inf),
         has_shape=bool(surfaces and job.strength),

@@ -25,6 +25,8 @@ class Needs:
     """The width of the spot that the lights make of a point, in 256ths of the picture."""
     gathered: float = 1
     """The share of the piece's light that the picture takes."""
+    unlit: float = 0
+    """The share of the picture that lies outside that light."""
     pixel: float = 1
     """The width of the finest film's pixels, in 256ths of the picture."""
     finest_level: float = math.inf
@@ -99,7 +101,7 @@ def color(steps: int, texels: int, paths: int, span: tuple[float, float] = (0, 1
 
 
 def schedule(quality: Quality, needs: Needs) -> tuple[Stage, ...]:
-    shaping, pixel = _gathering(quality, needs.gathered) + _detailing(quality, needs), needs.pixel
+    shaping, pixel = _gathering(quality, needs) + _detailing(quality, needs), needs.pixel
     steps, paths = {"draft": (30, 512), "standard": (70, 1024), "final": (150, 1024)}[quality]
     # A shaped face spreads small parts of itself over much of the picture, so it needs more texels.
     texels = paths // 2 if needs.has_shape else 256
@@ -120,10 +122,11 @@ def refining(stages: Sequence[Stage]) -> list[Stage]:
     return [stage for stage in stages if stage.pixel <= max(1, min(each.pixel for each in stages))]
 
 
-def _gathering(quality: Quality, gathered: float) -> list[Stage]:
+def _gathering(quality: Quality, needs: Needs) -> list[Stage]:
     """Light that comes from afar is gathered. Light from nearby needs only a coarse stage."""
     steps = 60 if quality == "draft" else 100
-    far, near = round(steps * gathered**2), round(steps * 0.6 * (1 - gathered**2))
+    afar = min(max(needs.gathered**2, 4 * needs.unlit), 1)
+    far, near = round(steps * afar), round(steps * 0.6 * (1 - afar))
     # The lights are aimed anew in each stage, and while it gathers a face moves far.
     stages = [gather(far, 32 * n, 32 * (n + 1), ((n - 1) / 3, n / 3)) for n in (1, 2, 3)]
     stages = stages if far >= 4 * _FEWEST_STEPS else []

@@ -38,10 +38,8 @@ class Halo:
     """From 0 to 1: how far the picture wins over the pattern of the light that stays."""
 
     @classmethod
-    def around(
-        cls, picture: np.ndarray, raster: Raster, size: float, available: np.ndarray
-    ) -> Halo:
-        """`available` is the share of the light that the faces can give up, by pixel."""
+    def around(cls, picture: np.ndarray, raster: Raster, size: float, floor: float = 0) -> Halo:
+        """At least the share `floor` of the light stays everywhere."""
         # By lightness, so that a photograph's shadows count as picture, and a logo's ground not.
         support = np.sqrt(picture.mean(axis=2, keepdims=True) / max(picture.max(), 1e-30))
         support = np.maximum(support - 0.05, 0)
@@ -54,7 +52,7 @@ class Halo:
         need = smoothstep((dimming / max(dimming.max(), 1e-30) - _UNNEEDED) / (_NEEDED - _UNNEEDED))
         close = raster.blurred(placed, _IRONED_WITHIN)
         ironing = (1 - np.exp(-4 * close / close.max())) * min(2 * size, 1) * need
-        return cls(raster, size, dimming * need * available, need, ironing * available)
+        return cls(raster, size, dimming * need * (1 - floor), need, ironing)
 
     def ground(self, raster: Raster, movable: np.ndarray, fixed: np.ndarray) -> np.ndarray:
         """The piece's light that stays, beside the picture and under it."""

@@ -38,7 +38,7 @@ def frame_of(
         return in_camera(rig, view, shape)
     if view.placement is not None:
         return on_receiver(rig, survey.sharp, view.placement, shape, warn)
-    found = find_placement(bench, survey, shape[1] / shape[0])
+    found = find_placement(bench, survey, picture)
 
     def at(scale: float, aside: tuple[float, float] = (0, 0)) -> PictureFrame:
         right = np.multiply(found.right, scale)
@@ -56,10 +56,10 @@ def frame_of(
         sharp = survey.blur(first.pixels_of, is_in).width / (_WANTED_BLUR * max(shape))
         scale = min(max(affordable, sharp, _SMALLEST), 1)
         larger = min(affordable, sharp, _LARGEST)
-        while larger * _STEP > 1 and not _is_clear(bench, survey, at(larger), first):
+        while larger * _STEP > 1 and not _is_clear(bench, survey, picture, at(larger), first):
             larger *= _STEP
         scale = larger if larger * _STEP > 1 else scale
-    if any(shift) and _is_clear(bench, survey, moved := at(scale, shift), first):
+    if any(shift) and _is_clear(bench, survey, picture, moved := at(scale, shift), first):
         return moved
     return first if scale == 1 else at(scale)
 
@@ -71,18 +71,20 @@ def _contrast_within_reach(survey: Survey, frame: PictureFrame, picture: np.ndar
     leverages = [each.leverage(frame.pixels_of) for each in survey.responses]
     main = survey.responses[int(np.argmax(leverages))]
     grey, pixels = picture.mean(axis=2, keepdims=True), max(sum(leverages), 1e-9)
-    reach = Reach(raster, grey, even, np.ones_like(even), main.face.bounds, pixels, main.density())
+    reach = Reach(raster, grey, even, 0 * even, main.face.bounds, pixels, main.density())
     reach = replace(reach, bounds=replace(reach.bounds, curvature=np.inf))
     return 1 / max(*reach.shares_needed(reach.sized(EVERYTHING)).values(), 1e-9)
 
 
-def _is_clear(bench: Bench, survey: Survey, frame: PictureFrame, first: PictureFrame) -> bool:
-    """Whether it lies on the receiver, in the pieces' shadow, and as much in the shot as `first`."""
-    rig, points = survey.rig, frame.points_under(Raster(frame.shape, 0, 8))
+def _is_clear(bench: Bench, survey: Survey, picture: np.ndarray, frame: PictureFrame, first: PictureFrame) -> bool:
+    """Whether it lies on the receiver, in the pieces' shadow, and in the shot as `first` does."""
+    rig, points = survey.rig, frame.points_under(raster := Raster(frame.shape, 0, 8))
     if not np.isfinite(points).all():
         return False
     if is_in_shot(bench, rig, frame.spots).mean() < is_in_shot(bench, rig, first.spots).mean():
         return False
-    direct = luminance(other_light(rig, bench.state, rig.lights, points, frame.normal)).mean()
+    near = raster.blurred(raster.painted(picture.mean(axis=2, keepdims=True)), 16).ravel()
+    direct = luminance(other_light(rig, bench.state, rig.lights, points, frame.normal))[:, 0]
+    direct = direct @ near / max(near.sum(), 1e-30)
     own = survey.sharp.flux[frame.overhang(survey.sharp.points) == 0].sum()
     return bool(direct * np.prod(frame.shape) * frame.unit < _WASHED_OUT * own)

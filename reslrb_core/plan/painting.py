@@ -24,7 +24,7 @@ _PLAN_PIXEL, _PLAN_MARGIN = 4, 192
 _LEAST_MARGIN, _MOST_MARGIN, _MARGIN_STEP, _FURTHEST_REACH = 32, 144, 16, 4096
 # Of the light that moves: so much of it may stay where the film does not see it.
 _UNSEEN = 0.01
-_FADE_CELLS = 96
+_FADE_CELLS, _DIM = 96, 0.2
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,8 @@ class Painting:
     """By path of the survey, from 0 to 1: whether its light may move."""
     gathered: float
     """The share of the pieces' movable light that the picture takes."""
+    unlit: float
+    """The share of the picture that lies where the unshaped pieces cast little light."""
     margin: int
     """In pixels, that of a film which sees all the light that moves."""
     reach: int
@@ -117,7 +119,7 @@ class Painting:
         grey = picture.mean(axis=2, keepdims=True)
 
         halo, limit, moves = (
-            Halo.around(grey, raster, EVERYTHING, np.ones(1)),
+            Halo.around(grey, raster, EVERYTHING),
             None,
             0 * unshaped.flux,
         )
@@ -145,7 +147,8 @@ class Painting:
             *(target, survey, picture, picture, has_color and not in_color, frame),
             *(survey.blur(frame.pixels_of, is_near), other, halo),
             Contrast(by_limit if limit else 1, limit, by_other, total),
-            *(leverages, needs, float(taken.sum() / max(moves.sum(), 1e-30)), margin),
+            *(leverages, needs, float(taken.sum() / max(moves.sum(), 1e-30))),
+            *(_unlit(raster, grey, places, moves), margin),
             _LEAST_MARGIN * int(furthest / _LEAST_MARGIN + 1.5),
         )
 
@@ -196,14 +199,19 @@ def _reach(
         fade = each.face.fade((_FADE_CELLS, _FADE_CELLS))
         x, y = np.clip(each.uv * _FADE_CELLS, 0, _FADE_CELLS - 1).astype(int).T
         gives = np.maximum(gives, each.crosses * (1 if fade is None else fade[y, x]))
-    movable, given = (
+    movable, pinned = (
         raster.blurred(raster.binned(places, each), 1.5 * raster.pixel)
-        for each in (moves, moves * gives)
+        for each in (moves, moves * (1 - gives))
     )
-    trace = 1e-4 * movable.max() + 1e-30
     main = survey.responses[int(np.argmax(leverages))]
-    available, pixels = (given + trace) / (movable + trace), max(sum(leverages), 1e-9)
-    return Reach(raster, picture, movable, available, main.face.bounds, pixels, main.density())
+    pixels = max(sum(leverages), 1e-9)
+    return Reach(raster, picture, movable, pinned, main.face.bounds, pixels, main.density())
+
+
+def _unlit(raster: Raster, picture: np.ndarray, places: np.ndarray, flux: np.ndarray) -> float:
+    light, wanted = raster.blurred(raster.binned(places, flux), raster.pixel), raster.painted(picture)
+    usual = np.median(light[raster.indices(places[flux > 0][::16])]) if flux.any() else 0
+    return float(wanted[light < _DIM * usual].sum() / max(wanted.sum(), 1e-30))
 
 
 def _overhang_of(overhang: np.ndarray, flux: np.ndarray, spared: float) -> float:

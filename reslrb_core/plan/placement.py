@@ -15,11 +15,13 @@ from ..scene.rig import Rig
 from .bench import Bench
 from .survey import Survey
 
-_CELLS = 72
+_CELLS, _BORDER_CELLS = 96, 8
+# Of the picture's light, and of its longer side.
+_BLACK, _WIDEST_BORDER = 0.02, 0.07
 # Of the usual irradiance in the patch: too little of the piece's light, and too much of other.
 _DIM, _WASHED_OUT = 0.3, 0.3
-# In good cells, what a frame loses for one that is dim, and for one that cannot show a picture.
-_COST_OF_DIM, _COST_OF_UNFIT = 4, 30
+# In good cells, what a frame loses for one that is dim, washed out, or out of the shot.
+_COST_OF_DIM, _COST_OF_LIT, _COST_OF_UNSEEN = 5, 30, 1000
 _NEARLY_ALL, _ENOUGH = 0.9, 0.1
 _SAME_PLANE, _SAME_SIDE = np.cos(np.radians([2, 45]))
 _SAFE_AREA = 0.96
@@ -34,27 +36,22 @@ def lit_side(unshaped: Landings) -> np.ndarray:
     return normalized(found.astype(float))
 
 
-def find_placement(bench: Bench, survey: Survey, aspect: float) -> Placement:
-    """For a picture whose width is `aspect` times its height."""
-    normal, camera = lit_side(survey.sharp), bench.job.camera
+def find_placement(bench: Bench, survey: Survey, picture: np.ndarray) -> Placement:
+    normal, camera, rig = lit_side(survey.sharp), bench.job.camera, survey.rig
     # On a level receiver, the picture's lines run across the shot.
     axes = upright_axes(normal, camera and np.cross(normal, camera.placement.right))
-    unshaped = survey.sharp.among(
-        survey.sharp.is_main & (survey.sharp.normals @ normal > _SAME_SIDE)
-    )
-    box = Box.around(unshaped.core(), axes)
+    unshaped = survey.sharp.among(survey.sharp.is_main & (survey.sharp.normals @ normal > _SAME_SIDE))
+    box, aspect = Box.around(unshaped.core(), axes), picture.shape[1] / picture.shape[0]
     cell = max(box.sides()[:2].max() / _CELLS, 1e-9)
-    worth, centre, size = _worth(bench, survey.rig, unshaped, box, cell), box.centre(), box.sides()
-    corners = box.corners()
-    if np.mean(worth > 0) <= _NEARLY_ALL or not is_in_shot(bench, survey.rig, corners).all():
-        corner, cells = _best_rectangle(worth, aspect)
-        size = cells * cell
-        centre = np.append(box.low[:2] + corner * cell + size / 2, centre @ normal) @ axes
-    vectors = (
-        centre - bench.scene.from_job[:3, 3],
-        axes[0] * min(size[0], size[1] * aspect),
-        axes[1],
-    )
+    shape = np.maximum(np.round(box.sides()[1::-1] / cell).astype(int), 1) + 2 * _BORDER_CELLS
+    corner = box.low[:2] - _BORDER_CELLS * cell
+    worth, is_unseen = _mapped(bench, rig, unshaped, axes, corner, cell, shape)
+    inner = (slice(_BORDER_CELLS, -_BORDER_CELLS),) * 2
+    centre, width = box.centre(), min(box.sides()[0], box.sides()[1] * aspect)
+    if np.mean(worth[inner] > 0) <= _NEARLY_ALL or is_unseen[inner].any():
+        middle, cells = _best_frame(worth, is_unseen, picture)
+        centre, width = np.append(corner + middle * cell, centre @ normal) @ axes, cells * cell
+    vectors = centre - bench.scene.from_job[:3, 3], axes[0] * width, axes[1]
     return Placement(*(tuple(each.tolist()) for each in vectors))
 
 
@@ -74,30 +71,40 @@ def is_in_shot(bench: Bench, rig: Rig, points: np.ndarray) -> np.ndarray:
     return np.asarray(is_in_view & ~is_hidden.numpy())
 
 
-def _worth(bench: Bench, rig: Rig, unshaped: Landings, box: Box, cell: float) -> np.ndarray:
-    """By [y, x] over the box. Negative where a picture should not lie."""
-    shape = np.maximum(np.round(box.sides()[1::-1] / cell).astype(int), 1)
-    places = np.floor((unshaped.points @ box.axes.T - box.low)[:, 1::-1] / cell).astype(int)
+def _mapped(
+    bench: Bench,
+    rig: Rig,
+    unshaped: Landings,
+    axes: np.ndarray,
+    corner: np.ndarray,
+    cell: float,
+    shape: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """By [y, x]: each cell's worth, which is negative where a picture should not lie, and whether
+    the camera misses it.
+    """
+    local = unshaped.points @ axes.T
+    places = np.floor((local[:, :2] - corner)[:, ::-1] / cell).astype(int)
     is_in = ((places >= 0) & (places < shape)).all(axis=1) & unshaped.is_main
     index, flux = np.ravel_multi_index(tuple(places[is_in].T), shape), unshaped.flux[is_in]
-    light, *moments = (
-        np.bincount(index, flux * each, shape.prod()) for each in (1, *unshaped.points[is_in].T)
-    )
-    points = np.stack(moments, axis=1) / np.maximum(light, 1e-30)[:, None]
+    light, moment = (np.bincount(index, flux * n, shape.prod()) for n in (1, local[is_in, 2]))
+    heights = np.where(light > 0, moment / np.maximum(light, 1e-30), moment.sum() / light.sum())
+    plan = corner + (np.indices(shape).reshape(2, -1).T[:, ::-1] + 0.5) * cell
+    points = np.column_stack([plan, heights]) @ axes
     # The dark gaps in a rippled caustic are no reason to look elsewhere.
     smooth = _smoothed(light.reshape(shape)).ravel()
     usual = np.median(smooth[index])
-    is_good, is_unfit = smooth > _DIM * usual, light == 0
-    direct = luminance(other_light(rig, bench.state, rig.lights, points, box.axes[2])[None])
-    in_shadow = direct[0, :, 0] * cell**2 < _WASHED_OUT * usual
+    is_good = (smooth > _DIM * usual) & (light > 0)
+    direct = luminance(other_light(rig, bench.state, rig.lights, points, axes[2])[None])[0, :, 0]
     # A picture out of the shadow or out of the shot is better than none.
-    for is_fit in (in_shadow, is_in_shot(bench, rig, points)):
-        if (is_good & is_fit & ~is_unfit).sum() > _ENOUGH * (is_good & ~is_unfit).sum():
-            is_unfit |= ~is_fit
+    is_lit, is_unseen = direct * cell**2 > _WASHED_OUT * usual, ~is_in_shot(bench, rig, points)
+    is_lit &= (is_good & ~is_lit).sum() > _ENOUGH * is_good.sum()
+    is_good &= ~is_lit
+    is_unseen &= (is_good & ~is_unseen).sum() > _ENOUGH * is_good.sum()
     # Light that has come further is moved further by the same slope.
-    throws = lengths_of(points)
-    worth = np.where(is_good, throws / throws[is_good & ~is_unfit].mean(), -_COST_OF_DIM)
-    return np.where(is_unfit, -_COST_OF_UNFIT, worth).reshape(shape)
+    throws, costs = lengths_of(points), np.where(is_lit, _COST_OF_LIT, _COST_OF_DIM)
+    worth = np.where(is_good, throws / throws[is_good].mean(), -costs)
+    return worth.reshape(shape), is_unseen.reshape(shape)
 
 
 def _smoothed(light: np.ndarray) -> np.ndarray:
@@ -109,17 +116,33 @@ def _smoothed(light: np.ndarray) -> np.ndarray:
     return np.asarray(along_y @ light @ along_x / (along_y @ (light > 0) @ along_x + 1e-9))
 
 
-def _best_rectangle(worth: np.ndarray, aspect: float) -> tuple[np.ndarray, np.ndarray]:
-    """Its lowest corner and its size, in cells along x and y."""
-    sums, candidates = np.pad(worth.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0))), []
-    for longer in range(1, max(worth.shape) + 1):
-        width, height = (max(1, round(longer * min(each, 1))) for each in (aspect, 1 / aspect))
-        if height <= worth.shape[0] and width <= worth.shape[1]:
-            rows = sums[height:] - sums[:-height]
-            totals = rows[:, width:] - rows[:, :-width]
-            # Among places that are as good, the one nearest to their middle.
-            ties = np.argwhere(totals >= totals.max() - 0.02 * abs(totals.max()))
-            y, x = ties[np.argmin(lengths_of(ties - ties.mean(axis=0)))]
-            candidates.append((totals[y, x], x, y, width, height))
-    best = np.array(max(candidates)[1:])
-    return best[:2], best[2:]
+def _best_frame(
+    worth: np.ndarray, is_unseen: np.ndarray, picture: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Its middle along x and y, and its width, in cells. Its black border needs no light."""
+    sides = np.array(picture.shape[:2]) / max(picture.shape[:2])
+    is_lit = picture.max(axis=2) > _BLACK * picture.max()
+    ends = [np.flatnonzero(is_lit.any(axis=1 - n))[[0, -1]] for n in range(2)]
+    borders = np.array([min(a, n - 1 - b) for (a, b), n in zip(ends, is_lit.shape, strict=True)])
+    borders = np.minimum(borders / max(is_lit.shape), _WIDEST_BORDER)
+    best = -np.inf, np.divide(worth.shape, 2), 1.0
+    for longer in range(2, max(worth.shape) + 1):
+        outer = np.maximum(np.round(longer * sides).astype(int), 1)
+        y, x = np.minimum((longer * borders).astype(int), (outer - 1) // 2)
+        if (outer > worth.shape).any():
+            break
+        totals = _sums(worth[y : len(worth) - y, x : worth.shape[1] - x], outer - (2 * y, 2 * x))
+        totals -= _COST_OF_UNSEEN * _sums(is_unseen, outer)
+        # Among places that are about as good, the one nearest to their middle.
+        ties = np.argwhere(totals >= totals.max() - 0.05 * abs(totals.max()))
+        place = ties[np.argmin(lengths_of(ties - ties.mean(axis=0)))]
+        if totals.max() > best[0]:
+            best = totals.max(), place + outer / 2, float(min(outer / sides) * sides[1])
+    return best[1][::-1], best[2]
+
+
+def _sums(values: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Over each rectangle of this size, by its first cell."""
+    sums = np.pad(values.cumsum(axis=0, dtype=float).cumsum(axis=1), ((1, 0), (1, 0)))
+    rows = sums[size[0] :] - sums[: -size[0]]
+    return np.asarray(rows[:, size[1] :] - rows[:, : -size[1]])

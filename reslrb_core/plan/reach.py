@@ -20,6 +20,8 @@ from .raster import Raster
 _OVERREACH = 1.5
 _DARKEST_PERCENT = 2
 _LEAST_SIZE, _BISECTIONS = 0.004, 8
+# Of the light that is taken, and how many times as bright as the unshaped light a picture is enough.
+_LEAST_RIM, _BRIGHT = 0.01, 5
 _LIT = 0.1  # of the usual light
 
 
@@ -31,8 +33,8 @@ class Reach:
     picture: np.ndarray
     movable: np.ndarray
     """The flux that comes by way of the free faces."""
-    available: np.ndarray
-    """The share of it that they can give up. None can at an edge where the relief fades."""
+    pinned: np.ndarray
+    """The part of it that comes from near an edge at which the relief has to vanish."""
     bounds: Bounds
     leverage: float
     """In pixels for a unit of slope."""
@@ -41,18 +43,20 @@ class Reach:
 
     def halo(self, strength: float) -> tuple[Halo, str | None]:
         """The largest that the bounds allow, weakened to a `strength`, and the limit that binds."""
-        halo = self._largest(lambda each: max(self.shares_needed(each).values()) <= 1)
-        shares = self.shares_needed(halo)
-        limit = max(shares, key=shares.__getitem__) if halo.size < EVERYTHING else None
+        halo, limit = self._largest(self._leaves_no_rim), None
+        if max(self.shares_needed(halo).values()) > 1:
+            halo = self._largest(lambda each: max(self.shares_needed(each).values()) <= 1, halo.size)
+            shares = self.shares_needed(halo)
+            limit = max(shares, key=shares.__getitem__)
         if self._floor() > 0.02 and limit is None:
             limit = "cutter_radius"
         if strength < 1:
             wanted = strength * self.taken(halo)
-            halo, limit = self._largest(lambda each: self.taken(each) <= wanted), None
+            halo, limit = self._largest(lambda each: self.taken(each) <= wanted, halo.size), None
         return halo, limit
 
     def sized(self, size: float) -> Halo:
-        return Halo.around(self.picture, self.raster, size, self.available * (1 - self._floor()))
+        return Halo.around(self.picture, self.raster, size, self._floor())
 
     def taken(self, halo: Halo) -> float:
         return float(np.sum(self.movable * halo.dimming))
@@ -79,10 +83,18 @@ class Reach:
             "max_slope": float(slope / bounds.slope / _OVERREACH),
         }
 
-    def _largest(self, is_allowed: Callable[[Halo], bool]) -> Halo:
-        if is_allowed(whole := self.sized(EVERYTHING)):
+    def _leaves_no_rim(self, halo: Halo) -> bool:
+        """Light that is pinned stays behind as a bright rim. Only a dim picture is worth that."""
+        taken, painted = self.taken(halo), self.raster.painted(self.picture)
+        if np.sum(self.pinned * halo.dimming) <= _LEAST_RIM * taken:
+            return True
+        usual = np.sum(self.movable**2 * halo.ironing) / np.sum(self.movable * halo.ironing + 1e-30)
+        return bool(taken * np.sum(painted**2) / painted.sum() ** 2 <= _BRIGHT * usual)
+
+    def _largest(self, is_allowed: Callable[[Halo], bool], most: float = EVERYTHING) -> Halo:
+        if is_allowed(whole := self.sized(most)):
             return whole
-        low, high = _LEAST_SIZE, EVERYTHING
+        low, high = _LEAST_SIZE, most
         for _ in range(_BISECTIONS):
             middle = math.sqrt(low * high)
             low, high = (middle, high) if is_allowed(self.sized(middle)) else (low, middle)

@@ -12,7 +12,7 @@ from dataclasses import replace
 import drjit as dr
 import mitsuba as mi
 
-from .beams import Beams
+from .beams import Beams, FilmBounds
 from .lattice import Lattice
 from .path import Transport
 from .reslrb.active import ActiveParams
@@ -27,20 +27,18 @@ class BeamTracer:
     """Traces when it is made. Its `beams` lie on the sensor's film."""
 
     def __init__(self, transport: Transport, lattice: Lattice, sensor: Sensor, seed: int) -> None:
-        transport, sampler = replace(transport, source=lattice), lattice.sampler(seed)
+        transport = replace(transport, source=lattice, max_depth=lattice.depth + 1)
+        sampler = lattice.sampler(seed)
         self._transport, self._sensor, self._sampler = transport, sensor, sampler
-        # Opaque, so that one kernel serves the films of all stages.
-        size, reach = mi.Point2f(sensor.film.width, sensor.film.height), mi.Float(sensor.film.reach)
-        dr.make_opaque(size, reach)
+        bounds = FilmBounds(sensor.film)
         with dr.suspend_grad():
             primal = primal_pass(transport, sensor, _NOTHING_FREE, sampler)
             kept, nodes = primal.connection.item, lattice.nodes
-            is_near = dr.all((kept.position > -reach) & (kept.position < size + reach))
+            is_near = bounds.catches(kept.position)
             self._lands = lands = primal.connection.is_filled() & primal.is_finite & is_near
             value = kept.value * primal.connection.inverse_probability()
             values = sensor.channels(dr.select(lands, value, 0), kept.arrival.ray.wavelengths)
-            # A pixel inside the edge, where there is still a slope between two pixels.
-            position = dr.clip(dr.select(lands, kept.position, 0), 1, size - 1)
+            position = bounds.nearest(dr.select(lands, kept.position, 0))
             self._paths = mi.ArrayXf([*position, *values])
             is_coherent = lands & kept.arrival.is_coherent & nodes.is_coherent
             depths = dr.select(is_coherent, nodes.skipped + kept.arrival.depth, 0)

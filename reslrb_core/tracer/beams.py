@@ -24,6 +24,21 @@ _POINTS_PER_PIXEL = 3
 _MOST_POINTS = 256
 
 
+class FilmBounds:
+    """Opaque, so that one kernel serves the films of all stages."""
+
+    def __init__(self, film: Film) -> None:
+        self._size, self._reach = mi.Point2f(film.width, film.height), mi.Float(film.reach)
+        dr.make_opaque(self._size, self._reach)
+
+    def catches(self, position: mi.Point2f) -> mi.Bool:
+        return dr.all((position > -self._reach) & (position < self._size + self._reach))
+
+    def nearest(self, position: mi.Point2f) -> mi.Point2f:
+        """A pixel inside the edge, where there is still a slope between two pixels."""
+        return dr.clip(position, 1, self._size - 1)
+
+
 @dataclass(frozen=True)
 class Beams:
     corners: Corners
@@ -50,7 +65,7 @@ class Beams:
         return ((b - a) + (d - c)) / 2, ((c - a) + (d - b)) / 2
 
     def splat(self, film: Film) -> mi.TensorXf:
-        """By [row, column, channel], and differentiable. Corners must be a pixel inside."""
+        """By [row, column, channel], and differentiable. Corners must be `nearest` ones."""
         return film.to_image(dr.custom(_SplatBeams, self.corners, self.depth, film))
 
 

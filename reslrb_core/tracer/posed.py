@@ -13,6 +13,8 @@ from .branching import Result, either
 from .scene import Scene, Surface, is_on
 from .shapes.base import Shape
 
+_TIE = 2e-6
+
 
 @dataclass
 class Rigid:
@@ -67,13 +69,17 @@ class Bvh:
         self.scene, box = scene, scene.bbox()
         padding = 1e-4 * dr.norm(box.extents())
         self._bounds = mi.BoundingBox3f(box.min - padding, box.max + padding)
-        dr.make_opaque(self._bounds.min, self._bounds.max)
+        self._tie = mi.Float(_TIE * dr.norm(box.extents()))
+        dr.make_opaque(self._bounds.min, self._bounds.max, self._tie)
 
     def nearer(
         self, ray: mi.Ray3f, hit: mi.PreliminaryIntersection3f, coherent: mi.Bool, active: mi.Bool
     ) -> mi.PreliminaryIntersection3f:
-        """Its own hit, or the given one if that comes first."""
-        ray = mi.Ray3f(ray, dr.minimum(ray.maxt, hit.t))
+        """Its own hit, or the given one unless that is clearly further.
+
+        A vessel's foot lies in the plane of its table, and rounding must not decide between them.
+        """
+        ray = mi.Ray3f(ray, dr.minimum(ray.maxt, hit.t * (1 - _TIE) - self._tie))
         active = active & self._is_near(ray)
 
         def query() -> mi.PreliminaryIntersection3f:

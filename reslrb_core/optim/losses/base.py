@@ -38,12 +38,16 @@ class Reference:
     """The light that passes the piece."""
     weights: np.ndarray
     """From 0 to 1: how much each pixel counts."""
+    gain: np.ndarray
+    """By channel, from the film's units to the picture's."""
+    adaptation: float = 0
+    """From 0 to 1: how far the exposure follows the light that the frame really gets."""
 
     @classmethod
     def of_picture(cls, picture: np.ndarray, raster: Raster) -> Reference:
         """The picture itself, and nothing around it."""
         wanted = raster.painted(picture) + 1e-9
-        return cls(raster, wanted, wanted, 0 * wanted, 0 * wanted, raster.in_frame())
+        return cls(raster, wanted, wanted, 0 * wanted, 0 * wanted, raster.in_frame(), np.ones(picture.shape[2]))
 
     @classmethod
     def of_shot(
@@ -85,7 +89,7 @@ class Reference:
         weights *= beyond < raster.margin - 2 * raster.pixel - painting.blur.width / 2 * (
             beyond > 0
         )
-        return cls(raster, *(gain * each for each in (wanted, start, fixed, other)), weights)
+        return cls(raster, *(gain * each for each in (wanted, start, fixed, other)), weights, gain, painting.gathered**8)
 
 
 class Loss(Protocol):

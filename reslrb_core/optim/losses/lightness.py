@@ -22,7 +22,8 @@ class LightnessLoss:
         (self._in_frame,), (self._weights,) = on_device(in_frame), on_device(weights)
         self._weight = number(1 / (in_frame.sum() * reference.wanted.shape[2]))
         self._blurs = [_Blur(reference.raster.shape, *blur) for blur in _BLURS]
-        self._amounts = [number(each) for each in np.sum(reference.wanted * in_frame, axis=(0, 1))]
+        self._amounts = list(map(number, np.sum(np.maximum(reference.wanted, 1e-9) * in_frame, axis=(0, 1))))
+        self._gains, self._adaptation = list(map(number, reference.gain)), number(reference.adaptation)
         rest = reference.fixed + reference.other
         self._rests, self._wanted = on_device(rest * weights), []
         for target in on_device(np.maximum(reference.wanted + rest, 0) * weights):
@@ -42,9 +43,12 @@ class LightnessLoss:
         return loss * self._weight
 
     def exposed(self, image: Image) -> Image:
-        """With as much light in the frame as is wanted there."""
-        pairs = zip(image, self._amounts, strict=True)
-        return [x * (n / dr.maximum(total(x * self._in_frame), 1e-30)) for x, n in pairs]
+        """In the picture's units. As far as the frame is all that is lit, the eye adapts to it."""
+        exposed = []
+        for light, gain, amount in zip(image, self._gains, self._amounts, strict=True):
+            lack = amount / dr.maximum(gain * total(light * self._in_frame), 1e-30)
+            exposed.append(light * (gain * dr.exp(self._adaptation * dr.log(lack))))
+        return exposed
 
 
 class _Blur:
