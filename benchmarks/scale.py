@@ -30,8 +30,8 @@ def write_photograph(path, megapixels):
 
 def short_fit(job, steps, paths_across, on_step):
     reslrb_core.register()
-    from reslrb_core.design.caustic import design
-    from reslrb_core.design.schedule import detail, gather
+    from reslrb_core.design import design
+    from reslrb_core.optim.schedule import detail, gather
     from reslrb_core.storage.folder import JobFolder
 
     stages = gather(30, 64, paths_across), detail(steps, paths_across, pixel=2)
@@ -45,15 +45,15 @@ def overhead():
     """The median time of the main thread for a step of each kind, with 8 x 8 paths."""
     reslrb_core.register()
     from examples.gallery.stage import paint, stage
-    from reslrb_core.design.loop import Instance
-    from reslrb_core.design.problem import Problem
-    from reslrb_core.design.schedule import detail, gather
+    from reslrb_core.design import problem_of
+    from reslrb_core.optim.loop import Instance
+    from reslrb_core.optim.schedule import detail, gather
     from reslrb_core.storage.folder import JobFolder
 
     with tempfile.TemporaryDirectory() as temporary:
         paint(stage(), "camera.png").write(Path(temporary, "job"), quality="draft")
         folder = JobFolder(Path(temporary, "job"))
-        problem = Problem(folder.read_job(), folder, lambda _: None)
+        problem = problem_of(folder.read_job(), folder, lambda _: None)
     instance, medians = Instance(problem, problem.start), {}
     for name, planned in {"gathering": gather(50, 8, 8), "detail": detail(50, 8, 4)}.items():
         coarse, times = replace(planned, pixel=32), []

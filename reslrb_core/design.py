@@ -69,10 +69,10 @@ def design(
     ) -> None:
         on_step(Progress(stage, fraction, warnings=tuple(warnings), **more), preview)
 
-    problem_of = partial(Problem.of, Planner(job, folder, warn), folder=folder, own_loss=loss)
+    planned = partial(Problem.of, Planner(job, folder, warn), folder=folder, own_loss=loss)
     saved, paths = checkpoints.load(warn), prediction_paths or _PREDICTION_PATHS[job.quality]
-    instances = restored_instances(saved.arrays, problem_of) if saved else []
-    problem = _examined(instances[0].problem if saved else problem_of(Plan()), warn)
+    instances = restored_instances(saved.arrays, planned) if saved else []
+    problem = _examined(instances[0].problem if saved else planned(Plan()), warn)
     result, dropped, traced = problem.start, 0, 0
     for painting in problem.paintings if loss else ():
         check_loss(loss, painting.painted.shape)
@@ -80,7 +80,7 @@ def design(
         stages, done = stages or _stages(problem), saved.fraction if saved else 0
         memory = _expected_memory_mb(problem, stages)
         tell("Starting", done, expected_memory_mb=memory)
-        fit = Fit(instances or new_instances(problem, problem_of), stages)
+        fit = Fit(instances or new_instances(problem, planned), stages)
         timer, due, score = Timer(), 0.0, None
         for fraction in fit.run(checkpoints, done, warn):
             preview = None
@@ -118,8 +118,7 @@ def predict(job: DesignJob, folder: JobFolder, fitted: Sequence[Fitted]) -> Desi
     warnings: dict[str, None] = {}
     report = folder.read_report()
     plan = Plan(report.frames if isinstance(report, Report) else (), has_windows=False)
-    planner = Planner(job, folder, warnings.setdefault)
-    problem = _examined(Problem.of(planner, plan, folder), warnings.setdefault)
+    problem = problem_of(job, folder, warnings.setdefault, plan)
     names = (free.object for free in job.free if not isinstance(free, AsItIs))
     entries = list(zip(names, fitted, strict=True))
     reliefs = (r for _, each in entries if not isinstance(each, Coloring) for r in each.reliefs)
@@ -141,9 +140,12 @@ def predict(job: DesignJob, folder: JobFolder, fitted: Sequence[Fitted]) -> Desi
 
 def check(job: DesignJob, folder: JobFolder) -> Forecast:
     warnings: dict[str, None] = {}
-    planner = Planner(job, folder, warnings.setdefault)
-    problem = _examined(Problem.of(planner, Plan(), folder), warnings.setdefault)
+    problem = problem_of(job, folder, warnings.setdefault)
     return forecast(problem, planned_stages(problem), tuple(warnings))
+
+
+def problem_of(job: DesignJob, folder: JobFolder, warn: Warn, plan: Plan | None = None) -> Problem:
+    return _examined(Problem.of(Planner(job, folder, warn), plan or Plan(), folder), warn)
 
 
 def planned_stages(problem: Problem) -> Sequence[Stage]:

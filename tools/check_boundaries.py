@@ -1,6 +1,7 @@
 """Check that each part of the project imports only what the architecture allows it."""
 
 import ast
+import re
 import sys
 from collections.abc import Iterator
 from importlib.util import resolve_name
@@ -35,7 +36,11 @@ CORE = {
     "plugins": {"errors", "neural", "storage", "tracer", *_MITSUBA},
     "scene": {*_STORED, "neural", "tracer", *_MITSUBA},
     "sheet": {*_SCHEMA, "image", "version", "PIL"},
-    "design": {*_FITTING, "image", "scene", "sheet", "tracer"},
+    "pieces": {*_STORED, "image", "scene", "tracer", *_MITSUBA},
+    "plan": {*_STORED, "image", "pieces", "scene", "tracer", *_MITSUBA},
+    "optim": {*_FITTING, "image", "pieces", "plan", "scene", "tracer"},
+    "report": {*_STORED, "image", "optim", "pieces", "plan", "scene", "sheet", *_MITSUBA},
+    "design": {*_STORED, "image", "optim", "plan", "report", "scene"},
     "lightmap": {*_STORED, "scene", "tracer", *_MITSUBA},
     "backend": {"errors", "launch", "storage", *_MITSUBA},
     "doctor": {
@@ -46,7 +51,7 @@ CORE = {
     "worker": {
         *_STORED,
         *("backend", "design", "fabrication", "image", "launch", "lightmap", "neural", "sheet"),
-        "io",
+        *("io", "report"),
     },
     # The library and the command.
     "io": {*_STORED, "image", "ezdxf", "lxml", "pypdf", "shapely", "trimesh", "vl_convert"},
@@ -74,6 +79,14 @@ LAZY_ONLY = {
     "backend": _MITSUBA,
     "geometry": {"shapely"},
 }
+
+
+# What tells one kind of piece from another. Of the parts that fit, only pieces/ may know them.
+_KINDS = re.compile(
+    r"pieces\.(?!(base|constraints|kinds|start|surface|window)\.)|geometry\.displacement"
+    r"|\.(Carving|Relief)$"
+)
+_BLIND_TO_KINDS = {"scene", "plan", "optim", "report", "design", "lightmap"}
 
 
 def part_of(module: str) -> str:
@@ -110,6 +123,8 @@ def violations(file: Path, source: str) -> Iterator[str]:
             yield f"{place}: import {module} relatively, since Blender renames the package"
         elif used != part and not _is_standard(module) and used not in ALLOWED.get(part, ()):
             yield f"{place}: {part} may not import {used}"
+        elif part in _BLIND_TO_KINDS and _KINDS.search(module):
+            yield f"{place}: only pieces may ask which kind a piece is"
         elif used in LAZY_ONLY.get(part, ()) and node in tree.body:
             yield f"{place}: {part} may import {used} only inside a function"
 

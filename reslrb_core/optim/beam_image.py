@@ -86,7 +86,9 @@ class BeamImage:
                 source = aim.source(is_sharp=True, portal=portal)
                 transport = stack.enter_context(self._rig.transport(state, source))
                 grids.append((transport, LatticeSampler(*counts, self._seed)))  # type: ignore[call-arg]
-            self.moving, self._fixed = lattices(grids, self.sensor, _Windows(bench, state, surfaces))
+            self.moving, self._fixed = lattices(
+                grids, self.sensor, _Windows(bench, state, surfaces)
+            )
 
     def seen_in(self, frame: PictureFrame) -> None:
         self.sensor = frame.sensor(*self._film)

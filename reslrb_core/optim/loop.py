@@ -169,7 +169,7 @@ class Fit:
         return self._instances[0]
 
     def run(self, checkpoints: Checkpoints, done: float, warn: Warn) -> Iterator[float]:
-        """Goes on from a share of the work that is `done`, and yields that share after each step."""
+        """Goes on from the share of the work that is `done`, and yields it after each step."""
         pairs = zip(self._stages, self._phases, strict=True)
         costs = np.cumsum(
             [s.step_cost() * phase.instances for s, phase in pairs for _ in phase.steps]

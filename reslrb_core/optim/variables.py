@@ -41,7 +41,7 @@ class Variable(Protocol):
 
 @dataclass(frozen=True)
 class Texture:
-    """A free colour's image. The unknowns are like sRGB values, so that a step looks alike in all."""
+    """A free colour's image. The unknowns are like sRGB values, so that all steps look alike."""
 
     name: str
     aspect: float

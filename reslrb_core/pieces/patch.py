@@ -166,7 +166,7 @@ class PatchPiece(SlabPiece):
         slabs = map(Slab, self._frames, faces, (face.mask for face in self.faces))
         points = moved(self._blank.blank.vertices, self._to_own)
         box = Box.around(points, self._boxes(faces)[0].axes)
-        box = replace(box, high=box.high + (0, 0, self.faces[0].bounds.depth))
+        box = replace(box, high=box.high + np.eye(3)[2] * self.faces[0].bounds.depth)
         return Form(self.material, (*slabs, self._kept), box)
 
     def shape(self, heights: Sequence[np.ndarray]) -> Displacement:

@@ -73,7 +73,7 @@ class Surface:
         return self.at(mi.TensorXf(amplitudes))
 
     def refined(self, level: int) -> Surface:
-        """With up to `level` half waves across the moving part, as far as the face can hold them."""
+        """With up to `level` half waves across the moving part, as far as the face holds them."""
         level_across = min(level * self.zoom, 0.75 * self.face.most_cells)
         rows, columns = np.ceil(self.face.size / self.face.side * level_across * _SPAN).astype(int)
         kept = np.array(self.values)[: rows + 1, : columns + 1]

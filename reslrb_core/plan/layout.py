@@ -76,7 +76,9 @@ def _contrast_within_reach(survey: Survey, frame: PictureFrame, picture: np.ndar
     return 1 / max(*reach.shares_needed(reach.sized(EVERYTHING)).values(), 1e-9)
 
 
-def _is_clear(bench: Bench, survey: Survey, picture: np.ndarray, frame: PictureFrame, first: PictureFrame) -> bool:
+def _is_clear(
+    bench: Bench, survey: Survey, picture: np.ndarray, frame: PictureFrame, first: PictureFrame
+) -> bool:
     """Whether it lies on the receiver, in the pieces' shadow, and in the shot as `first` does."""
     rig, points = survey.rig, frame.points_under(raster := Raster(frame.shape, 0, 8))
     if not np.isfinite(points).all():

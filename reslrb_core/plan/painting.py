@@ -209,7 +209,10 @@ def _reach(
 
 
 def _unlit(raster: Raster, picture: np.ndarray, places: np.ndarray, flux: np.ndarray) -> float:
-    light, wanted = raster.blurred(raster.binned(places, flux), raster.pixel), raster.painted(picture)
+    light, wanted = (
+        raster.blurred(raster.binned(places, flux), raster.pixel),
+        raster.painted(picture),
+    )
     usual = np.median(light[raster.indices(places[flux > 0][::16])]) if flux.any() else 0
     return float(wanted[light < _DIM * usual].sum() / max(wanted.sum(), 1e-30))
 

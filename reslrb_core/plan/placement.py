@@ -40,7 +40,9 @@ def find_placement(bench: Bench, survey: Survey, picture: np.ndarray) -> Placeme
     normal, camera, rig = lit_side(survey.sharp), bench.job.camera, survey.rig
     # On a level receiver, the picture's lines run across the shot.
     axes = upright_axes(normal, camera and np.cross(normal, camera.placement.right))
-    unshaped = survey.sharp.among(survey.sharp.is_main & (survey.sharp.normals @ normal > _SAME_SIDE))
+    unshaped = survey.sharp.among(
+        survey.sharp.is_main & (survey.sharp.normals @ normal > _SAME_SIDE)
+    )
     box, aspect = Box.around(unshaped.core(), axes), picture.shape[1] / picture.shape[0]
     cell = max(box.sides()[:2].max() / _CELLS, 1e-9)
     shape = np.maximum(np.round(box.sides()[1::-1] / cell).astype(int), 1) + 2 * _BORDER_CELLS

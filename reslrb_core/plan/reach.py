@@ -20,7 +20,7 @@ from .raster import Raster
 _OVERREACH = 1.5
 _DARKEST_PERCENT = 2
 _LEAST_SIZE, _BISECTIONS = 0.004, 8
-# Of the light that is taken, and how many times as bright as the unshaped light a picture is enough.
+# A rim may hold this share of the light that is taken. A picture is bright at this gain.
 _LEAST_RIM, _BRIGHT = 0.01, 5
 _LIT = 0.1  # of the usual light
 
@@ -45,7 +45,9 @@ class Reach:
         """The largest that the bounds allow, weakened to a `strength`, and the limit that binds."""
         halo, limit = self._largest(self._leaves_no_rim), None
         if max(self.shares_needed(halo).values()) > 1:
-            halo = self._largest(lambda each: max(self.shares_needed(each).values()) <= 1, halo.size)
+            halo = self._largest(
+                lambda each: max(self.shares_needed(each).values()) <= 1, halo.size
+            )
             shares = self.shares_needed(halo)
             limit = max(shares, key=shares.__getitem__)
         if self._floor() > 0.02 and limit is None:

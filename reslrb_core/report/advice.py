@@ -40,7 +40,8 @@ def advice_on(
     costs = {
         f'The size of "{rig.lights[0]}" blurs the picture. Make it smaller, or move it '
         "further away.": light,
-        f'The polish blurs the picture. Use a finer one, or make "{rig.piece_name}" larger.': polish,
+        f'The polish blurs the picture. Use a finer one, or make "{rig.piece_name}" '
+        "larger.": polish,
     }
     if painting.other_light:
         costs[_on_other_light(bench, painting)] = 1 - contrast.by_other_light

@@ -8,8 +8,10 @@ import mitsuba as mi
 import numpy as np
 
 from ..errors import ReslrbError
+from ..geometry.measures import Measures
 from ..geometry.mesh import normalized
 from ..geometry.numbers import plain
+from ..job.description import DesignJob
 from ..job.limits import NAMES
 from ..job.materials import Glass
 from ..optim.problem import Problem
@@ -45,8 +47,9 @@ def before_fit(bench: Bench, painting: Painting, warn: Warn) -> None:
         _check_it_can_show(painting)
     if painting.has_lost_color and bench.pieces:
         warn(
-            f'"{painting.name}" has colour, and nothing here can make it, so it is painted in grey. '
-            f'Let the colour of "{rig.piece_name}" be fitted too, or use red, green and blue lights.'
+            f'"{painting.name}" has colour, and nothing here can make it, so it is painted in '
+            f'grey. Let the colour of "{rig.piece_name}" be fitted too, or use red, green and blue '
+            "lights."
         )
     if light > _NOTICEABLE_BLUR_PIXELS:
         warn(
@@ -73,7 +76,8 @@ def after_fit(problem: Problem, found: Design, traced: int, warn: Warn) -> None:
         if setting.efficiency < _POOR_EFFICIENCY < at_best and not is_tinted:
             warn(
                 f"Only {setting.efficiency:.0%} of the light lands in the picture. Move "
-                f'"{painting.rig.receiver_name}" further away, so that the light needs less bending.'
+                f'"{painting.rig.receiver_name}" further away, so that the light needs less '
+                "bending."
             )
         if not is_tinted:
             _on_balance(setting.picture, setting.caustic, warn)
@@ -85,7 +89,12 @@ def after_fit(problem: Problem, found: Design, traced: int, warn: Warn) -> None:
             "not finite, and were left out. Look for faces without area, and for extreme sizes or "
             "strengths."
         )
-    faults, measures = [], found.measures
+    on_making(job, found.measures, warn)
+
+
+def on_making(job: DesignJob, measures: Measures, warn: Warn) -> None:
+    """Of a piece that is to be made, unless the workshop's own limits allow it."""
+    faults = []
     if measures.steepest_slope > _STEEPEST_MADE and not job.limits.max_slope:
         faults.append(f"slopes of {measures.steepest_slope:.0f} degrees")
     if measures.tightest_hollow < _TIGHTEST_MADE and not job.limits.cutter_radius:
@@ -133,8 +142,8 @@ def _check_it_can_show(painting: Painting) -> None:
     if painting.blur.width > _WIDEST_BLUR * max(frame.shape):
         blur, width = (plain(n * frame.pixel_mm, 2) for n in (painting.blur.width, frame.shape[1]))
         raise ReslrbError(
-            f'"{rig.lights[0]}" is so large that it blurs {blur} mm of a picture that is {width} mm '
-            "wide. Use a smaller or further light. For a piece that is only rendered, lower "
+            f'"{rig.lights[0]}" is so large that it blurs {blur} mm of a picture that is {width} '
+            "mm wide. Use a smaller or further light. For a piece that is only rendered, lower "
             "Light size for the caustic in Blender."
         )
     # Of the paths that land, so that light which merely goes elsewhere does not count as absorbed.
@@ -143,8 +152,8 @@ def _check_it_can_show(painting: Painting) -> None:
         passed < _DIM and painting.contrast.by_other_light < _LEAST_CONTRAST
     ):
         raise ReslrbError(
-            f'"{rig.piece_name}" passes on only {plain(100 * passed, 1)}% of its light, and no picture '
-            "could show in that. Make it, and what is in it, paler or less dense."
+            f'"{rig.piece_name}" passes on only {plain(100 * passed, 1)}% of its light, and no '
+            "picture could show in that. Make it, and what is in it, paler or less dense."
         )
 
 

@@ -99,7 +99,10 @@ class _Trail:
 
 
 def _followed(
-    transport: Transport, sampler: LatticeSampler, sensor: Sensor, can_move: Callable[[Vertex], mi.Bool]
+    transport: Transport,
+    sampler: LatticeSampler,
+    sensor: Sensor,
+    can_move: Callable[[Vertex], mi.Bool],
 ) -> _Trail:
     bounds = FilmBounds(sensor.film)
 
@@ -134,7 +137,9 @@ def _joined(parts: Sequence[tuple[Nodes, np.ndarray]], depth: int) -> Lattice | 
     for nodes, corners in (part for part in parts if part[1].size):
         is_used = np.zeros(dr.width(nodes), bool)
         is_used[corners] = True
-        cells.append(np.ascontiguousarray((np.cumsum(is_used) + count - 1).astype(np.uint32)[corners]))
+        cells.append(
+            np.ascontiguousarray((np.cumsum(is_used) + count - 1).astype(np.uint32)[corners])
+        )
         chosen.append((nodes, mi.UInt32(np.flatnonzero(is_used).astype(np.uint32)), count))
         count += np.count_nonzero(is_used)
     if not count:
@@ -144,4 +149,6 @@ def _joined(parts: Sequence[tuple[Nodes, np.ndarray]], depth: int) -> Lattice | 
         places = dr.arange(mi.UInt32, len(indices)) + dr.opaque(mi.UInt32, first)
         dr.scatter(joined, dr.gather(Nodes, nodes, indices), places)
         dr.eval(joined)
-    return Lattice(joined, tuple(map(mi.UInt32, np.concatenate(cells, axis=1, dtype=np.uint32))), depth)
+    return Lattice(
+        joined, tuple(map(mi.UInt32, np.concatenate(cells, axis=1, dtype=np.uint32))), depth
+    )

@@ -7,7 +7,7 @@ import mitsuba as mi
 import numpy as np
 import pytest
 import trimesh
-from blanks import UP, blank_of
+from blanks import blank_of, piece_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from trimesh.transformations import euler_matrix
@@ -17,8 +17,7 @@ from reslrb_core import ReslrbError
 from reslrb_core.fabrication.stl import write_stl
 from reslrb_core.geometry.mesh import Mesh
 from reslrb_core.job.description import VertexGroup
-from reslrb_core.scene.build import scene_of, to_shape
-from reslrb_core.scene.pieces import CarvedPiece
+from reslrb_core.scene.meshes import scene_of, to_shape
 from reslrb_core.storage.fitted import read_fitted, write_fitted
 from reslrb_core.storage.meshes import InstancedMesh
 from reslrb_core.tracer.scene import Scene
@@ -36,21 +35,13 @@ BLANKS = {
 }
 
 
-def piece_of(mesh, may_move=None, onward=UP, is_mirror=False, **free):
-    blank = blank_of(mesh, onward, may_move, is_mirror, **free)
-    return CarvedPiece("Piece", blank, mi.load_dict({"type": "dielectric"}), np.eye(4))
-
-
 def rough_heights(piece, shape=(161, 150)):
-    random, heights = np.random.default_rng(0), []
-    for index in range(len(piece.faces)):
-        face = piece.start(index, shape) + 0.3 * random.random(shape)
-        heights.append(np.float32(face + np.max(piece.floor(index, shape) - face)))
-    return heights
+    random = np.random.default_rng(0)
+    return [face.heights(0.3 * random.random(shape)) for face in piece.faces]
 
 
 def roughened(piece):
-    return piece.shaped(rough_heights(piece))
+    return piece.shape(rough_heights(piece))
 
 
 def as_read_from_stl(solid):
@@ -76,7 +67,7 @@ def test_the_solid_is_closed_and_is_what_the_tracer_meets(name, side):
     expected = scene_of([to_shape(InstancedMesh(solid.vertices, solid.faces))]).ray_intersect(ray)
     far_off = mi.load_dict({"type": "sphere", "center": [1e4, 0, 0]})
     faces = [HeightField.of_facets(mi.TensorXf(each)) for each in rough_heights(piece)]
-    scene = Scene(scene_of([far_off])).with_shapes(piece.shapes_near(faces)(faces))
+    scene = Scene(scene_of([far_off])).with_shapes(piece.form(faces).shapes)
     found = scene.intersect(ray, False, mi.Bool(True))
     agree = dr.select(expected.is_valid(), dr.abs(found.t - expected.t) < 0.01, ~found.is_valid())
     assert expected.is_valid().numpy().mean() > 0.03
@@ -119,8 +110,9 @@ def test_only_the_vertex_group_moves():
 
 def test_only_flat_closed_pieces_with_upright_sides_are_slabs():
     disc, rod = BLANKS["disc"](), Mesh(**meshes.prism(meshes.circle(), top=120))
+    assert blank_of(rod) is not None and blank_of(rod, np.array([0.8, 0, 0.6])) is None
     dome = meshes.dome()
-    for mesh in (Mesh(dome["vertices"], dome["faces"]), Mesh(disc.vertices, disc.faces[1:]), rod):
+    for mesh in (Mesh(dome["vertices"], dome["faces"]), Mesh(disc.vertices, disc.faces[1:])):
         assert blank_of(mesh) is None
 
 

@@ -1,20 +1,22 @@
 """Colour fringes, judged by a wedge of glass, whose spectrum Snell's and Cauchy's laws give."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from fits import light_of
 from light_maps import traced
 
 from pictures import letter_f, save
 from reslrb_core import ReslrbError, design_caustic
-from reslrb_core.design.caustic import design
-from reslrb_core.design.problem import Parameters, Problem
-from reslrb_core.design.schedule import Finish, gather, schedule
+from reslrb_core.design import design, problem_of
 from reslrb_core.geometry.relief import Relief
 from reslrb_core.image.light_map import irradiance_at
 from reslrb_core.job import description as d
 from reslrb_core.job.lights import Sun
 from reslrb_core.job.materials import Diffuse, Glass
-from reslrb_core.scene.rig import Perturbation
+from reslrb_core.optim.schedule import Needs, gather, schedule
+from reslrb_core.report.prediction import Prediction
 from reslrb_core.setups.options import DesignOptions
 from reslrb_core.setups.pictures import of_file
 from reslrb_core.setups.settings import DesignSettings
@@ -66,12 +68,12 @@ def posed(abbe, path, color=(1.0, 1.0, 1.0)):
     job = d.DesignJob(**scene, free=(d.AsItIs("wedge"),), targets=(target,), polish=0.0)
     picture = save(path.with_suffix(".png"), letter_f()).read_bytes()
     (folder := JobFolder(path)).create(job, inputs | {"f.png": picture})
-    return Problem(job, folder, lambda _: None)
+    return problem_of(job, folder, lambda _: None)
 
 
 def predicted(abbe, path, color=(1.0, 1.0, 1.0)):
     problem = posed(abbe, path, color)
-    light = problem.targets[0].evaluate(problem.values(Parameters()), 2**17, 0).caustic
+    light = Prediction(problem.paintings[0], problem.bench.state, 2**17).evaluation.caustic
     return landing(550) + 50 - (np.arange(256) + 0.5) * 100 / 256, light.mean(axis=0)
 
 
@@ -89,8 +91,8 @@ def test_a_wedge_casts_a_spectrum_without_gaps_and_loses_no_light(spectrum, tmp_
 
 def test_one_wavelength_lands_where_cauchys_law_sends_it(tmp_path):
     problem = posed(ABBE, tmp_path / "flint")
-    values, x = problem.values(Parameters()), 50 - (np.arange(256) + 0.5) * 100 / 256
-    light = problem.targets[0].light(values, 2**16, 0, Perturbation(wavelength=460))[0]
+    state, x = replace(problem.bench.state, wavelength=460), 50 - (np.arange(256) + 0.5) * 100 / 256
+    light = light_of(problem.paintings[0], state, 2**16)[0]
     profile = light.sum(axis=(0, 2))
     assert landing(550) + x @ profile / profile.sum() == pytest.approx(landing(460), abs=0.2)
     assert np.count_nonzero(profile > 0.01 * profile.max()) < 10
@@ -98,11 +100,13 @@ def test_one_wavelength_lands_where_cauchys_law_sends_it(tmp_path):
 
 @pytest.mark.parametrize("quality", d.QUALITIES)
 def test_the_last_stage_weighs_each_wavelength_alike(quality):
-    plain, dispersed = (schedule(quality, 0, Finish(0.002, wavelengths=w)) for w in ((), (6, 5)))
+    plain, dispersed = (schedule(quality, Needs(0.002, wavelengths=w)) for w in ((), (6, 5)))
     assert dispersed[:-1] == plain[:-1]
     for wavelength in (6, 5):
-        weights = [each.weight for each in dispersed[-1].renders if each.wavelength == wavelength]
-        assert weights == [each.weight / 2 for each in plain[-1].renders]
+        weights = [
+            each.weight for each in dispersed[-1].variations if each.wavelength == wavelength
+        ]
+        assert weights == [each.weight / 2 for each in plain[-1].variations]
 
 
 def test_a_grey_picture_is_not_marked_down_for_the_colour_of_its_light(tmp_path):

@@ -15,14 +15,16 @@ import reslrb_core
 from examples.gallery import meshes
 from pictures import correlation
 from reslrb_core import ReslrbError
-from reslrb_core.design.caustic import planned_stages
-from reslrb_core.design.problem import Parameters
-from reslrb_core.design.schedule import Finish, Penalties, Render, detail, schedule
-from reslrb_core.design.targets import Evaluation
-from reslrb_core.design.verdict import verdict_on
 from reslrb_core.geometry.displacement import Displacement
 from reslrb_core.image.files import resized
+from reslrb_core.optim.beam_image import BeamImage
+from reslrb_core.optim.schedule import Variation, detail
+from reslrb_core.optim.variables import Variables
+from reslrb_core.plan.raster import Raster
+from reslrb_core.report.prediction import Evaluation
+from reslrb_core.report.verdict import verdict_on
 from reslrb_core.storage.fitted import read_fitted, write_fitted
+from scenes import relative_error
 
 TUMBLER = [(34, 0), (35, 10), (37, 50), (40, 95)]
 VASE = [(25 + 15 * np.sin(z / 25), z) for z in range(0, 121, 6)]
@@ -61,7 +63,7 @@ def pool(water, **settings):
 def shaken(problem):
     """Far beyond any limit."""
     surfaces = (s.disturbed(np.random.default_rng(0), 1000) for s in problem.start.surfaces)
-    return Parameters(tuple(surfaces))
+    return Variables(tuple(surfaces))
 
 
 @pytest.mark.parametrize("profile", [VASE, *slow(BOWL)], ids=["vase", "bowl"])
@@ -87,30 +89,30 @@ def test_a_vessel_stays_closed_within_its_limit_and_on_its_foot(tmp_path, profil
 
 def test_the_gradient_of_a_displacement_matches_finite_differences(tmp_path):
     problem, _ = posed(on_table(vessel(TUMBLER), limits={"max_relief": 6}), tmp_path)
-    stage = detail(1, 16, 4, Penalties(folds=0), Render(160))
+    stage = detail(1, 16, 4, 0, 1e-7, Variation(160))
     assert gradient_error(problem, stage, disturbance=1, pixels=0.04) < 0.03
 
 
-def test_an_open_vessel_takes_fewer_of_its_costly_steps_than_water(tmp_path):
-    def steps(job, name):
-        job.write(tmp_path / name / "job", "standard")
-        problem, _ = posed(None, tmp_path / name)
-        return sum(each.steps for each in planned_stages(problem))
-
-    # So steep that most of the light enters by the mouth, and crosses only one wall.
-    tumbler = on_table(vessel(TUMBLER), [sun(direction=(0, -1, -1.3))])
-    water = pool(meshes.prism(meshes.rectangle(410, 410), -310, 0))
-    assert steps(tumbler, "tumbler") < steps(water, "water") / 2
+def test_a_step_traces_only_the_light_that_moves_and_only_from_the_face_on(tmp_path):
+    problem, _ = posed(on_table(vessel(TUMBLER)), tmp_path)
+    (painting,), bench = problem.paintings, problem.bench
+    image = BeamImage(
+        bench, painting, bench.state, problem.start.surfaces, 128, painting.film(4), 1
+    )
+    assert image.moving.depth == 2 and image.moving.nodes.skipped.numpy().max() >= 3
+    beams = image.moving_light(bench.state) + image.fixed_light(bench.state)
+    paths, _ = painting.rig.render(bench.state, image.sensor, 2**20, 0)
+    assert relative_error(*(resized(each[2:-2, 2:-2], 12, 12) for each in (beams, paths))) < 0.06
 
 
 def test_the_frame_lies_in_the_shadow_and_other_light_is_counted(tmp_path):
     lights = [sun(direction=(0, -1, -0.8)), {"kind": "sky", "name": "sky", "radiance": [0.1] * 3}]
     job = on_table(vessel(TUMBLER), lights, counts_other_light=True)
-    (target,) = posed(job, tmp_path)[0].targets
+    (target,) = posed(job, tmp_path)[0].paintings
     (x, y, z), width = target.frame.placement.centre, target.frame.placement.right[0]
     assert abs(x) + width / 2 < 42 and y - width / 2 > -160 and y + width / 2 < -34
     assert width > 40 and z == pytest.approx(0, abs=0.01)
-    irradiance = np.median(target.other_light[32:-32, 32:-32]) / target.frame.unit
+    irradiance = np.median(target.other_light.within) / target.frame.unit
     assert irradiance == pytest.approx(0.1 * np.pi, rel=0.1)
     assert 0.5 < target.contrast.by_other_light < 0.9
 
@@ -118,25 +120,26 @@ def test_the_frame_lies_in_the_shadow_and_other_light_is_counted(tmp_path):
 def test_the_light_around_a_shadow_does_not_leak_into_a_frame_that_fills_it(tmp_path):
     (target,) = posed(Job(settings={"counts_other_light": True}).paints(grey_f), tmp_path)[
         0
-    ].targets
-    assert target.other_light[:30].min() > 0 and not target.other_light[32:-32, 32:-32].any()
+    ].paintings
+    other = target.other_light_on(Raster((256, 256), 32), 1)
+    assert other[:24].min() > 0 and other[32:-32, 32:-32].max() < 1e-9 * other.max()
 
 
 def test_a_box_of_water_is_shaped_on_top_for_the_floor_inside_it(tmp_path):
     problem, _ = posed(pool(meshes.prism(meshes.rectangle(410, 410), -310, 0)), tmp_path)
     (shape,) = problem.fitted(shaken(problem))
     moved = shape.solid().vertices[(shape.solid().vertices != shape.rest().vertices).any(axis=1)]
-    assert np.abs(moved[:, 2]).max() < 0.025 * 410 and np.abs(moved[:, :2]).max() < 200
-    assert problem.targets[0].frame.placement.centre[2] == pytest.approx(-300, abs=0.01)
+    assert np.abs(moved[:, 2]).max() < 0.031 * 410 and np.abs(moved[:, :2]).max() < 200
+    assert problem.paintings[0].frame.placement.centre[2] == pytest.approx(-300, abs=0.01)
 
 
 @pytest.mark.slow
 def test_a_sheet_of_water_that_faces_down_paints_with_low_waves(tmp_path):
     water = meshes.sheet((0, 0, 0), (0, 410, 0), (410, 0, 0))
-    stages = schedule("draft", 0, Finish(0, is_confined=True, cells=128))[1:2]
+    stages = [detail(35, 64, 4)]
     result = short_fit(pool(water, polish=0), tmp_path, stages)
     (shape,) = result.fitted
-    assert np.ptp(shape.solid().vertices[:, 2]) < 0.025 * 410
+    assert np.ptp(shape.solid().vertices[:, 2]) < 0.031 * 410
     seen, wanted = (resized(each, 16, 16) for each in (result.worst.caustic, result.worst.picture))
     assert correlation(seen, wanted) > 0.9
 

@@ -1,12 +1,14 @@
 """Scenes beyond the window, with short fits that run in this process."""
 
+from dataclasses import replace
+
 import drjit as dr
 import fits
 import mitsuba as mi
 import numpy as np
 import pytest
 import trimesh
-from fits import gradient_error, grey_f
+from fits import gradient_error, grey_f, light_of
 from jobs import COLOR, MATTE, Job, frame, sun
 from marks import slow
 
@@ -14,17 +16,19 @@ from examples.gallery import meshes, room
 from examples.gallery.rows import ROWS, beam
 from pictures import binned, cast_through_facets, correlation, letter_f, save, tricolor_f
 from reslrb_core import ReslrbError
-from reslrb_core.design.caustic import design
-from reslrb_core.design.diagnostics import on_making
-from reslrb_core.design.objective import Objective
-from reslrb_core.design.problem import Parameters, Problem
-from reslrb_core.design.schedule import Finish, Penalties, Render, detail, gather, schedule
-from reslrb_core.design.verdict import advice_after
+from reslrb_core.design import design, problem_of
 from reslrb_core.geometry.measures import Measures
 from reslrb_core.image.color import to_linear
 from reslrb_core.image.files import resized
-from reslrb_core.scene.rig import AimedRig
-from reslrb_core.scene.workpieces import AS_GIVEN, Values
+from reslrb_core.optim.objective import Objective
+from reslrb_core.optim.schedule import Needs, Variation, detail, gather, schedule
+from reslrb_core.optim.terms.color import exposure_of
+from reslrb_core.optim.variables import Variables
+from reslrb_core.plan.raster import Raster
+from reslrb_core.report.advice import advice_after
+from reslrb_core.report.prediction import Prediction
+from reslrb_core.report.warnings import on_making
+from reslrb_core.scene.tint import Tint
 from reslrb_core.setups.options import DesignOptions
 from reslrb_core.setups.pictures import of_file
 from reslrb_core.setups.settings import DesignSettings
@@ -124,7 +128,7 @@ def test_a_round_slab_fills_its_stock_and_paints_a_square_picture(tmp_path):
 def test_a_piece_that_nobody_can_make_is_warned_of(posed, polish, hollow, slope, count):
     problem, _ = posed(Job(settings={"polish": polish}).paints(grey_f))
     warnings = []
-    on_making(problem.work, Measures(20, hollow, slope, 10, 30), warnings.append)
+    on_making(problem.bench.job, Measures(20, hollow, slope, 10, 30), warnings.append)
     assert ["78 degrees and hollows of 0.03 mm" in each for each in warnings] == [True] * count
 
 
@@ -145,8 +149,7 @@ def tightest_hollow(heights, spacing):
 )
 @pytest.mark.slow
 def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
-    stages = schedule("draft", 0, Finish(0.002, is_confined=True))
-    result = fitted(Job(settings={"limits": limits}).paints("text.png"), stages)
+    result = fitted(Job(settings={"limits": limits}).paints("text.png"), stages=None)
     (relief,) = result.fitted
     heights = relief.heights.astype(float)
     normals = trimesh.Trimesh(**vars(relief.solid()), process=False).face_normals[:, 2]
@@ -166,7 +169,7 @@ def test_limits_are_obeyed_and_their_cost_is_told(fitted, limits):
 def test_a_mirrors_reflectance_makes_the_colours(fitted):
     job = Job(material={"kind": "metal"}, lights=[sun(direction=(0, 1, -1))], free=[COLOR])
     job.paints(colored_f, {"centre": (0, 200, 210), "right": (100, 0, 0), "up": (0, 0, 1)})
-    result = fitted(job, schedule("draft", 0, Finish(0, has_shape=False, has_color=True)))
+    result = fitted(job, schedule("draft", Needs(has_shape=False, has_color=True)))
     assert 0 <= result.fitted[0].rgb.min() <= result.fitted[0].rgb.max() <= 1
     assert result.evaluations[0].score_db > 22
 
@@ -190,11 +193,11 @@ def test_stray_light_does_not_hide_on_a_walls_dark_bands(fitted):
 @pytest.mark.slow
 def test_a_camera_sees_a_room_as_mitsubas_path_tracer_does(posed):
     problem, warnings = posed(room.floor())
-    (target,), texels = problem.targets, mi.TensorXf(np.dstack([room.albedo()[::-1]] * 3))
-    light, _ = target.light(Values(colors={"piece": texels}), 2**19, 0)
-    seen, photographed = (
-        resized(each, 8, 8) for each in (light * target.exposure(AS_GIVEN, 0), target.picture)
-    )
+    (target,), texels = problem.paintings, mi.TensorXf(np.dstack([room.albedo()[::-1]] * 3))
+    (texture,), white = problem.start.textures, problem.bench.state
+    state = replace(white, tints={"piece": Tint(texels, texture.from_scene)})
+    light = light_of(target, state, 2**19, channels=3)[0] * exposure_of(target, white)
+    seen, photographed = (resized(each, 8, 8) for each in (light, target.picture))
     assert relative_error(seen, photographed) < 0.03
     assert warnings == []
 
@@ -203,44 +206,50 @@ def test_a_camera_sees_a_room_as_mitsubas_path_tracer_does(posed):
     "row", ["sun", *slow("round", "curved-wall", "camera", "both-faces", "torch")]
 )
 def test_the_gradient_of_a_step_matches_finite_differences(posed, row):
-    stage = detail(1, 16, 4, Penalties(folds=0.05), Render(96))
+    stage = detail(1, 16, 4, 0.05, 1e-7, Variation(96))
     assert gradient_error(posed(ROWS[row]())[0], stage) < 0.05
 
 
 def test_the_gradient_of_the_penalties_matches_finite_differences(posed):
     limits = {"cutter_radius": 60, "max_relief": 1, "max_slope": 3}
     problem, _ = posed(Job(settings={"limits": limits}).paints(grey_f))
-    stage = detail(1, 16, 4, Penalties(folds=10, roughness=0.01), Render(96))
+    stage = detail(1, 16, 4, 10, 0.01, Variation(96))
     assert gradient_error(problem, stage, disturbance=20) < 0.05
 
 
 @pytest.mark.slow
 def test_the_gradient_of_two_faces_does_not_depend_on_the_seed(posed):
     problem, _ = posed(ROWS["both-faces"]())
-    start, gradients = Parameters(tuple(each.refined(16) for each in problem.start.surfaces)), []
+    start, gradients = Variables(tuple(each.refined(16) for each in problem.start.surfaces)), []
     for seed in (0, 1):
-        problem.seed = seed
-        objective = Objective(problem, detail(1, 16, 4, Penalties(0.01), Render(96)), start)
+        bench = replace(problem.bench, job=replace(problem.bench.job, seed=seed))
+        stage = detail(1, 16, 4, 0.01, 1e-7, Variation(96))
+        objective = Objective(replace(problem, bench=bench), stage, start)
         gradients.append(np.array(objective([s.values for s in start.surfaces], 0, 0).gradient))
     assert relative_error(*gradients) < 1e-4
 
 
 @pytest.mark.parametrize("row", [*slow("color"), "slide"])
 def test_the_gradient_of_a_tint_matches_finite_differences(posed, row):
-    (target,) = posed(ROWS[row]())[0].targets
-    sensor, aimed, paths, step = target.frame.sensor(3), AimedRig(target.rig, AS_GIVEN), 2**18, 0.05
+    problem, _ = posed(ROWS[row]())
+    (target,), (texture,), white = problem.paintings, problem.start.textures, problem.bench.state
+    sensor, paths, step = target.frame.sensor(Raster(target.frame.shape, 32), 3), 2**18, 0.05
+
+    def tinted(colors):
+        return replace(white, tints={"piece": Tint(colors, texture.from_scene)})
+
     adjoint = adjoint_image((sensor.film.height, sensor.film.width, 3))
     texels = mi.TensorXf(0.6 + 0.2 * uneven((8, 8, 3)))
 
     def loss(colors):
-        image, _ = target.rig.render(Values(colors={"piece": colors}), sensor, paths, 0)
+        image, _ = target.rig.render(tinted(colors), sensor, paths, 0)
         return np.sum(image * adjoint, dtype=float)
 
     ways = [mi.TensorXf(uneven((8, 8, 3), phase)) for phase in (1, 2, 3)]
     expected = [(loss(texels + step * w) - loss(texels - step * w)) / (2 * step) for w in ways]
     dr.enable_grad(texels)
-    with target.rig.work.bound(values := Values(colors={"piece": texels})):
-        tracer = LightTracer(aimed.transport(values, aimed.source()), sensor)
+    with target.rig.transport(tinted(texels), target.rig.aim(white).source()) as transport:
+        tracer = LightTracer(transport, sensor)
         tracer.backward(mi.TensorXf(adjoint), paths, 0)
     found = [np.vdot(dr.grad(texels).numpy(), way.numpy()) for way in ways]
     assert relative_error(np.array(found), expected) < 0.05
@@ -252,7 +261,7 @@ def test_a_hollow_that_is_too_tight_is_rounded_off_and_the_focus_is_kept(posed):
     amplitudes = np.zeros(surface.values.shape)
     # A broad dome, and a ripple of 0.005 mm that is 0.63 mm long.
     amplitudes[0, [2, 358]] = np.array([-2, 0.005]) / surface.unit_mm
-    start = Parameters((surface.at(mi.TensorXf(amplitudes)),))
+    start = Variables((surface.at(mi.TensorXf(amplitudes)),))
     (before,), (after,) = problem.fitted(start), problem.fitted(problem.projected(start))
     hollows = [
         tightest_hollow(each.heights.astype(float), each.cell()[0]) for each in (before, after)
@@ -267,10 +276,12 @@ def test_a_tint_has_the_proportions_of_its_object(posed):
 
 
 def test_lengths_hold_along_a_curved_wall(posed):
-    (target,) = posed(ROWS["curved-wall"]())[0].targets
+    (target,) = posed(ROWS["curved-wall"]())[0].paintings
     angles = np.array([-0.8, 0, 0.5])
     on_wall = np.stack([-70 * np.sin(angles), [30] * 3, 240 + 70 * np.cos(angles)], axis=1)
-    millimetres = (target.frame.pixels_of(on_wall) - 128) * 120 / 256
+    millimetres = (
+        (target.frame.pixels_of(on_wall + target.rig.scene.from_job[:3, 3]) - 128) * 120 / 256
+    )
     assert millimetres == pytest.approx(np.stack([70 * angles, [-30] * 3], axis=1), abs=0.3)
 
 
@@ -290,13 +301,15 @@ def test_what_cannot_work_well_is_said_before_the_fit(posed, job, warning):
 
 def test_a_frame_that_needs_too_much_bending_is_what_a_failure_blames(posed):
     problem, *_ = posed(Job().paints(grey_f, frame(width=500)))
-    assert "needs light bent by" in advice_after(problem.targets[0], "failed")
+    assert "needs light bent by" in advice_after(
+        problem.bench, problem.paintings[0], (), "failed", 0
+    )
 
 
 @pytest.mark.slow
 def test_coloured_lights_paint_in_colour(posed):
     problem, warnings = posed(ROWS["three-lamps"]())
-    (target,) = problem.targets
+    (target,) = problem.paintings
     assert (len(target.rig.lights), target.picture.shape[2], warnings) == (3, 3, [])
 
 
@@ -335,4 +348,5 @@ def test_each_setup_lights_its_frame(tmp_path, name, centre, right):
     placement, folder = job.targets[0].view.placement, JobFolder(tmp_path)
     assert (placement.centre, placement.right) == (centre, right)
     folder.create(job, inputs)
-    assert Problem(job, folder, lambda _: None).targets[0].efficiency(AS_GIVEN) > 0.85
+    problem = problem_of(job, folder, lambda _: None)
+    assert Prediction(problem.paintings[0], problem.bench.state, 2**10).efficiency > 0.85

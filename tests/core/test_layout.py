@@ -9,15 +9,16 @@ from hypothesis import strategies as st
 from trimesh.transformations import euler_matrix, translation_matrix
 
 from reslrb_core import ReslrbError
-from reslrb_core.design.frame import lay_out
-from reslrb_core.design.lighting import lit_rigs
-from reslrb_core.design.losses.sobolev import distance_to_light
-from reslrb_core.design.parameters.start import start_heights
 from reslrb_core.geometry.mesh import Mesh, moved
 from reslrb_core.job import description as d
 from reslrb_core.job.lights import AreaLight, Lamp, Sky, Sun
 from reslrb_core.job.materials import Diffuse, Glass, Metal
-from reslrb_core.scene.response import Blur, Response, landings_of
+from reslrb_core.optim.losses.sobolev import distance_to_light
+from reslrb_core.pieces.start import start_heights
+from reslrb_core.plan.bench import Bench
+from reslrb_core.plan.frame import on_receiver
+from reslrb_core.plan.placement import find_placement
+from reslrb_core.plan.survey import Survey
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.storage.meshes import InstancedMesh
 
@@ -30,7 +31,7 @@ def box(sides, pose):
     return InstancedMesh(np.array(shape.vertices), np.array(shape.faces), pose[None])
 
 
-def rig_of(path, pose=None, lights=(SUN,), screen_at=None, material=GLASS, warn=pytest.fail):
+def bench_of(path, pose=None, lights=(SUN,), screen_at=None, material=GLASS, warn=pytest.fail):
     """In the frame `pose`: a slab, and a thin wall 200 mm along +z."""
     pose = np.eye(4) if pose is None else pose
     meshes = {"Slab": box((100, 80, 10), pose)}
@@ -48,19 +49,25 @@ def rig_of(path, pose=None, lights=(SUN,), screen_at=None, material=GLASS, warn=
     )
     folder = JobFolder(path)
     folder.create(job, {name: mesh.pack() for name, mesh in meshes.items()})
-    return next(lit_rigs(job, folder, warn))
+    return Bench.load(job, folder, warn)
 
 
-def face_of(rig):
-    return rig.work.pieces["Slab"].faces[0]
+def face_of(bench):
+    return bench.faces()[0].frame
 
 
-def frame_of(rig, placement=None, warn=pytest.fail):
-    return lay_out(rig, landings_of(rig), (256, 256), d.OnReceiver("Wall", placement), warn)
+def landings_of(bench):
+    return bench.rigs[0].landings(bench.state)
 
 
-def pixel_at(rig, frame, point):
-    return frame.pixels_of(moved(np.array([point]), rig.work.from_job))[0]
+def frame_of(bench, placement=None, warn=pytest.fail):
+    survey = Survey.of(bench, bench.rigs[0])
+    placement = placement or find_placement(bench, survey, np.ones((256, 256, 1)))
+    return on_receiver(survey.rig, survey.sharp, placement, (256, 256), warn)
+
+
+def pixel_at(bench, frame, point):
+    return frame.pixels_of(moved(np.array([point]), bench.scene.from_job))[0]
 
 
 @given(st.tuples(*[st.floats(-3, 3)] * 3), st.sampled_from([1, -1]))
@@ -75,9 +82,9 @@ def test_the_shaped_face_is_the_broad_one_that_light_leaves_by(angles, way):
 
 
 def test_a_mirror_is_shaped_on_the_face_that_light_falls_on(tmp_path):
-    rig = rig_of(tmp_path, lights=(Lamp("Lamp", (0, 0, 150), (1, 1, 1)),), material=Metal())
-    assert face_of(rig).to_world[:3, 2] == pytest.approx([0, 0, 1])
-    assert landings_of(rig).flux.sum() == pytest.approx(landings_of(rig).received, rel=1e-3)
+    bench = bench_of(tmp_path, lights=(Lamp("Lamp", (0, 0, 150), (1, 1, 1)),), material=Metal())
+    assert face_of(bench).to_world[:3, 2] == pytest.approx([0, 0, 1])
+    assert landings_of(bench).flux.sum() == pytest.approx(landings_of(bench).received, rel=1e-3)
 
 
 def test_degenerate_faces_do_not_spoil_a_slab():
@@ -98,42 +105,40 @@ def test_degenerate_faces_do_not_spoil_a_slab():
 )
 def test_the_picture_fills_the_patch_upright_and_unmirrored(tmp_path, angles, right, up):
     pose = translation_matrix((5e4, 0, 0)) @ euler_matrix(*angles)
-    rig = rig_of(tmp_path, pose, (Sun("Sun", tuple(pose[:3, 2]), angle=0.5),))
-    frame = frame_of(rig)
+    bench = bench_of(tmp_path, pose, (Sun("Sun", tuple(pose[:3, 2]), angle=0.5),))
+    frame = frame_of(bench)
     top_right = (pose @ (0, 0, 205, 1))[:3] + 40 * np.array(right) + 40 * np.array(up)
-    assert pixel_at(rig, frame, top_right) == pytest.approx([256, 0], abs=0.05)
+    assert pixel_at(bench, frame, top_right) == pytest.approx([256, 0], abs=0.05)
 
 
 def test_a_frame_that_faces_away_does_not_mirror_the_picture(tmp_path):
-    rig, warnings = rig_of(tmp_path), []
+    bench, warnings = bench_of(tmp_path), []
     placement = d.Placement((0, 0, 205), (50, 0, 0), (0, 1, 0))
-    frame = frame_of(rig, placement, warnings.append)
-    assert pixel_at(rig, frame, (-25, 25, 205)) == pytest.approx([256, 0], abs=0.05)
+    frame = frame_of(bench, placement, warnings.append)
+    assert pixel_at(bench, frame, (-25, 25, 205)) == pytest.approx([256, 0], abs=0.05)
     assert len(warnings) == 1
 
 
 def test_light_received_leverage_and_blur_follow_the_optics(tmp_path):
-    rig = rig_of(tmp_path, lights=(Sun("Sun", (0, 0, 1), (2, 2, 2), angle=1),))
-    assert landings_of(rig).received == pytest.approx(2 * 100 * 80, rel=1e-3)
-    frame = frame_of(rig)
-    pixels = Response.of(rig, rig.work.pieces["Slab"], 0).leverage(frame.pixels_of)
+    bench = bench_of(tmp_path, lights=(Sun("Sun", (0, 0, 1), (2, 2, 2), angle=1),))
+    assert landings_of(bench).received == pytest.approx(2 * 100 * 80, rel=1e-3)
+    frame = frame_of(bench)
+    survey = Survey.of(bench, bench.rigs[0])
+    pixels = survey.responses[0].leverage(frame.pixels_of)
     assert pixels * frame.pixel_mm == pytest.approx((1.5 - 1) * 200, rel=0.01)
-    spot = (
-        Blur.of(frame.pixels_of, landings_of(rig), landings_of(rig, is_sharp=False)).width
-        * frame.pixel_mm
-    )
+    spot = survey.blur(frame.pixels_of).width * frame.pixel_mm
     assert spot == pytest.approx(np.radians(1) * (200 + 10 / 1.5), rel=0.02)
 
 
 def test_oblique_light_meets_the_sides_too(tmp_path):
-    rig = rig_of(tmp_path, lights=(Sun("Sun", (0.6, 0, 0.8), (2, 2, 2)),))
-    assert landings_of(rig).received == pytest.approx(2 * 80 * (100 * 0.8 + 10 * 0.6), rel=5e-3)
+    bench = bench_of(tmp_path, lights=(Sun("Sun", (0.6, 0, 0.8), (2, 2, 2)),))
+    assert landings_of(bench).received == pytest.approx(2 * 80 * (100 * 0.8 + 10 * 0.6), rel=5e-3)
 
 
 def test_a_lamp_sends_the_piece_its_solid_angle(tmp_path):
-    rig = rig_of(tmp_path, lights=(Lamp("Lamp", (0, 0, -105), (3, 3, 3)),))
+    bench = bench_of(tmp_path, lights=(Lamp("Lamp", (0, 0, -105), (3, 3, 3)),))
     solid_angle = 4 * np.arctan(50 * 40 / (100 * np.linalg.norm([50, 40, 100])))
-    assert landings_of(rig).received == pytest.approx(3 * solid_angle, rel=2e-3)
+    assert landings_of(bench).received == pytest.approx(3 * solid_angle, rel=2e-3)
 
 
 def test_the_fit_takes_the_lights_that_paint_one_picture_and_names_those_that_spoil_it(tmp_path):
@@ -145,8 +150,8 @@ def test_the_fit_takes_the_lights_that_paint_one_picture_and_names_those_that_sp
         Sky("World", (0.05, 0.05, 0.05)),
     )
     warnings = []
-    rig = rig_of(tmp_path, lights=lights, warn=warnings.append)
-    assert landings_of(rig).received == pytest.approx(3 * 100 * 80, rel=2e-3)
+    bench = bench_of(tmp_path, lights=lights, warn=warnings.append)
+    assert landings_of(bench).received == pytest.approx(3 * 100 * 80, rel=2e-3)
     assert [warning.split('"')[1] for warning in warnings] == ["Softbox"]
 
 
@@ -164,18 +169,18 @@ def test_the_fit_takes_the_lights_that_paint_one_picture_and_names_those_that_sp
 )
 def test_scenes_that_cannot_work_are_named(tmp_path, scene, message):
     with pytest.raises(ReslrbError, match=message):
-        landings_of(rig_of(tmp_path, **scene))
+        landings_of(bench_of(tmp_path, **scene))
 
 
 def test_a_start_is_read_in_any_order_but_must_be_the_face_to_shape(tmp_path):
-    rig = rig_of(tmp_path)
+    bench = bench_of(tmp_path)
     x, y = np.meshgrid(np.linspace(-50, 50, 5), np.linspace(-40, 40, 4))
     points = np.dstack([x, y, 7 + x / 50 + y / 80])
     for shuffled in (points, points[::-1], points[:, ::-1].swapaxes(0, 1)):
-        assert start_heights("Slab", face_of(rig), shuffled) == pytest.approx(points[..., 2] + 5)
+        assert start_heights("Slab", face_of(bench), shuffled) == pytest.approx(points[..., 2] + 5)
     for wrong in (points * (1, 1, -1), points * (1.2, 1, 1)):
         with pytest.raises(ReslrbError, match="no longer fits"):
-            start_heights("Slab", face_of(rig), wrong)
+            start_heights("Slab", face_of(bench), wrong)
 
 
 def test_distance_to_light_is_euclidean():

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reslrb_core.geometry.mesh import Mesh, normalized
-from reslrb_core.scene.build import to_shape
+from reslrb_core.scene.meshes import to_shape
 from reslrb_core.storage.meshes import InstancedMesh
 
 BALL = trimesh.creation.icosphere(1)

@@ -3,7 +3,7 @@
 import mitsuba as mi
 import pytest
 
-from reslrb_core.design.caustic import design
+from reslrb_core.design import design
 from reslrb_core.doctor import samples
 from reslrb_core.lightmap.maps import trace
 from reslrb_core.storage.folder import JobFolder

@@ -7,7 +7,7 @@ import mitsuba as mi
 import numpy as np
 import pytest
 
-from reslrb_core.design.optimizers import OPTIMIZERS
+from reslrb_core.optim.optimizers import OPTIMIZERS
 
 STIFFNESS = np.geomspace(1, 100, 48).reshape(4, 4, 3)
 

@@ -8,16 +8,15 @@ from pathlib import Path
 import mitsuba as mi
 import numpy as np
 import pytest
+from fits import light_of
 from jobs import PICTURES, Job
 from PIL import Image
 
 import reslrb_core
-from reslrb_core.design.caustic import design
-from reslrb_core.design.problem import Problem
-from reslrb_core.design.schedule import detail, gather
+from reslrb_core.design import design, problem_of
 from reslrb_core.fabrication.stl import write_stl
 from reslrb_core.geometry.relief import Relief
-from reslrb_core.scene.workpieces import Values
+from reslrb_core.optim.schedule import detail, gather
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.tracer.shapes.slab import HeightField
 
@@ -82,9 +81,9 @@ def test_the_light_on_black_is_that_of_the_prediction(folder):
 
 
 def test_paths_that_turn_non_finite_are_counted(folder):
-    (target,) = Problem(folder.read_job(), folder, pytest.fail).targets
+    problem = problem_of(folder.read_job(), folder, pytest.fail)
     slopes = np.zeros((2, 101, 101))
     slopes[:, :25] = np.nan
     face = HeightField.of(mi.TensorXf(np.full((101, 101), 10.0)), list(map(mi.TensorXf, slopes)))
-    light, dropped = target.light(Values({"piece": [face]}), 2**16, 0)
+    light, dropped = light_of(problem.paintings[0], problem.bench.shaped([face]), 2**16)
     assert np.isfinite(light).all() and dropped / 2**16 == pytest.approx(0.25, abs=0.01)

@@ -126,11 +126,7 @@ def distances(points, solid):
 @pytest.mark.parametrize(
     ("name", "millimetres"),
     [
-        pytest.param(
-            "stopped-job-format-1",
-            1,
-            marks=pytest.mark.xfail(strict=True, reason="its checkpoint has no migration"),
-        ),
+        ("stopped-job-format-1", 1),
         ("stopped-slab-0.2.0", 1),
         ("stopped-vessel-0.2.0", 0.03),
     ],

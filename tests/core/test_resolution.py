@@ -1,5 +1,7 @@
 """The pixels that a picture is painted with: as asked, or as the scene and the picture allow."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,13 +9,12 @@ from hypothesis import strategies as st
 
 from pictures import correlation, letter_f, save
 from reslrb_core import ReslrbError, design_caustic
-from reslrb_core.design.caustic import design
-from reslrb_core.design.frame import MARGIN, on_film
-from reslrb_core.design.problem import Problem
-from reslrb_core.design.schedule import Finish, Render, detail, refining, schedule
+from reslrb_core.design import design, problem_of
 from reslrb_core.job.description import LEAST_RESOLUTION, MOST_RESOLUTION, QUALITIES
+from reslrb_core.optim.schedule import Needs, Variation, detail, refining, schedule
+from reslrb_core.plan.raster import Raster
 from reslrb_core.setups.options import DesignOptions
-from reslrb_core.setups.pictures import of_file
+from reslrb_core.setups.pictures import of_file, of_text
 from reslrb_core.setups.settings import DesignSettings
 from reslrb_core.storage.folder import JobFolder
 
@@ -51,8 +52,8 @@ def test_the_resolution_and_the_warning_follow_from_the_scene_and_the_picture(
     tmp_path, picture, settings, resolution, remedy
 ):
     warnings = []
-    problem = Problem(*written(tmp_path, picture(), **settings), warnings.append)
-    assert problem.resolution == resolution
+    problem = problem_of(*written(tmp_path, picture(), **settings), warnings.append)
+    assert max(problem.paintings[0].painted.shape) == resolution
     assert [remedy in each for each in warnings if "fine detail" in each] == [True] * bool(remedy)
 
 
@@ -60,7 +61,7 @@ def test_the_resolution_and_the_warning_follow_from_the_scene_and_the_picture(
 def test_a_finer_film_paints_lines_that_the_usual_one_cannot_see(tmp_path):
     settings = {"size": (100, 12.5), "throw": 100, "polish": 0, "resolution": 512}
     job, folder = written(tmp_path, lines(), "draft", **settings)
-    stages = [detail(15, 200, 0.5, None, Render(400))]
+    stages = [detail(15, 200, 0.5, 0, 0, Variation(400))]
     seen = design(job, folder, folder.checkpoints(), lambda *_: None, stages, 2**19).evaluations[0]
     assert seen.caustic.shape == (64, 512, 1)
     assert correlation(seen.caustic, seen.picture) > 0.9
@@ -70,11 +71,11 @@ def test_a_finer_film_paints_lines_that_the_usual_one_cannot_see(tmp_path):
     st.sampled_from(QUALITIES),
     st.integers(LEAST_RESOLUTION, MOST_RESOLUTION),
     st.builds(
-        Finish, st.sampled_from([0, 0.002]), has_color=st.booleans(), is_confined=st.booleans()
+        Needs, st.sampled_from([0, 0.002]), gathered=st.floats(0, 1), has_color=st.booleans()
     ),
 )
-def test_a_schedule_ends_on_the_resolution_and_costs_at_most_its_square(quality, pixels, finish):
-    stages, usual = (schedule(quality, 0, finish, 256 / each) for each in (pixels, 256))
+def test_a_schedule_ends_on_the_resolution_and_costs_at_most_its_square(quality, pixels, needs):
+    stages, usual = (schedule(quality, replace(needs, pixel=256 / n)) for n in (pixels, 256))
     assert min(stage.pixel for stage in stages) == pytest.approx(256 / pixels)
     assert refining(stages)[-1] == stages[-1]
     cost, usual_cost = (sum(s.steps * s.step_cost() for s in each) for each in (stages, usual))
@@ -83,12 +84,21 @@ def test_a_schedule_ends_on_the_resolution_and_costs_at_most_its_square(quality,
 
 @given(st.integers(3, 90), st.integers(3, 90), st.floats(0.3, 0.99))
 def test_a_picture_keeps_its_light_and_its_place_on_any_film(rows, columns, pixel):
-    picture, frame = np.random.default_rng(0).random((rows, columns, 1)), (20, 40)
-    film = tuple(round((side + 2 * MARGIN) / pixel) for side in frame)
-    found = on_film(picture, frame, film)
-    share = np.prod(np.divide(frame, np.add(frame, 2 * MARGIN)))
-    assert found.mean() == pytest.approx(picture.mean() * share)
-    assert found[::-1, ::-1] == pytest.approx(on_film(picture[::-1, ::-1], frame, film), abs=1e-9)
+    picture, raster = (
+        np.random.default_rng(0).random((rows, columns, 1)),
+        Raster((20, 40), 32, pixel),
+    )
+    found = raster.painted(picture)
+    assert found.mean() == pytest.approx(picture.mean() * 20 * 40 / (84 * 104))
+    assert found[::-1, ::-1] == pytest.approx(raster.painted(picture[::-1, ::-1]), abs=1e-9)
+
+
+@pytest.mark.parametrize("text", ["GT", "AMBER", "Hello"])
+def test_bold_lettering_is_not_said_to_have_fine_detail(tmp_path, text):
+    options = DesignOptions.from_settings(DesignSettings(setup="sun", polish=0))
+    (folder := JobFolder(tmp_path / "job")).create(*options.job_for(of_text(text, None)))
+    problem_of(folder.read_job(), folder, (warnings := []).append)
+    assert not any("fine detail" in each for each in warnings)
 
 
 @pytest.mark.parametrize("resolution", [0, 63, 2049, 300.5, "768", True])

@@ -18,9 +18,9 @@ from jobs import COLOR, SHAPE, Job
 
 from pictures import letter_f, save, tricolor_f
 from reslrb_core import ReslrbError, run_job
-from reslrb_core.design.caustic import design
-from reslrb_core.design.schedule import color, detail, gather
+from reslrb_core.design import design
 from reslrb_core.image.color import to_linear
+from reslrb_core.optim.schedule import color, detail, gather
 from reslrb_core.storage import files
 from reslrb_core.storage.checkpoints import Checkpoints
 from reslrb_core.storage.folder import JobFolder
@@ -92,8 +92,8 @@ def test_a_killed_run_blocks_nothing_and_a_live_one_does(tmp_path):
 
 def saved_once(path, digest="job"):
     store = Checkpoints(path, digest)
-    store.load("recipe")
-    store.offer(3, 0.5, lambda: {"x": np.arange(4.0)})
+    store.load(pytest.fail, "recipe")
+    store.offer(3, 0.5, lambda: {"x": np.arange(4.0)}, pytest.fail)
     return store
 
 
@@ -101,16 +101,17 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path):
     store, limits = saved_once(tmp_path / "c.npz"), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, limits[1]))
     try:
-        store.offer(6, 1, lambda: {"x": np.zeros(10**6)})
+        store.offer(6, 1, lambda: {"x": np.zeros(10**6)}, (warnings := []).append)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert "has room" in next(iter(store.warnings))
-    assert store.load("recipe").steps == 3 and os.listdir(tmp_path) == ["c.npz"]
+    assert "has room" in warnings[0]
+    assert store.load(pytest.fail, "recipe").steps == 3 and os.listdir(tmp_path) == ["c.npz"]
 
 
 def test_a_checkpoint_serves_only_its_own_job_and_recipe(tmp_path):
-    assert saved_once(tmp_path / "c.npz").load("another recipe") is None
-    assert Checkpoints(tmp_path / "c.npz", "another job").load("recipe") is None
+    assert saved_once(tmp_path / "c.npz").load((warnings := []).append, "another") is None
+    assert "another recipe" in warnings[0]
+    assert Checkpoints(tmp_path / "c.npz", "another job").load(pytest.fail, "recipe") is None
 
 
 def test_a_damaged_or_newer_checkpoint_is_named_and_kept(tmp_path):
@@ -123,7 +124,7 @@ def test_a_damaged_or_newer_checkpoint_is_named_and_kept(tmp_path):
     for problem, content in contents.items():
         path.write_bytes(content)
         with pytest.raises(ReslrbError, match=rf"c\.npz.*{problem}.*elete it"):
-            store.load("recipe")
+            store.load(pytest.fail, "recipe")
         assert path.read_bytes() == content
 
 

@@ -43,7 +43,7 @@ class Watcher(Publisher):
             time.sleep(PREVIEW_SECONDS)  # so that the next step brings one
         if self._steps == FITTING_STEPS:
             change = change_between(self._first, *preview.fitted())
-            self.seen = {"change": change, "light": preview.evaluation.caustic}
+            self.seen = {"change": change, "light": preview.shot.evaluation().caustic}
             raise Enough
 
     def show(self, **pictures):

@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from trimesh.transformations import translation_matrix
 
 from reslrb_core.doctor import samples
 from reslrb_core.job.description import CheckJob, FreeColor, FreeShape, Placement
@@ -47,12 +46,11 @@ def outline(folder):
 
 
 def vessel(folder):
-    """With a frame of its own, and off the table: each device breaks a tie in its own way."""
+    """Its foot lies in the plane of the table, and both devices must break that tie alike."""
     copy_stored("stopped-vessel-0.2.0", folder)
     (target,) = folder.read_job().targets
     view = replace(target.view, placement=Placement((0, -95, 0), (55, 0, 0), (0, 1, 0)))
-    lifted = replace(folder.read_mesh("piece.npz"), poses=translation_matrix((0, 0, 1))[None])
-    edit(folder, {"piece.npz": lifted.pack()}, resolution=64, targets=(replace(target, view=view),))
+    edit(folder, resolution=64, targets=(replace(target, view=view),))
 
 
 def color(folder):

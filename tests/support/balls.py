@@ -5,16 +5,18 @@ import mitsuba as mi
 import numpy as np
 
 from reslrb_core.image.color import to_srgb
-from reslrb_core.scene.build import StaticScene
+from reslrb_core.scene.assets import Assets
+from reslrb_core.scene.bodies import parts_of
+from reslrb_core.scene.materials import to_bsdf
 from reslrb_core.storage.folder import JobFolder
 
 
 def by_mitsuba(path, pixels=192):
     folder = JobFolder(path)
     job, in_metres = folder.read_job(), np.diag([1e-3] * 3 + [1])
-    (part,), (sun,) = (
-        StaticScene(job, folder, in_metres, apart=(), glass_reflects=False).parts,
-        job.lights,
+    assets, (sun,) = Assets.read(job, folder), job.lights
+    (part,) = parts_of(
+        assets.objects, (), assets, in_metres, lambda m, _: to_bsdf(m, assets, False)
     )
     view = mi.ScalarTransform4f().look_at((0, 0, 5), (0, 0, 0), (0, 1, 0)).scale((1.05, 1.05, 1))
     film = {"type": "hdrfilm", "width": pixels, "height": pixels, "rfilter": {"type": "box"}}

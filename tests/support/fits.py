@@ -4,10 +4,11 @@ import mitsuba as mi
 import numpy as np
 
 from pictures import letter_f
-from reslrb_core.design.caustic import design
-from reslrb_core.design.objective import Objective
-from reslrb_core.design.problem import Parameters, Problem
+from reslrb_core.design import design, problem_of
 from reslrb_core.image.color import to_linear
+from reslrb_core.optim.objective import Objective
+from reslrb_core.optim.variables import Variables
+from reslrb_core.plan.raster import Raster
 from reslrb_core.storage.folder import JobFolder
 from scenes import relative_error
 
@@ -28,7 +29,13 @@ def written(job, parent, **inputs):
 
 def posed(job, parent):
     warnings = []
-    return Problem(*written(job, parent), warnings.append), warnings
+    return problem_of(*written(job, parent), warnings.append), warnings
+
+
+def light_of(painting, state, paths, channels=1):
+    """In the frame, by random paths. Also returns how many were dropped."""
+    sensor = painting.frame.sensor(Raster(painting.frame.shape), channels)
+    return painting.rig.render(state, sensor, paths, 0)
 
 
 def short_fit(job, parent, stages, **inputs):
@@ -42,7 +49,7 @@ def gradient_error(problem, stage, disturbance=5, pixels=0.3):
     surfaces = [each.refined(stage.level) for each in problem.start.surfaces]
     start = [each.disturbed(random, disturbance) for each in surfaces]
     objective, point = (
-        Objective(problem, stage, Parameters(tuple(start))),
+        Objective(problem, stage, Variables(tuple(start))),
         [s.values for s in start],
     )
     gradient, found, expected = np.array(objective(point, 0.5, 0).gradient), [], []

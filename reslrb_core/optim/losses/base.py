@@ -47,7 +47,15 @@ class Reference:
     def of_picture(cls, picture: np.ndarray, raster: Raster) -> Reference:
         """The picture itself, and nothing around it."""
         wanted = raster.painted(picture) + 1e-9
-        return cls(raster, wanted, wanted, 0 * wanted, 0 * wanted, raster.in_frame(), np.ones(picture.shape[2]))
+        return cls(
+            raster,
+            wanted,
+            wanted,
+            0 * wanted,
+            0 * wanted,
+            raster.in_frame(),
+            np.ones(picture.shape[2]),
+        )
 
     @classmethod
     def of_shot(
@@ -89,7 +97,13 @@ class Reference:
         weights *= beyond < raster.margin - 2 * raster.pixel - painting.blur.width / 2 * (
             beyond > 0
         )
-        return cls(raster, *(gain * each for each in (wanted, start, fixed, other)), weights, gain, painting.gathered**8)
+        return cls(
+            raster,
+            *(gain * each for each in (wanted, start, fixed, other)),
+            weights,
+            gain,
+            painting.gathered**8,
+        )
 
 
 class Loss(Protocol):

@@ -22,8 +22,13 @@ class LightnessLoss:
         (self._in_frame,), (self._weights,) = on_device(in_frame), on_device(weights)
         self._weight = number(1 / (in_frame.sum() * reference.wanted.shape[2]))
         self._blurs = [_Blur(reference.raster.shape, *blur) for blur in _BLURS]
-        self._amounts = list(map(number, np.sum(np.maximum(reference.wanted, 1e-9) * in_frame, axis=(0, 1))))
-        self._gains, self._adaptation = list(map(number, reference.gain)), number(reference.adaptation)
+        self._amounts = list(
+            map(number, np.sum(np.maximum(reference.wanted, 1e-9) * in_frame, axis=(0, 1)))
+        )
+        self._gains, self._adaptation = (
+            list(map(number, reference.gain)),
+            number(reference.adaptation),
+        )
         rest = reference.fixed + reference.other
         self._rests, self._wanted = on_device(rest * weights), []
         for target in on_device(np.maximum(reference.wanted + rest, 0) * weights):

@@ -5,9 +5,10 @@ import mitsuba as mi
 import numpy as np
 import pytest
 
-from reslrb_core.design.constraints import folds
+from reslrb_core.optim.terms.folds import Folds
 from reslrb_core.tracer.beams import Beams
 from reslrb_core.tracer.film import Film
+from reslrb_core.tracer.lattice import grid_cells
 from scenes import adjoint_image, relative_error
 
 FILM, NODES = Film(32, 32, channels=1), 9
@@ -20,7 +21,7 @@ def paths_at(x, y):
 
 def beams_of(paths, depths=1):
     depths = mi.UInt32(np.broadcast_to(depths, U.shape).ravel().astype(np.uint32))
-    return Beams.between(paths, depths, NODES, NODES)
+    return Beams.between(paths, depths, list(map(mi.UInt32, grid_cells(NODES, NODES))))
 
 
 def image_of(paths, depths=1):
@@ -58,10 +59,13 @@ def test_the_gradient_matches_finite_differences():
 
 @pytest.mark.parametrize("turn", [(1, 0, 0, 1), (-1, 0, 0, 1), (0, -1, 1, 0), (-1, 0, 0, -1)])
 def test_only_a_fold_is_penalised_however_the_picture_is_turned(turn):
-    def penalty(x):
-        moved = np.reshape(turn, (2, 2)) @ np.array([x.ravel(), 8 * V.ravel()])
-        return folds(beams_of(paths_at(*moved)), 1, mi.Float(1))[0]
+    def beams(x):
+        return beams_of(paths_at(*np.reshape(turn, (2, 2)) @ np.array([x.ravel(), 8 * V.ravel()])))
+
+    def penalty(x, at_rest=8 * U):
+        return Folds(beams(at_rest), 1)(beams(x))[0]
 
     assert penalty(8 * U**2) == 0
     # One column of eight runs backwards, with a stretch of -0.5.
     assert penalty(8 * U - 1.5 * (U > 0.5)) == pytest.approx(0.5**2 / 8, rel=0.01)
+    assert penalty(8 * U - 1.5 * (U > 0.5), at_rest=8 * U - 2 * (U > 0.5)) == 0
