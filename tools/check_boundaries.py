@@ -31,7 +31,7 @@ CORE = {
         *("OpenEXR", "coloraide", "font_source_sans_pro", *_MITSUBA),
     },
     "ensemble": {"errors"},
-    "tracer": {"errors", *_MITSUBA},
+    "tracer": {"errors", "numpy", *_MITSUBA},
     "neural": _FITTING,
     "plugins": {"errors", "neural", "storage", "tracer", *_MITSUBA},
     "scene": {*_STORED, "neural", "tracer", *_MITSUBA},

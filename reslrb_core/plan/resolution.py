@@ -58,7 +58,9 @@ def blurs_of(painting: Painting) -> tuple[float, float]:
     """By the light's size and by the polish, in pixels."""
     sides = (each.face.side for each in painting.survey.responses)
     lit = painting.survey.sharp
-    used = float(lit.flux @ painting.needs) / max(float(lit.flux.sum()), 1e-30)
+    # The picture is spread over the part of a face whose light it takes, or that lights its frame.
+    in_frame = lit.flux @ (painting.frame.overhang(lit.points) == 0) / max(lit.flux.sum(), 1e-30)
+    used = max(float(in_frame), painting.gathered)
     across = math.sqrt(math.prod(painting.frame.shape) / max(used, 1e-3))
     # The Gaussian's full width at half its height, scaled from the face to the picture.
     polish = _FULL_WIDTH * painting.rig.job.polish / min(sides, default=math.inf) * across
@@ -94,8 +96,12 @@ def _loses_detail(picture: np.ndarray, resolution: int) -> bool:
     def by_tile(values: np.ndarray) -> np.ndarray:
         return resized(values, -(-columns // _TILE), -(-rows // _TILE))
 
-    error, variance = by_tile((seen - wanted) ** 2), by_tile(wanted**2) - by_tile(wanted) ** 2
-    # A tile that holds only the tip of a bold stroke has lost nothing that can be seen.
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(variance, 1, "edge"), (3, 3))
-    variance = windows.max(axis=(2, 3))
+    def around(values: np.ndarray) -> np.ndarray:
+        padded = np.pad(by_tile(values), 1, "edge")
+        return np.asarray(
+            np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).mean(axis=(2, 3))
+        )
+
+    # A tile that ends at the edge of a bold stroke has no contrast of its own, and loses none.
+    error, variance = by_tile((seen - wanted) ** 2), around(wanted**2) - around(wanted) ** 2
     return bool(np.mean((error > _PLAIN_ERROR**2) & (error > _LOST * variance)) > _NOTICEABLE_TILES)

@@ -14,7 +14,7 @@ from reslrb_core.job.description import LEAST_RESOLUTION, MOST_RESOLUTION, QUALI
 from reslrb_core.optim.schedule import Needs, Variation, detail, refining, schedule
 from reslrb_core.plan.raster import Raster
 from reslrb_core.setups.options import DesignOptions
-from reslrb_core.setups.pictures import of_file, of_text
+from reslrb_core.setups.pictures import of_file, picture_or_text
 from reslrb_core.setups.settings import DesignSettings
 from reslrb_core.storage.folder import JobFolder
 
@@ -75,10 +75,12 @@ def test_a_finer_film_paints_lines_that_the_usual_one_cannot_see(tmp_path):
     ),
 )
 def test_a_schedule_ends_on_the_resolution_and_costs_at_most_its_square(quality, pixels, needs):
-    stages, usual = (schedule(quality, replace(needs, pixel=256 / n)) for n in (pixels, 256))
+    stages = schedule(quality, replace(needs, pixel=256 / pixels))
     assert min(stage.pixel for stage in stages) == pytest.approx(256 / pixels)
     assert refining(stages)[-1] == stages[-1]
-    cost, usual_cost = (sum(s.steps * s.step_cost() for s in each) for each in (stages, usual))
+    cost = sum(s.steps * s.step_cost() for s in stages)
+    # Gathering is a cost that no resolution changes, so the bound is on the fit that has it all.
+    usual_cost = sum(s.steps * s.step_cost() for s in schedule(quality, replace(needs, gathered=1)))
     assert cost <= usual_cost * max(1.1 * (pixels / 256) ** 2, 2)
 
 
@@ -96,7 +98,9 @@ def test_a_picture_keeps_its_light_and_its_place_on_any_film(rows, columns, pixe
 @pytest.mark.parametrize("text", ["GT", "AMBER", "Hello"])
 def test_bold_lettering_is_not_said_to_have_fine_detail(tmp_path, text):
     options = DesignOptions.from_settings(DesignSettings(setup="sun", polish=0))
-    (folder := JobFolder(tmp_path / "job")).create(*options.job_for(of_text(text, None)))
+    (folder := JobFolder(tmp_path / "job")).create(
+        *options.job_for(picture_or_text(None, text, None))
+    )
     problem_of(folder.read_job(), folder, (warnings := []).append)
     assert not any("fine detail" in each for each in warnings)
 
