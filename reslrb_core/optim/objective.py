@@ -8,7 +8,6 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-from ..scene.materials import IN_PYTHON
 from ..scene.opaque import number
 from .beam_image import Image
 from .problem import Problem
@@ -37,9 +36,7 @@ class Objective:
         """In one step."""
         # Nobody can tell which arrays somebody else's function reads.
         is_ours = not (problem.own_loss and stage.loss == "lightness")
-        self._evaluate = self._evaluated
-        if is_ours:
-            self._evaluate = recorded(self._evaluated, self._terms, list(IN_PYTHON))
+        self._evaluate = recorded(self._evaluated, self._terms) if is_ours else self._evaluated
 
     def __call__(self, point: Vector, progress: float, step: int) -> Evaluated:
         seeds = np.random.default_rng([self._seed, step]).integers(2**32, size=2).tolist()

@@ -22,7 +22,8 @@ def recorded(function: Function, *constants: object) -> Function:
     """
     # Packets are added up without atomics only in a copy of the array for each thread.
     dr.set_expand_threshold(max(dr.expand_threshold(), _COPIED_NUMBERS // dr.thread_count()))
-    inputs = list(_device_data(constants, {}))
+    # A call to one BSDF is a call to all that exist. A pointer has Dr.Jit look for them.
+    inputs = [dr.zeros(mi.BSDFPtr, 2), *_device_data(constants, {})]
     dr.eval(inputs)
     frozen = dr.freeze(lambda *arguments: function(*arguments), state_fn=lambda *_: inputs)
 

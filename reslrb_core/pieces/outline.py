@@ -34,7 +34,7 @@ class OutlineFace(SlabFace):
     def __init__(self, blank: Carving, index: int, free: FreeShape, job: DesignJob) -> None:
         self._blank, self._index, self._name = blank, index, free.object
         self._floors: dict[tuple[int, ...], np.ndarray] = {}
-        spare = max(MOST_TRIANGLES - np.sum(blank.patches < 0), MOST_TRIANGLES / 2)
+        spare = max(MOST_TRIANGLES - int(np.sum(blank.patches < 0)), MOST_TRIANGLES / 2)
         super().__init__(blank.reliefs[index], free, job, spare / len(blank.reliefs))
 
     def cut(self, grid: tuple[int, ...]) -> Cut:

@@ -47,7 +47,7 @@ class Surface:
 
     def fade(self, grid: tuple[int, int]) -> np.ndarray | None:
         """Multiplies the cosines: the face's own fade, and the window."""
-        own, window = self.face.fade(grid), self.window and self.window.on(grid)
+        own, window = self.face.fade(grid), self.window.on(grid) if self.window else None
         return window if own is None else own * (1 if window is None else window)
 
     def through(self, heights: np.ndarray) -> Surface:

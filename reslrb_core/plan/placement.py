@@ -39,7 +39,7 @@ def lit_side(unshaped: Landings) -> np.ndarray:
 def find_placement(bench: Bench, survey: Survey, picture: np.ndarray) -> Placement:
     normal, camera, rig = lit_side(survey.sharp), bench.job.camera, survey.rig
     # On a level receiver, the picture's lines run across the shot.
-    axes = upright_axes(normal, camera and np.cross(normal, camera.placement.right))
+    axes = upright_axes(normal, np.cross(normal, camera.placement.right) if camera else None)
     unshaped = survey.sharp.among(
         survey.sharp.is_main & (survey.sharp.normals @ normal > _SAME_SIDE)
     )
@@ -91,7 +91,7 @@ def _mapped(
     index, flux = np.ravel_multi_index(tuple(places[is_in].T), shape), unshaped.flux[is_in]
     light, moment = (np.bincount(index, flux * n, shape.prod()) for n in (1, local[is_in, 2]))
     heights = np.where(light > 0, moment / np.maximum(light, 1e-30), moment.sum() / light.sum())
-    plan = corner + (np.indices(shape).reshape(2, -1).T[:, ::-1] + 0.5) * cell
+    plan = corner + (np.indices(shape.tolist()).reshape(2, -1).T[:, ::-1] + 0.5) * cell
     points = np.column_stack([plan, heights]) @ axes
     # The dark gaps in a rippled caustic are no reason to look elsewhere.
     smooth = _smoothed(light.reshape(shape)).ravel()

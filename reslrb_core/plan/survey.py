@@ -59,7 +59,7 @@ class Response:
         """The usual flux through a square millimetre of the face."""
         x, y = np.clip(self.uv[self.crosses] * _DENSITY_CELLS, 0, _DENSITY_CELLS - 1).astype(int).T
         cells = np.bincount(y * _DENSITY_CELLS + x, self.level.flux[self.crosses], 1)
-        usual = cells @ cells / max(cells.sum(), 1e-30)
+        usual = float(cells @ cells) / max(float(cells.sum()), 1e-30)
         return float(max(usual * (_DENSITY_CELLS / self.face.side) ** 2, 1e-30))
 
 

@@ -64,12 +64,21 @@ def outcome(
     worst = int(np.argmin([each.likeness()[0] for each in evaluations]))
     verdict = verdict_on(evaluations[worst], stray)
     return Design(
-        *(fitted, evaluations, shots, unshaped),
-        Measures.of(*shapes.values())
-        if len(shapes) != 1
-        else next(p.measures for p in parts if p.measures),
-        Facts(parts, settings, bench.job.limits, bench.job.polish, (), bench.job.layer_height),
-        *(sum(each.dropped for each in predictions), sum(each.paths for each in predictions)),
-        *(frames, evaluations[worst], stray, verdict),
-        advice_after(bench, paintings[worst], result.surfaces, verdict, stray),
+        fitted=fitted,
+        evaluations=evaluations,
+        shots=shots,
+        unshaped=unshaped,
+        measures=parts[0].measures
+        if len(parts) == 1 and parts[0].measures
+        else Measures.of(*shapes.values()),
+        facts=Facts(
+            parts, settings, bench.job.limits, bench.job.polish, (), bench.job.layer_height
+        ),
+        dropped_paths=sum(each.dropped for each in predictions),
+        traced_paths=sum(each.paths for each in predictions),
+        frames=frames,
+        worst=evaluations[worst],
+        stray=stray,
+        verdict=verdict,
+        advice=advice_after(bench, paintings[worst], result.surfaces, verdict, stray),
     )

@@ -24,7 +24,7 @@ def verdict_on(seen: Evaluation, stray: float = 0) -> Verdict:
     # A soft halo lowers the correlation of the light, and takes nothing from the picture.
     correlation = max(correlation, _pattern_correlation(seen))
     fitting = (word for word, (a, b) in _VERDICTS.items() if correlation >= a and contrast >= b)
-    verdict = next(fitting, "failed")
+    verdict: Verdict = next(fitting, "failed")
     return "soft" if verdict == "clear" and stray > STRONG_STRAY else verdict
 
 

@@ -90,14 +90,12 @@ def parts_of(
 
 def motion_between(before: InstancedMesh, after: InstancedMesh) -> np.ndarray | None:
     """The rigid 4 x 4 matrix that turns one into the other, or None if more has changed."""
-    old, new = (
-        [each.vertices, each.faces, each.material_indices, each.normals, each.uvs, len(each.poses)]
-        for each in (before, after)
-    )
-    if not all(map(np.array_equal, old, new)):
+    names = "vertices", "faces", "material_indices", "normals", "uvs"
+    is_same = all(np.array_equal(getattr(before, each), getattr(after, each)) for each in names)
+    if not is_same or len(before.poses) != len(after.poses):
         return None
     motion = after.poses[0] @ np.linalg.pinv(before.poses[0])
     is_rigid = np.allclose(motion[:3, :3] @ motion[:3, :3].T, np.eye(3), atol=1e-5)
     error = np.abs(motion @ before.poses - after.poses).max()
-    is_same = error <= 1e-5 * np.abs(after.poses[:, :3]).max()
-    return motion if is_rigid and is_same and np.linalg.det(motion) > 0 else None
+    moves_as_one = error <= 1e-5 * np.abs(after.poses[:, :3]).max()
+    return motion if is_rigid and moves_as_one and np.linalg.det(motion) > 0 else None

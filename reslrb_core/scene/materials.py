@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from typing import Any
-from weakref import WeakSet
 
 import drjit as dr
 import mitsuba as mi
@@ -19,9 +18,6 @@ _POLISHED_ALPHA = 1e-4
 # A sharper gloss on a diffuse surface would add more noise than light.
 _LEAST_PLASTIC_ALPHA = 0.05
 
-IN_PYTHON: WeakSet[mi.BSDF] = WeakSet()
-"""Those of every scene. A call to any BSDF reads the arrays of all, and Dr.Jit cannot find ours."""
-
 
 class SmoothGlass(mi.BSDF):
     """Glass whose index may follow the wavelength, which that of Mitsuba's cannot.
@@ -32,7 +28,6 @@ class SmoothGlass(mi.BSDF):
 
     def __init__(self, glass: Glass, tint: mi.Texture | None, reflects: bool) -> None:
         super().__init__(mi.Properties())
-        IN_PYTHON.add(self)
         self.glass, self._tint = glass, tint
         self.index = Index.of(_index(glass.ior), glass.abbe)
         self._reflection = color(np.clip(glass.reflection, 0, 1))
@@ -79,8 +74,7 @@ def to_bsdf(
 ) -> mi.BSDF:
     """A `free` colour takes the place of the material's own."""
     if isinstance(material, Learnt):
-        IN_PYTHON.add(learnt := NeuralBsdf(assets.networks[material.file]))
-        return learnt
+        return NeuralBsdf(assets.networks[material.file])
     tint = free or _color(material, assets)
     match material:
         case Glass(ior, roughness=roughness):

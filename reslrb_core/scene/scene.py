@@ -59,7 +59,7 @@ class _Materials:
             for name, texture in self.tints.items():
                 stack.enter_context(_lent(texture, "tint", state.tints.get(name)))
             for (_, owner), bsdf in self.bsdfs.items():
-                if isinstance(bsdf, SmoothGlass) and owner in state.indices:
+                if isinstance(bsdf, SmoothGlass) and owner and owner in state.indices:
                     stack.enter_context(_lent(bsdf, "index", state.indices[owner]))
             yield
 

@@ -141,7 +141,7 @@ def _joined(parts: Sequence[tuple[Nodes, np.ndarray]], depth: int) -> Lattice | 
             np.ascontiguousarray((np.cumsum(is_used) + count - 1).astype(np.uint32)[corners])
         )
         chosen.append((nodes, mi.UInt32(np.flatnonzero(is_used).astype(np.uint32)), count))
-        count += np.count_nonzero(is_used)
+        count += int(is_used.sum())
     if not count:
         return None
     joined = dr.zeros(Nodes, count)

@@ -97,13 +97,8 @@ class Reference:
         weights *= beyond < raster.margin - 2 * raster.pixel - painting.blur.width / 2 * (
             beyond > 0
         )
-        return cls(
-            raster,
-            *(gain * each for each in (wanted, start, fixed, other)),
-            weights,
-            gain,
-            painting.gathered**8,
-        )
+        wanted, start, fixed, other = (gain * each for each in (wanted, start, fixed, other))
+        return cls(raster, wanted, start, fixed, other, weights, gain, painting.gathered**8)
 
 
 class Loss(Protocol):
