@@ -16,12 +16,13 @@ from .fabrication.options import ExportOptions
 from .io.given_meshes import MeshSource
 from .io.lengths import Length, length, read
 from .job import results
+from .job.own_loss import OwnLoss, check_loss
 from .job.results import CheckReport, LearnReport, Progress, TraceReport
 from .launch.again import start_again
-from .launch.process import Device, Worker, check_device
+from .launch.process import Device, check_device
 from .setups.builder import SceneBuilder as SceneBuilder
 from .setups.flags import PathName, taking
-from .setups.jobs import run_new
+from .setups.jobs import run_new, run_to_end
 from .setups.options import DesignOptions
 from .setups.picture_sources import PictureSource, picture_or_words
 from .setups.preview import Preview
@@ -37,6 +38,7 @@ class _DesignArguments(DesignSettings):
     _: KW_ONLY
     text: str | None = None
     font: PathName | None = None
+    loss: OwnLoss | None = None
     device: Device = "auto"
     on_progress: Callable[[Progress], None] | None = None
 
@@ -51,6 +53,7 @@ def design_caustic(given: _DesignArguments) -> Report:
     A length is millimetres or a text such as "7cm". A size may also be a pair, or "50xauto".
     `polish` is the sigma of the Gaussian by which finishing will round the face: 0 for a piece
     that is only rendered, and by default the preset's, or 0.2.
+    `loss` maps the predicted image to a number, with Dr.Jit. The fit then runs in this process.
     `device` is "gpu", "cpu", or "auto" for a GPU where one works and else the CPU.
     Leaves shape.stl, caustic.png and report.json in `out`.
     Raises `ReslrbError` for bad input, and then leaves `out` free for another try.
@@ -59,7 +62,8 @@ def design_caustic(given: _DesignArguments) -> Report:
         raise ReslrbError("No folder is named for the design. Give a new or empty one as `out`.")
     options = DesignOptions.from_settings(given)
     picture = picture_or_words(given.picture, given.text, given.font)
-    return run_new(*options.job_for(picture), Path(given.out), given.device, given.on_progress)
+    job, inputs = options.job_for(picture)
+    return run_new(job, inputs, Path(given.out), given.device, given.on_progress, given.loss)
 
 
 @dataclass
@@ -115,20 +119,23 @@ def run_job(
     folder: str | PathLike[str],
     *,
     again: bool = False,
+    loss: OwnLoss | None = None,
     device: Device = "auto",
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report | CheckReport | TraceReport | LearnReport:
     """Run the job in `folder`, from any checkpoint. A finished one only returns its report.
 
     Results that are lost are rebuilt. `again` fits from the start, and keeps the present results
-    in a folder earlier-N.
+    in a folder earlier-N. A job that was designed with a `loss` needs it again for a fit.
     """
     check_device(device)
     job_folder = JobFolder(Path(folder))
-    job_folder.read_job()
+    job = job_folder.read_job()
+    if again or loss is not None:
+        check_loss(job, loss)
     if again:
         start_again(job_folder)
-    report = job_folder.finished_report() or Worker(job_folder, device).wait(on_progress)
+    report = job_folder.finished_report() or run_to_end(job_folder, device, on_progress, loss)
     return Report.of(report, job_folder.path) if isinstance(report, results.Report) else report
 
 

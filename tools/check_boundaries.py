@@ -51,11 +51,11 @@ CORE = {
     "worker": {
         *_STORED,
         *("backend", "design", "fabrication", "image", "launch", "lightmap", "neural", "sheet"),
-        *("io", "report"),
+        *("io", "report", "drjit"),
     },
     # The library and the command.
     "io": {*_STORED, "image", "ezdxf", "lxml", "pypdf", "shapely", "trimesh", "vl_convert"},
-    "setups": {*_STORED, "backend", "image", "io", "launch", "shapely", "trimesh"},
+    "setups": {*_STORED, "backend", "image", "io", "launch", "worker", "shapely", "trimesh"},
     "batch": {*_STORED, "backend", "image", "io", "launch", "setups", "distributed"},
     "_api": {*_STORED, "backend", "fabrication", "image", "io", "launch", "plugins", "setups"},
     "__init__": {"_api", "errors", "job"},
@@ -75,6 +75,8 @@ ALLOWED = CORE | {part: {*_IN_BLENDER, *_ADDON[:index]} for index, part in enume
 # Blender loads these, so they may reach Mitsuba only from inside a function.
 LAZY_ONLY = {
     "_api": {"image", "plugins"},
+    "setups": {"worker"},
+    "worker": _MITSUBA,
     "batch": {"distributed"},
     "backend": _MITSUBA,
     "geometry": {"shapely"},

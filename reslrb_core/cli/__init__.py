@@ -13,6 +13,7 @@ from ..batch.running import run_all, run_here
 from ..doctor.report import examine
 from ..geometry.numbers import plain
 from ..job.description import LearnJob
+from ..job.own_loss import check_loss
 from ..job.results import AnyReport, Report, failure_of
 from ..launch.again import start_again
 from ..launch.process import Device
@@ -89,6 +90,7 @@ def _run(folder: Path, device: Device, again: bool = False) -> None:
     job = JobFolder(folder)
     if again:
         _require(device)
+        check_loss(job.read_job(), None)
         for note in start_again(job):
             print(note)
     elif job.finished_report():

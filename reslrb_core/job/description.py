@@ -204,6 +204,8 @@ class DesignJob(SceneJob):
     """For glass without an Abbe number of its own: the sheet shows the fringes of this one."""
     layer_height: float | None = None
     """That of the printer, for the sheet. None is a piece that is milled."""
+    has_own_loss: bool = False
+    """Whether it is fitted by a loss of the caller's, which no folder can hold."""
     strength: float = 1.0
     """Of the picture: from 0, the pieces as they were modelled, to all that the limits allow."""
     camera: Camera | None = None

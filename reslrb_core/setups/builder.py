@@ -15,6 +15,7 @@ from ..io.job_meshes import no_vertex_order
 from ..job.description import AsItIs, DesignJob, FreeColor, FreeShape, SceneObject, Target
 from ..job.lights import Light
 from ..job.limits import DEFAULT_POLISH
+from ..job.own_loss import OwnLoss
 from ..job.results import Progress
 from ..launch.process import Device
 from ..storage import codec, files
@@ -123,12 +124,13 @@ class SceneBuilder:
         self,
         out: PathName,
         *,
+        loss: OwnLoss | None = None,
         device: Device = "auto",
         on_progress: Callable[[Progress], None] | None = None,
         **settings: object,
     ) -> Report:
         """Write the job into the new or empty folder `out`, and run it."""
-        return run_new(*self._job(settings), Path(out), device, on_progress)
+        return run_new(*self._job(settings), Path(out), device, on_progress, loss)
 
     def _job(self, settings: dict[str, object]) -> tuple[DesignJob, dict[str, bytes]]:
         lights = tuple(each.name for each in self._lights)

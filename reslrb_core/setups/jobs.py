@@ -5,12 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+from ..backend import windows
 from ..errors import ReslrbError
 from ..geometry.mesh import Mesh
 from ..job import results
 from ..job.description import AsItIs, DesignJob, FreeShape, OnReceiver, SceneObject, Target
 from ..job.materials import Diffuse, Glass, Metal
-from ..job.results import Progress
+from ..job.own_loss import OwnLoss, check_loss
+from ..job.results import AnyReport, Progress
 from ..launch.process import Device, Worker, WorkerDied, check_device
 from ..storage.folder import JobFolder
 from ..storage.meshes import InstancedMesh
@@ -51,18 +53,38 @@ def run_new(
     out: Path,
     device: Device,
     on_progress: Callable[[Progress], None] | None = None,
+    loss: OwnLoss | None = None,
 ) -> Report:
     """A job that fails with nothing to go on from leaves `out` free for another try."""
     check_device(device)
+    job = job if loss is None else replace(job, has_own_loss=True)
+    check_loss(job, loss)
     folder = JobFolder(out)
     folder.create(job, inputs)
     try:
         if on_progress:
             on_progress(Progress("Starting", 0.0, warnings=job.warnings))
-        return Report.of(cast(results.Report, Worker(folder, device).wait(on_progress)), out)
+        return Report.of(cast(results.Report, run_to_end(folder, device, on_progress, loss)), out)
     except WorkerDied:
         raise
-    except ReslrbError:
+    except Exception:
         if folder.read_status().error and not folder.checkpoint_file.exists():
             folder.withdraw(inputs)
         raise
+
+
+def run_to_end(
+    folder: JobFolder,
+    device: Device,
+    on_progress: Callable[[Progress], None] | None,
+    loss: OwnLoss | None,
+) -> AnyReport:
+    if loss is None:
+        return Worker(folder, device).wait(on_progress)
+    windows.check_runtime()
+    from ..worker.in_process import run_with_loss
+
+    run_with_loss(folder, loss, device, on_progress)
+    if report := folder.finished_report():
+        return report
+    raise ReslrbError(f'The job in "{folder.path}" changed while it ran. Run it again.')

@@ -37,6 +37,9 @@ class Publisher:
         self._status, self._warnings = Status(gpu=gpu), warnings
         self._write(self._status)
 
+    def log(self, *lines: str) -> None:
+        print(*lines, sep="\n", flush=True)
+
     def publish(self, progress: Progress, preview: Preview | None = None) -> None:
         now = time.monotonic()
         progress = replace(progress, warnings=self._warnings + progress.warnings)

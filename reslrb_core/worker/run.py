@@ -13,6 +13,7 @@ from ..image.reading import check_picture
 from ..image.score import psnr_db
 from ..io.job_meshes import with_meshes_as_arrays
 from ..job.description import CheckJob, DesignJob, Job, LearnJob, TraceJob
+from ..job.own_loss import OwnLoss, check_loss
 from ..job.results import AnyReport, CheckReport, LearnReport, Report, TraceReport
 from ..launch.process import Device
 from ..storage import files, sizes
@@ -27,13 +28,24 @@ from .memory import peak_memory_mb
 from .publisher import Publisher
 
 
-def run(folder: JobFolder, publisher: Publisher, device: Device, warnings: tuple[str, ...]) -> None:
+def run(
+    folder: JobFolder,
+    publisher: Publisher,
+    device: Device,
+    warnings: tuple[str, ...],
+    loss: OwnLoss | None = None,
+) -> None:
     with with_meshes_as_arrays(folder.read_job(), folder) as job:
-        _run(job, folder, publisher, device, warnings)
+        _run(job, folder, publisher, device, warnings, loss)
 
 
 def _run(
-    job: Job, folder: JobFolder, publisher: Publisher, device: Device, warnings: tuple[str, ...]
+    job: Job,
+    folder: JobFolder,
+    publisher: Publisher,
+    device: Device,
+    warnings: tuple[str, ...],
+    loss: OwnLoss | None,
 ) -> None:
     started = time.monotonic()
     # Before anything that takes time or memory.
@@ -46,9 +58,11 @@ def _run(
         if outputs.wanted:
             write_pieces(fitted_of(folder), outputs)
         return
+    if not outputs.source:
+        check_loss(job, loss)
     chosen = backend.choose(device)
     warnings += chosen.warnings + (job.warnings if isinstance(job, DesignJob) else ())
-    print(*warnings, f"Back end: {chosen.detail}", sep="\n", flush=True)
+    publisher.log(*warnings, f"Back end: {chosen.detail}")
     publisher.begin(chosen.gpu, warnings)
     backend.load(chosen.name, chosen.library)
     report: type[AnyReport]
@@ -56,7 +70,7 @@ def _run(
         case CheckJob():
             report, figures = CheckReport, _check(job, outputs, publisher)
         case DesignJob():
-            report, figures = Report, _design(job, mark, outputs, publisher)
+            report, figures = Report, _design(job, mark, outputs, publisher, loss)
         case TraceJob():
             report, figures = TraceReport, _trace(job, outputs, publisher)
         case LearnJob():
@@ -75,7 +89,7 @@ def _run(
 
 
 def _design(
-    job: DesignJob, mark: FittedJob, outputs: Outputs, publisher: Publisher
+    job: DesignJob, mark: FittedJob, outputs: Outputs, publisher: Publisher, loss: OwnLoss | None
 ) -> dict[str, Any]:
     # Their classes derive from Mitsuba's, which exist only once a variant is set.
     from ..design import design, predict
@@ -84,7 +98,7 @@ def _design(
     if outputs.source:
         result = predict(job, folder, fitted_of(folder))
     else:
-        result = design(job, folder, folder.checkpoints(), publisher.publish)
+        result = design(job, folder, folder.checkpoints(), publisher.publish, loss=loss)
     notes = outputs.make_room()
     outputs.write(folder.fitted_file, pack_fitted(result.fitted, mark))
     write_pieces(result.fitted, outputs)
