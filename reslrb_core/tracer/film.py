@@ -17,6 +17,7 @@ class Filter:
 
 
 _TENT = Filter(1, lambda x: 1 - dr.abs(x))
+_POINTS_PER_PIXEL = 16
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,27 @@ class Film:
             for channel, value in enumerate(values):
                 dr.scatter_add(buffer, weight * value, index + channel, inside)
 
+    def splat_motion(
+        self, buffer: mi.Float, position: mi.Point2f, motion: mi.Point2f, values: list[mi.Float]
+    ) -> None:
+        """Add the derivative of a splat whose position moves. It is the transpose of `weigh`."""
+        position = mi.Point2f(position)
+        with dr.resume_grad():
+            dr.enable_grad(position)
+            dr.set_grad(position, motion)
+            taps = list(self._taps(position, self.filter or _TENT))
+            slopes = dr.forward_to([weight for _, weight, _ in taps])
+        for (index, _, inside), slope in zip(taps, slopes, strict=True):
+            for channel, value in enumerate(values):
+                dr.scatter_add(buffer, slope * value, index + channel, inside)
+
+    def coverage(self) -> mi.TensorXf:
+        """By [row, column, 1]: how much of each pixel's filter lies within the film."""
+        across, down = (_axis_coverage(count, self.filter) for count in (self.width, self.height))
+        return mi.TensorXf(
+            dr.tile(across, self.height) * dr.repeat(down, self.width), (self.height, self.width, 1)
+        )
+
     def weigh(self, adjoint: mi.Float, position: mi.Point2f, values: list[mi.Float]) -> mi.Float:
         """What splatting `values` adds to sum(adjoint * image). Differentiable in the position."""
         total = self._gather(adjoint, position, values, self.filter)
@@ -75,6 +97,13 @@ class Film:
             for x, x_weight in columns:
                 inside = (x < self.width) & (y < self.height)
                 yield (y * self.width + x) * self.channels, x_weight * y_weight, inside
+
+
+def _axis_coverage(count: int, filter: Filter | None) -> mi.Float:
+    total, x = dr.zeros(mi.Float, count), dr.arange(mi.Float, count * _POINTS_PER_PIXEL)
+    for index, weight in _axis_taps((x + 0.5) / _POINTS_PER_PIXEL, filter):
+        dr.scatter_add(total, weight / _POINTS_PER_PIXEL, index, index < count)
+    return total
 
 
 def _axis_taps(x: mi.Float, filter: Filter | None) -> list[tuple[mi.UInt32, mi.Float]]:

@@ -11,6 +11,7 @@ from .batches import Batches
 from .branching import where
 from .path import Step, Transport, Vertex, walk
 from .reslrb.active import ActiveParams
+from .reslrb.forward import propagate
 from .reslrb.primal import primal_pass
 from .reslrb.replay import backpropagate
 from .sampler import PathSampler
@@ -64,6 +65,15 @@ class LightTracer:
             weights = adjoint.array * batches.share
             dr.eval(weights)
             batches.launch(trace, self.dropped)
+
+    def forward(self, paths: int, seed: int | mi.UInt32) -> mi.TensorXf:
+        """The derivative of the image along the tangents that the parameters hold."""
+        active_params, buffer = ActiveParams.of(self.transport.scene), self.sensor.film.blank()
+        trace = partial(propagate, self.transport, self.sensor, active_params, buffer=buffer)
+        with dr.suspend_grad():
+            batches = self._batches(paths, seed)
+            batches.launch(trace, self.dropped)
+            return self.sensor.film.to_image(buffer * batches.share)
 
     def _batches(self, paths: int, seed: int | mi.UInt32) -> Batches:
         return Batches(self._sampler, paths, seed, self._batch_size)

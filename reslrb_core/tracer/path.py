@@ -9,11 +9,11 @@ from typing import TypeVar
 import drjit as dr
 import mitsuba as mi
 
-from . import volumes
+from . import bumps, volumes
 from .branching import either
 from .emitters import Source
 from .sampler import PathSampler, VertexSample
-from .scattering import Scattering, scatter
+from .scattering import Scattering, scatter, scattered_towards
 from .scene import Scene, is_on
 from .volumes import Medium, Passage, Passages
 
@@ -37,6 +37,24 @@ class Transport:
     openers: tuple[mi.Shape, ...] | None = None
     """If given, a path that meets anything else first ends there."""
     volumes: tuple[Medium, ...] = ()
+    has_bumps: bool = False
+    """Whether a material turns its own normal, as a bump map does."""
+
+    @property
+    def deepest(self) -> int:
+        """The most surfaces that a path may meet."""
+        return self.max_depth - 1 if self.max_depth >= 0 else _UNLIMITED
+
+    def scatter(
+        self, si: mi.SurfaceInteraction3f, sample: VertexSample, active: mi.Bool | bool = True
+    ) -> Scattering:
+        return (bumps.scatter if self.has_bumps else scatter)(si, sample, active)
+
+    def scattered_towards(
+        self, si: mi.SurfaceInteraction3f, direction: mi.Vector3f, active: mi.Bool
+    ) -> mi.Spectrum:
+        evaluate = bumps.scattered_towards if self.has_bumps else scattered_towards
+        return evaluate(si, direction, active)
 
     def absorption_before(self, arrival: Arrival) -> mi.Spectrum:
         """By unit length, along the ray that arrives. Detached."""
@@ -94,7 +112,6 @@ def walk(
     scene, media = transport.scene, transport.volumes
     emitted, power = transport.source.emit(sampler.emission())
     power = dr.maximum(power, LEAST_WEIGHT)
-    deepest = transport.max_depth - 1 if transport.max_depth >= 0 else _UNLIMITED
 
     def fly(leaving: Arrival, active: mi.Bool) -> Arrival:
         hit = scene.intersect(leaving.ray, leaving.is_coherent, active)
@@ -109,10 +126,10 @@ def walk(
         if media:
             flux *= dr.exp(-volumes.optical_depth(media, arrival.passages, emitted.wavelengths))
         vertex = Vertex(arrival, si, flux, sampler.vertex(arrival.depth))
-        scatters = (arrival.depth < deepest) & ~is_on(arrival.hit, transport.absorbers)
+        scatters = (arrival.depth < transport.deepest) & ~is_on(arrival.hit, transport.absorbers)
         if transport.openers is not None:
             scatters &= (arrival.depth > 1) | is_on(arrival.hit, transport.openers)
-        step = _step(vertex, transport.rr_depth, scatters)
+        step = _step(transport, vertex, scatters)
         state = visit(state, vertex, step)
 
         ray = si.spawn_ray(step.scattering.direction)
@@ -131,17 +148,17 @@ def walk(
             is_coherent=mi.Bool(True),
             passages=volumes.starting(media, emitted),
         )
-        stretch = fly(source, sampler.lanes() & (deepest > 0)), mi.UInt32(_UNLIMITED)
+        stretch = fly(source, sampler.lanes() & (transport.deepest > 0)), mi.UInt32(_UNLIMITED)
     first, last_depth = stretch
     start = (dr.copy(first), state)
     return dr.while_loop(start, lambda arrival, _: arrival.depth > 0, advance, mode="symbolic")[1]
 
 
-def _step(vertex: Vertex, rr_depth: int, scatters: mi.Bool) -> Step:
+def _step(transport: Transport, vertex: Vertex, scatters: mi.Bool) -> Step:
     absorbed = Scattering(mi.Vector3f(0, 0, 1), mi.Spectrum(0), mi.Float(0), mi.Bool(False))
-    scattering = either(scatters, lambda: scatter(vertex.si, vertex.sample), absorbed)
+    scattering = either(scatters, lambda: transport.scatter(vertex.si, vertex.sample), absorbed)
     throughput = vertex.arrival.throughput * dr.maximum(scattering.weight, LEAST_WEIGHT)
     survival = dr.minimum(dr.max(throughput), _MOST_SURVIVAL)
-    survival = dr.select(vertex.arrival.depth >= rr_depth, survival, 1)
+    survival = dr.select(vertex.arrival.depth >= transport.rr_depth, survival, 1)
     goes_on = (dr.max(scattering.weight) > 0) & (vertex.sample.roulette < survival)
     return Step(scattering, throughput / survival, goes_on)

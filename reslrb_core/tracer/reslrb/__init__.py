@@ -15,8 +15,9 @@ To first order the loss is then L = sum_i l(u_i, C_i), where l reads the adjoint
                                   by q = (slide, turn, turn). The primal pass carries d(ray_I)/dq.
     (4) replay.py                 The pivot gives (dl/dq) . dq / P(pivot): the attached form.
 
-No graph outlives its vertex, so memory does not depend on the depth of a path.
+terms.py holds what is differentiated, which forward.py shares. No graph outlives its vertex, so
+memory does not depend on the depth of a path.
 
 Limits: visibility edges have no derivative, the two reservoirs add variance where a path has
-several connections or moving vertices, and there is no forward mode and no participating medium.
+several connections or moving vertices, and no medium scatters.
 """

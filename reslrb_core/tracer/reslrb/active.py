@@ -12,6 +12,7 @@ import mitsuba as mi
 from ..scene import Scene, is_on
 
 GEOMETRY = {"vertex_positions", "vertex_normals", "to_world", "control_points", "grid"}
+_POSE = {"position", "to_world", "cutoff_angle", "beam_width"}
 
 HitTest = Callable[[mi.PreliminaryIntersection3f], mi.Bool]
 
@@ -27,6 +28,8 @@ class ActiveParams:
     emitting: bool
     absorbing: bool = True
     """Whether the volumes' coefficients get their gradient, where they are attached."""
+    lamps_move: bool = False
+    """Whether an emitter's pose is free. The source must then be a `MovingSource`."""
 
     @classmethod
     def of(cls, scene: Scene) -> ActiveParams:
@@ -48,12 +51,22 @@ class ActiveParams:
                 detached.append(shape)
             if any(node.class_name() == "MaskBSDF" for node in params.hierarchy):
                 masked.append(shape)
-        emitting = any(attached_keys(mi.traverse(each)) for each in scene.static.emitters())
-        return cls(tuple(attached), tuple(detached), tuple(masked), emitting)
+        emitters = scene.static.emitters()
+        lamps_move = any(map(is_moving, emitters))
+        emitting = lamps_move or any(attached_keys(mi.traverse(each)) for each in emitters)
+        return cls(tuple(attached), tuple(detached), tuple(masked), emitting, lamps_move=lamps_move)
+
+    @property
+    def has_pivots(self) -> bool:
+        """Whether any parameter moves paths."""
+        return bool(self.attached) or self.lamps_move
 
     def one_shape_at_a_time(self) -> list[ActiveParams]:
-        """Parts whose gradients sum to the whole, each with at most one attached shape."""
-        bare = replace(self, detached=(), emitting=False, absorbing=False)
+        """Parts whose gradients sum to the whole, each with one attached shape where it can."""
+        if self.detached:
+            # Each part that met a free material would add its gradient again.
+            return [self]
+        bare = replace(self, emitting=False, absorbing=False, lamps_move=False)
         others = (replace(bare, attached=(each,)) for each in self.attached[1:])
         return [replace(self, attached=self.attached[:1]), *others]
 
@@ -69,6 +82,15 @@ class ActiveParams:
 
 def attached_keys(params: mi.SceneParameters) -> list[str]:
     return [key for key, value in params.items() if dr.grad_enabled(value)]
+
+
+def is_moving(emitter: mi.Emitter) -> bool:
+    """Whether the pose of a lamp is attached, or the geometry of its shape."""
+    if emitter.is_environment():
+        return False
+    shape = emitter.get_shape()
+    keys = attached_keys(mi.traverse(emitter if shape is None else shape))
+    return any(key in GEOMETRY | _POSE for key in keys)
 
 
 def _is_material(key: str) -> bool:

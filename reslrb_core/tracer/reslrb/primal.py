@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import drjit as dr
@@ -19,6 +19,7 @@ from .reservoir import Reservoir
 @dataclass
 class Pivot:
     depth: mi.UInt32
+    """Zero for the lamp."""
     tangents: tangents.Tangents
 
 
@@ -54,6 +55,9 @@ def primal_pass(
 ) -> Primal:
     def visit(state: tuple[Primal, History], vertex: Vertex, step: Step) -> tuple[Primal, History]:
         (primal, history), arrival = state, vertex.arrival
+        if active_params.lamps_move:
+            pivot = dr.select(arrival.depth == 1, _lamp_as_pivot(vertex), history.pivot)
+            history = replace(history, pivot=pivot)
         connection = connection_from(sensor, vertex, transport.scene)
         value = vertex.flux * connection.response
         candidate = Kept(arrival, vertex.flux, connection.position, value, history)
@@ -76,12 +80,18 @@ def primal_pass(
 def _start(transport: Transport, active_params: ActiveParams) -> tuple[Primal, History]:
     nowhere = partial(Arrival.nowhere, len(transport.volumes))
     unused: tangents.Tangents = ()
-    if active_params.attached:
+    if active_params.has_pivots:
         unused = tangents.leaving(mi.Vector3f(0), mi.Vector3f(0, 0, 1), mi.Spectrum(0))
     history = History(Reservoir.empty(Pivot(mi.UInt32(0), unused)), mi.UInt32(0))
     nothing = Kept(nowhere(), mi.Spectrum(0), mi.Point2f(0), mi.Spectrum(0), history)
     # A copy, since no two variables of a loop may be the same object.
     return dr.copy((Primal(Reservoir.empty(nothing), nowhere(), mi.Bool(True)), history))
+
+
+def _lamp_as_pivot(first: Vertex) -> Reservoir[Pivot]:
+    axes = mi.Vector3f(1, 0, 0), mi.Vector3f(0, 1, 0), mi.Vector3f(0, 0, 1)
+    shifts = tuple(tangents.of_lamp(first, axis) for axis in axes)
+    return Reservoir(Pivot(mi.UInt32(0), shifts), mi.Float(1), mi.Float(1))
 
 
 def _next_pivot(
@@ -92,10 +102,10 @@ def _next_pivot(
     step: Step,
 ) -> Reservoir[Pivot]:
     """Carry the pivot's tangents past this vertex, or let the vertex take its place."""
-    if not active_params.attached:
+    if not active_params.has_pivots:
         return pivot
     arrival, old = vertex.arrival, pivot.item.tangents
-    push = partial(tangents.pushed, transport, old, vertex)
+    push = partial(tangents.pushed, transport, active_params, old, vertex, step)
     moved = transport.scene.at_surface(arrival.hit, step.goes_on & pivot.is_filled(), push, old)
     pivot = Reservoir(Pivot(pivot.item.depth, moved), pivot.weight, pivot.total)
     absorption = transport.absorption_before(arrival)

@@ -14,12 +14,11 @@ import mitsuba as mi
 
 from .. import volumes
 from ..branching import where
-from ..path import LEAST_WEIGHT, Arrival, Step, Transport, Vertex, walk
+from ..path import Arrival, Step, Transport, Vertex, walk
 from ..sampler import PathSampler
-from ..scattering import scatter, scattered_towards
-from ..scene import Surface, is_on
+from ..scene import Surface
 from ..sensors.base import Sensor
-from . import tangents
+from . import tangents, terms
 from .active import ActiveParams
 from .primal import Kept, Primal
 from .reservoir import Reservoir
@@ -34,7 +33,10 @@ class _Sensitivity:
 
     log_flux: mi.Spectrum
     pivot: mi.Vector3f
-    """By the slide and the two turns of `tangents.leaving`."""
+    """By the slide and the two turns of `tangents.leaving`, or by the lamp's position."""
+
+    def at(self, is_pivot: mi.Bool) -> _Sensitivity:
+        return _Sensitivity(self.log_flux, dr.select(is_pivot, self.pivot, 0))
 
 
 def backpropagate(
@@ -59,14 +61,14 @@ def backpropagate(
     active = primal.connection.is_filled() & is_finite
 
     def visit(_: tuple[()], vertex: Vertex, step: Step) -> tuple[()]:
-        hit, is_pivot = vertex.arrival.hit, vertex.arrival.depth == pivot.depth
-        here = _Sensitivity(sensitivity.log_flux, dr.select(is_pivot, sensitivity.pivot, 0))
-        through = partial(_through_vertex, active_params, vertex, step, here)
+        hit, here = vertex.arrival.hit, sensitivity.at(vertex.arrival.depth == pivot.depth)
+        through = partial(_through_vertex, transport, active_params, vertex, step, here)
         transport.scene.at_surface(hit, active_params.includes(hit), through, None)
         return ()
 
     if active_params.emitting:
-        where(active, lambda: _through_emission(transport, sampler, sensitivity.log_flux))
+        at_lamp = sensitivity.at(pivot.depth == 0)
+        where(active, lambda: _through_emission(transport, active_params, sampler, at_lamp))
     if transport.volumes and active_params.absorbing:
         where(active, lambda: _through_volumes(transport, kept.arrival, sensitivity.log_flux))
     if active_params.attached or active_params.detached:
@@ -101,13 +103,8 @@ def _through_connection(
         if pivot.item.tangents:
             dr.enable_grad(ray.o, ray.d)
         sample = sampler.vertex(kept.arrival.depth)
-        si = surface(ray)
-        connection = sensor.connect(Vertex(kept.arrival, si, flux, sample))
-        value = flux * connection.response
-        if transport.volumes:
-            value *= 1 - transport.absorption_before(kept.arrival) * (si.t - dr.detach(si.t))
-        values = sensor.channels(value, ray.wavelengths)
-        loss = weigh(connection.position, values)
+        vertex = Vertex(kept.arrival, surface(ray), flux, sample)
+        loss = weigh(*terms.splat(transport, sensor, vertex))
         # Equation (1): (W / w_I) l(u_I, C_I).
         backward_from(loss * reservoir.inverse_probability())
         origin, direction, log_flux = dr.grad(ray.o), dr.grad(ray.d), dr.grad(flux) * kept.flux
@@ -121,40 +118,34 @@ def _through_connection(
 
 
 def _through_vertex(
+    transport: Transport,
     active_params: ActiveParams,
     vertex: Vertex,
     step: Step,
     sensitivity: _Sensitivity,
     surface: Surface,
 ) -> None:
-    sampled, hit = step.scattering, vertex.arrival.hit
-    # A free rough or diffuse material is evaluated along the fixed direction, since sampling
-    # does not differentiate its choice of lobe.
-    is_detached = is_on(hit, active_params.detached) & ~sampled.is_specular
-    # A specular lobe's share of the light lies partly in the pdf of choosing it.
-    has_pdf = sampled.is_specular & (sampled.pdf > 0) & ~is_on(hit, active_params.masked)
+    held = terms.is_held(active_params, vertex, step)
     with dr.resume_grad():
-        si = surface(vertex.arrival.ray)
-        scattering = scatter(si, vertex.sample, ~is_detached)
-        direction = dr.select(is_detached, sampled.direction, scattering.direction)
-        log_weight = scattering.weight / dr.maximum(sampled.weight, LEAST_WEIGHT)
-        log_weight += dr.select(has_pdf, scattering.pdf / sampled.pdf, 0)
-        if active_params.detached:
-            value = scattered_towards(si, sampled.direction, is_detached)
-            floored = dr.maximum(dr.detach(value), LEAST_WEIGHT * sampled.pdf)
-            log_weight = dr.select(is_detached, value / floored, log_weight)
-        # Equation (2): (dl/d log C_I) d log f_k, where the derivative of f / detach(f) is d log f.
+        vertex = replace(vertex, si=surface(vertex.arrival.ray))
+        direction, log_weight = terms.scattering(transport, active_params, vertex, step, held)
+        # Equation (2): (dl/d log C_I) d log f_k.
         loss = dr.dot(sensitivity.log_flux, log_weight)
         if active_params.attached:
             # Equation (4): (dl/dq) . dq. The sensitivity is zero at all vertices but the pivot.
-            loss += dr.dot(sensitivity.pivot, tangents.coordinates(si.t, direction))
+            loss += dr.dot(sensitivity.pivot, tangents.coordinates(vertex.si.t, direction))
         backward_from(loss)
 
 
-def _through_emission(transport: Transport, sampler: PathSampler, log_flux: mi.Spectrum) -> None:
+def _through_emission(
+    transport: Transport,
+    active_params: ActiveParams,
+    sampler: PathSampler,
+    sensitivity: _Sensitivity,
+) -> None:
     with dr.resume_grad():
-        _, power = transport.source.emit(sampler.emission())
-        backward_from(dr.dot(log_flux, power / dr.maximum(dr.detach(power), LEAST_WEIGHT)))
+        origin, log_power = terms.emission(transport, active_params, sampler)
+        backward_from(dr.dot(sensitivity.log_flux, log_power) + dr.dot(sensitivity.pivot, origin))
 
 
 def _through_volumes(transport: Transport, arrival: Arrival, log_flux: mi.Spectrum) -> None:

@@ -9,14 +9,15 @@ inverted, so a diffuse vertex needs no regulariser. Equation (3):
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import drjit as dr
 import mitsuba as mi
 
-from ..path import LEAST_WEIGHT, Transport, Vertex
-from ..scattering import scatter
+from ..path import LEAST_WEIGHT, Step, Transport, Vertex
 from ..scene import Surface
+from . import terms
+from .active import ActiveParams
 
 
 @dataclass
@@ -24,6 +25,13 @@ class Tangent:
     origin: mi.Vector3f
     direction: mi.Vector3f
     log_flux: mi.Spectrum
+
+    def __add__(self, other: Tangent) -> Tangent:
+        return Tangent(
+            self.origin + other.origin,
+            self.direction + other.direction,
+            self.log_flux + other.log_flux,
+        )
 
 
 Tangents = tuple[Tangent, ...]
@@ -36,7 +44,7 @@ def leaving(incoming: mi.Vector3f, outgoing: mi.Vector3f, absorption: mi.Spectru
     """
     still = mi.Vector3f(0)
     turns = (Tangent(still, turn, mi.Spectrum(0)) for turn in mi.coordinate_system(outgoing))
-    return (Tangent(incoming, still, -absorption), *turns)
+    return (Tangent(incoming, still, 0 - absorption), *turns)
 
 
 def coordinates(t: mi.Float, outgoing: mi.Vector3f) -> mi.Vector3f:
@@ -45,18 +53,43 @@ def coordinates(t: mi.Float, outgoing: mi.Vector3f) -> mi.Vector3f:
     return mi.Vector3f(t, dr.dot(turns[0], outgoing), dr.dot(turns[1], outgoing))
 
 
-def pushed(transport: Transport, tangents: Tangents, vertex: Vertex, surface: Surface) -> Tangents:
+def of_lamp(vertex: Vertex, shift: mi.Vector3f) -> Tangent:
+    """The tangent of a path's first ray, when its lamp shifts and its first `vertex` stays.
+
+    Light then crosses neither the rim of what it meets first, nor the edge of a texture there.
+    """
+    way, normal = vertex.arrival.ray.d, vertex.si.n
+    turn = (way * dr.dot(way, shift) - shift) / vertex.si.t
+    return Tangent(shift, turn, mi.Spectrum(dr.dot(turn, normal) / dr.dot(way, normal)))
+
+
+def pushed(
+    transport: Transport,
+    active_params: ActiveParams,
+    tangents: Tangents,
+    vertex: Vertex,
+    step: Step,
+    surface: Surface,
+) -> Tangents:
     """The tangents of the ray that leaves `vertex`, from those of the ray that arrives."""
 
     # A loop, so that the derivative is compiled once. Each turn moves the first tangent to the end.
     def turn(count: mi.UInt32, queue: Tangents) -> tuple[mi.UInt32, Tangents]:
-        return count + 1, (*queue[1:], _push(transport, queue[0], vertex, surface))
+        last = push(transport, active_params, queue[0], vertex, step, surface)
+        return count + 1, (*queue[1:], last)
 
     start = (mi.UInt32(0), dr.copy(tangents))
     return dr.while_loop(start, lambda count, _: count < len(tangents), turn, mode="symbolic")[1]
 
 
-def _push(transport: Transport, tangent: Tangent, vertex: Vertex, surface: Surface) -> Tangent:
+def push(
+    transport: Transport,
+    active_params: ActiveParams,
+    tangent: Tangent,
+    vertex: Vertex,
+    step: Step,
+    surface: Surface,
+) -> Tangent:
     # A graph of its own each time: Dr.Jit 1.5 crashes on a second traversal of a method call.
     ray = mi.Ray3f(vertex.arrival.ray)
     with dr.resume_grad():
@@ -64,12 +97,19 @@ def _push(transport: Transport, tangent: Tangent, vertex: Vertex, surface: Surfa
     # The ray alone: parameters may hold gradients, which forward mode would take for tangents.
     with dr.resume_grad(ray.o, ray.d):
         si = surface(ray)
-        scattering = scatter(si, vertex.sample)
-        log_weight = scattering.weight / dr.maximum(dr.detach(scattering.weight), LEAST_WEIGHT)
+        if active_params.lamps_move:
+            # Behind a first vertex that is not specular, a lamp need not move the path at all.
+            held = (vertex.arrival.depth == 1) & ~step.scattering.is_specular
+            moved = replace(vertex, si=si)
+            direction, log_weight = terms.scattering(transport, active_params, moved, step, held)
+        else:
+            again = transport.scatter(si, vertex.sample)
+            direction = again.direction
+            log_weight = again.weight / dr.maximum(dr.detach(again.weight), LEAST_WEIGHT)
         if transport.volumes:
             log_weight -= transport.absorption_before(vertex.arrival) * si.t
         # A traversal clears the gradient of whatever feeds something else. These feed nothing.
-        outputs = (-mi.Vector3f(si.p), -scattering.direction, -log_weight)
+        outputs = (-mi.Vector3f(si.p), -direction, -log_weight)
         dr.set_grad(ray.o, tangent.origin)
         dr.set_grad(ray.d, tangent.direction)
         dr.enqueue(dr.ADMode.Forward, ray.o, ray.d)

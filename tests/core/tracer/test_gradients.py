@@ -143,6 +143,7 @@ ALWAYS = (
 )
 
 
+@pytest.mark.filterwarnings('ignore:"reslrb" does not differentiate the edges')
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", [*ALWAYS, *slow(*(key for key in CASES if key not in ALWAYS))])
 def test_gradient_matches_finite_differences(name):

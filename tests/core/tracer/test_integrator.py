@@ -1,7 +1,9 @@
 """The "reslrb" integrator as a researcher meets it."""
 
+import gc
 import subprocess
 import sys
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import numpy as np
 import pytest
 
 from benchmarks.figures import peak_of_arrays_mb
+from examples import find_lamp
 from reslrb_core import ReslrbError
 from reslrb_core.image.files import resized
 from scenes import (
@@ -26,20 +29,28 @@ from scenes import (
     relative_error,
     rgb,
     room,
+    uneven,
 )
 
 FLOOR = "floor.bsdf.reflectance.value"
+FOG = {"type": "cube", "bsdf": {"type": "null"}, "interior": {"type": "homogeneous"}}
+INK = {"type": "homogeneous", "albedo": 0.0}
+PROJECTOR = {"type": "projector", "irradiance": bitmap(np.eye(2)[..., None] * np.ones(3))}
 HALF_MIRROR = {
     "type": "blendbsdf",
     "weight": 0.4,
     "a": {"type": "diffuse"},
     "b": {"type": "conductor"},
 }
+# ptracer darkens the border of a film that has a wider filter.
+BOX = {"rfilter": {"type": "box"}}
 CROP = {"crop_offset_x": 4, "crop_offset_y": 12, "crop_width": 24, "crop_height": 16}
 
 
 def room_with_a_lamp_in_view():
-    return room() | {"light": {"type": "sphere", "radius": 0.25, "emitter": {"type": "area"}}}
+    eye = camera((0, 0.3, 0.9), (0, -0.5, -1), fov=80, film=BOX)
+    lamp = {"type": "sphere", "radius": 0.25, "emitter": {"type": "area"}}
+    return room() | {"light": lamp, "camera": eye}
 
 
 def coarse(image):
@@ -51,8 +62,8 @@ def coarse(image):
     ("build", "settings"),
     [
         (partial(lens, "tilted beam", "disk"), {"max_depth": 4}),
-        (partial(lens, "constant", "sphere"), {"max_depth": 4}),
-        (lambda: lens(camera=camera(film=CROP)), {"max_depth": 4}),
+        (lambda: lens("constant", "sphere", camera=camera(film=BOX)), {"max_depth": 4}),
+        (lambda: lens(camera=camera(film=CROP | BOX)), {"max_depth": 4}),
         (room_with_a_lamp_in_view, {"rr_depth": 3}),
         (room_with_a_lamp_in_view, {"max_depth": 1}),
         (room_with_a_lamp_in_view, {"max_depth": 2, "hide_emitters": True}),
@@ -166,8 +177,8 @@ def test_non_finite_paths_are_counted_and_add_nothing():
 @pytest.mark.parametrize(
     ("build", "key"),
     [
-        (partial(lens, "point"), "light.position"),
-        (partial(lens, "spot"), "light.cutoff_angle"),
+        (lambda: lens(light=PROJECTOR), "light.irradiance.data"),
+        (lambda: lens(fog=FOG | {"interior": INK}), "fog.interior_medium.albedo.value.value"),
         (lens, "light.to_world"),
         (lens, "camera.to_world"),
         (partial(lens, bsdf=HALF_MIRROR), "exit.bsdf.weight.value"),
@@ -185,13 +196,137 @@ def test_a_gradient_that_would_be_wrong_is_warned_of(build, key):
     [
         ({"camera": {"type": "orthographic"}}, "OrthographicCamera"),
         ({"camera": {"type": "batch", "first": camera()}}, "BatchSensor"),
-        ({"fog": {"type": "cube", "interior": {"type": "homogeneous"}}}, '"fog".* medium'),
+        ({"fog": FOG}, '"fog".* scatters'),
+        ({"camera": camera(medium={"type": "homogeneous"})}, '"camera".* scatters'),
+        ({"fog": FOG | {"interior": INK | {"type": "heterogeneous"}}}, '"fog".* not homogeneous'),
     ],
 )
 def test_scenes_that_cannot_be_traced_are_named(change, named):
     scene = mi.load_dict(lens(**change), optimize=False)
     with pytest.raises(ReslrbError, match=named):
-        integrator().render(scene)
+        mi.render(scene, integrator=integrator())
+
+
+BALL = {"type": "sphere", "radius": 0.2}
+
+
+@pytest.mark.parametrize(
+    ("build", "key", "expected"),
+    [
+        (lambda: room() | {"ball": BALL | {"bsdf": GLASS}}, FLOOR, ['refracted in "ball"']),
+        (lambda: room() | {"ball": BALL}, "ball.to_world", ['"ball" (Sphere) moves']),
+        (lambda: room() | {"ball": BALL}, "light.position", ['"light" (PointLight) moves']),
+        (partial(lens, "point"), "exit.vertex_positions", ['"exit" (Mesh) moves']),
+        (lens, "exit.vertex_positions", []),
+        (room, "light.position", []),
+    ],
+    ids=["glass", "silhouette", "lamp and shadow", "shadow", "no edge in the beam", "no shadow"],
+)
+def test_what_is_left_out_is_warned_of_once_and_only_where_it_shows(build, key, expected):
+    experiment = Experiment(Case(build, key, spp=1, settings={"max_depth": 2}))
+    dr.enable_grad(experiment.params[key])
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        for _ in range(2):
+            dr.backward(dr.sum(experiment.render(), axis=None))
+    assert len(caught) == len(expected), [str(each.message) for each in caught]
+    assert all(text in str(each.message) for text, each in zip(expected, caught, strict=True))
+
+
+def test_it_takes_the_place_of_ptracer():
+    scene, tracer = mi.load_dict(room(), optimize=False), integrator(max_depth=4)
+    assert isinstance(tracer, mi.AdjointIntegrator)
+
+    def image(**sampler):
+        eye = mi.load_dict(room()["camera"] | {"sampler": {"type": "independent"} | sampler})
+        return tracer.render(scene, eye, spp=4).numpy()
+
+    assert relative_error(image(), image()) < 1e-5 and relative_error(image(seed=7), image()) > 0.01
+    assert tracer.render(scene, spp=4, develop=False).shape == ()
+    assert relative_error(scene.sensors()[0].film().develop().numpy(), image()) < 1e-5
+
+    experiment = Experiment(Case(room, FLOOR, spp=16))
+    expected = experiment.gradient()
+    experiment.render = lambda seed: experiment.integrator.render(experiment.scene, 0, seed, 16)
+    assert relative_error(experiment.gradient(), expected) < 1e-3
+
+
+def test_forward_mode_follows_one_of_two_free_parameters_after_a_backward_pass():
+    gc.collect()
+    scene = mi.load_dict(room(bitmap(np.full((2, 2, 3), 0.5))), optimize=False)
+    params, tracer = mi.traverse(scene), integrator(max_depth=2)
+    keys = "floor.bsdf.reflectance.data", "light.intensity.value"
+    for key in keys:
+        dr.enable_grad(params[key])
+        params.set_dirty(key)
+    params.update()
+    dr.backward(dr.sum(mi.render(scene, params, integrator=tracer, spp=4, seed_grad=1).array))
+    expected = [dr.grad(params[key]).numpy().sum() for key in keys]
+    for free, total in zip(keys, expected, strict=True):
+        for key in keys:
+            dr.set_grad(params[key], float(key == free))
+        change = tracer.render_forward(scene, params, spp=4, seed=1)
+        assert change.numpy().sum() == pytest.approx(total, rel=1e-3)
+
+
+def test_a_crop_window_changes_no_pixel():
+    def image(film):
+        scene = lens("constant", "sphere", camera=camera(film=film | {"sample_border": True}))
+        return mi.render(mi.load_dict(scene), integrator=integrator(max_depth=4), spp=4).numpy()
+
+    assert relative_error(image(CROP), image({})[12:28, 4:28]) < 1e-3
+
+
+@pytest.mark.slow
+def test_a_thin_lens_and_a_shifted_one_see_what_a_path_tracer_sees():
+    floor = bitmap(0.5 + 0.5 * np.sign(uneven((8, 8, 3))))
+    for more in (
+        {"type": "thinlens", "aperture_radius": 0.3, "focus_distance": 0.7},
+        {"principal_point_offset_x": 0.2, "principal_point_offset_y": 0.1},
+    ):
+        content = room(floor)
+        scene = mi.load_dict(content | {"camera": content["camera"] | more})
+        ours, theirs = (
+            mi.render(scene, integrator=integrator(kind, max_depth=2), spp=2048).numpy()
+            for kind in ("reslrb", "path")
+        )
+        assert relative_error(ours, theirs) < 0.03
+
+
+def test_forward_mode_gives_the_derivative_image_of_a_caustic():
+    gc.collect()
+    experiment = Experiment(Case(partial(lens, "tilted beam"), "entry.vertex_positions", spp=512))
+    way, t = experiment.directions[1], dr.opaque(mi.Float, 0)
+    dr.enable_grad(t)
+
+    def image(step):
+        experiment.params["entry.vertex_positions"] = (
+            mi.Float(experiment.value) + mi.Float(way) * step
+        )
+        experiment.params.update()
+        return experiment.render()
+
+    attached = image(t)
+    dr.forward(t)
+    expected = (image(0.02).numpy() - image(-0.02).numpy()) / 0.04
+    assert relative_error(dr.grad(attached).numpy(), expected) < 0.05
+
+    # A tangent that is set on the positions alone turns the normals too.
+    positions = mi.Float(experiment.value)
+    dr.enable_grad(positions)
+    dr.set_grad(positions, mi.Float(way))
+    experiment.params.update({"entry.vertex_positions": positions})
+    change = experiment.integrator.render_forward(experiment.scene, experiment.params, spp=512)
+    assert relative_error(change.numpy(), expected) < 0.05
+
+
+@pytest.mark.slow
+def test_the_example_finds_its_lamp():
+    gc.collect()
+    scene = find_lamp.load_scene()
+    *_, (position, _) = find_lamp.find_lamp(scene, find_lamp.take_photograph(scene))
+    assert np.linalg.norm(find_lamp.START - find_lamp.LAMP) == pytest.approx(20)
+    assert np.linalg.norm(position - find_lamp.LAMP) < 1
 
 
 def test_a_scene_without_emitters_is_black():

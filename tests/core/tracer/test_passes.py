@@ -24,7 +24,7 @@ def room_tracer():
     scene = mi.load_dict(room(), optimize=False)
     traced = Scene(scene)
     transport = Transport(traced, SceneEmitters(scene), max_depth=12, rr_depth=3)
-    return light_tracer.LightTracer(transport, MitsubaSensor(scene.sensors()[0]))
+    return light_tracer.LightTracer(transport, MitsubaSensor(scene.sensors()[0], transport))
 
 
 def test_the_reservoir_keeps_items_in_proportion_to_their_weights():
