@@ -90,21 +90,21 @@ def _whisky(props: Props) -> tuple[Any, Any]:
     props.torch((-0.25, 0.9, 0.62), (0.01, -0.05, 0.03), 60, 26)
     props.world((0.03, 0.027, 0.025))
     props.camera((0.11, -0.5, 0.42), (0.02, -0.065, 0.015), lens=43)
-    return tumbler, props.sheet("Table", 3, 3, (0, 0, 0), paint("Table", (0.36, 0.25, 0.17), 0.5))
+    return tumbler, props.sheet("Table", 3, 3, (0, 0, 0), paint("Table", (0.36, 0.25, 0.17)))
 
 
 def _bottle(props: Props) -> tuple[Any, Any]:
-    body, along = np.linspace(0.01, 0.17, 24), np.linspace(0, 1, 16)[1:]
-    shoulder = np.c_[0.026 + 0.0115 * np.cos(math.pi * along), 0.17 + 0.07 * along]
-    outside = np.vstack([np.c_[np.full_like(body, 0.0375), body], shoulder, (0.0145, 0.3)])
-    foot, floor = [(0, 0), (0.034, 0), (0.0368, 0.003)], [(0.031, 0.006), (0, 0.006)]
+    body, along = np.linspace(0.01, 0.12, 24), np.linspace(0, 1, 16)[1:]
+    shoulder = np.c_[0.03 + 0.016 * np.cos(math.pi * along), 0.12 + 0.045 * along]
+    outside = np.vstack([np.c_[np.full_like(body, 0.046), body], shoulder, (0.014, 0.2)])
+    foot, floor = [(0, 0), (0.0425, 0), (0.0453, 0.003)], [(0.0395, 0.006), (0, 0.006)]
     profile = [*foot, *outside, *(outside[::-1] - (0.0035, 0)), *floor]
     green = props.colored_glass("Green glass", 1.52, (0.15, 0.75, 0.12), 250)
     bottle = props.turned("Bottle", profile, (0, 0, 0.0001), green)
     props.sun((-0.5, 1, 1), (0, 0, 0), 4, _SUNLIGHT)
-    props.world((0.07, 0.08, 0.1))
-    props.camera((0.85, -0.7, 0.75), (0.05, -0.11, 0.1), lens=46)
-    return bottle, props.sheet("Table", 6, 6, (0, 0, 0), paint("Paper", (0.5, 0.5, 0.48)))
+    props.world((0.04, 0.05, 0.07))
+    props.camera((0.5, -0.55, 0.62), (0.035, -0.07, 0.058), lens=42)
+    return bottle, props.sheet("Table", 6, 6, (0, 0, 0), paint("Paper", (0.42, 0.36, 0.28)))
 
 
 def _pool(props: Props) -> tuple[Any, Any]:

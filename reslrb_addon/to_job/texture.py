@@ -33,8 +33,19 @@ def export_color(
         export_context.warn(
             f'"{owner}": the node "{source.name}" is left out. A plain colour stands in.'
         )
-    red, green, blue = (max(channel, 0) ** exponent for channel in shader.triple(key))
+    red, green, blue = (max(channel, 0) ** exponent for channel in _plain(shader, key).tolist())
     return (red, green, blue), None
+
+
+def _plain(node: Node, key: str | int) -> np.ndarray:
+    """The mean of a ramp or of a pattern's two colours. Otherwise, the input's own value."""
+    source = node.source(key)
+    if source and source.output == "Color" and source.type == "VALTORGB":
+        colors = map(source.node.color_ramp.evaluate, np.linspace(0, 1, 33).tolist())
+        return np.asarray(np.mean([each[:3] for each in colors], axis=0))
+    if source and source.output == "Color" and source.type in ("TEX_BRICK", "TEX_CHECKER"):
+        return np.asarray((_plain(source, "Color1") + _plain(source, "Color2")) / 2)
+    return np.array(node.triple(key))
 
 
 def _texture(source: Node, rgb: np.ndarray, owner: str, export_context: ExportContext) -> Texture:

@@ -42,6 +42,12 @@ def test_glass_that_is_mixed_with_transparent_stays_glass(blender):
     assert [len(each["warnings"]) for each in found] == [0] * 9 + [1] * 3
 
 
+def test_a_ramp_and_a_pattern_are_named_and_count_as_their_mean_colour(blender):
+    for found in blender("shading.patterns"):
+        assert found["material"]["color"] == pytest.approx([0.5] * 3, abs=1e-3)
+        assert len(found["warnings"]) == 1
+
+
 def test_a_world_gives_the_light_that_a_surface_sees(blender):
     assert blender("shading.worlds") == [[0.25] * 3, [0.5, 0.25, 0]]
 

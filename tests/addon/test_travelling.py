@@ -95,4 +95,4 @@ def test_an_undo_takes_the_panels_word_of_a_bake_back(blender):
 def test_a_drink_colours_the_bake_as_it_colours_the_light_in_cycles(blender):
     found = blender("travelling.whisky_under_a_large_lamp")
     assert found["baked"] == pytest.approx(found["unbaked"], rel=0.05)
-    assert found["unbaked"][2] / 0.17 < 0.8 * found["unbaked"][0] / 0.36
+    assert found["unbaked"][2] < 0.8 * found["unbaked"][0]

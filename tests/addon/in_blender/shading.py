@@ -199,6 +199,15 @@ def mixed_with_transparent():
     return found
 
 
+def patterns():
+    found = []
+    for kind in ("ShaderNodeValToRGB", "ShaderNodeTexChecker"):
+        material, shader = with_shader("ShaderNodeBsdfDiffuse")
+        studio.feed(shader, "Color", kind)
+        found.append(exported(material))
+    return found
+
+
 def worlds():
     """The radiance of one whose backdrop is for the camera alone, and of a bare colour."""
     studio.new_setup()

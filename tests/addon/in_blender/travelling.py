@@ -240,7 +240,8 @@ def whisky_under_a_large_lamp():
     scene.reslrb.quality, scene.world, scene.cycles.transmission_bounces = "DRAFT", None, 16
     bpy.data.objects.remove(bpy.data.objects["Torch"])
     commissions.light("AREA", (0, 0.3, 0.25), (0, 0, 0), 5, size=0.25)
+    studio.shade(scene.reslrb.receiver.active_material, "ShaderNodeBsdfDiffuse")
     place = (0, -0.065)
     unbaked = color_at(place, width=0.04, samples=2048)
-    quick_bake()
+    OPS.reslrb.bake()
     return {"unbaked": unbaked, "baked": color_at(place, width=0.04, samples=256)}
