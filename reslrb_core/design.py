@@ -117,7 +117,9 @@ def predict(job: DesignJob, folder: JobFolder, fitted: Sequence[Fitted]) -> Desi
     """A finished design's light and figures, from what its fit found."""
     warnings: dict[str, None] = {}
     report = folder.read_report()
-    plan = Plan(report.frames if isinstance(report, Report) else (), has_windows=False)
+    plan = Plan(
+        report.frames if isinstance(report, Report) else (), has_windows=False, frees_rims=True
+    )
     problem = problem_of(job, folder, warnings.setdefault, plan)
     names = (free.object for free in job.free if not isinstance(free, AsItIs))
     entries = list(zip(names, fitted, strict=True))

@@ -31,7 +31,11 @@ class Measures:
                 thinnest = min(thinnest, float(np.nanmin(heights)))
                 thickest = max(thickest, float(np.nanmax(heights)))
                 # The curves that a piece was modelled with are not ours to answer for.
-                cut = shape.distances(index) if isinstance(shape, Displacement) else heights
+                cut = (
+                    shape.distances(index) + 0 * heights
+                    if isinstance(shape, Displacement)
+                    else heights
+                )
                 depth = max(depth, float(np.nanmax(cut) - np.nanmin(cut)))
                 curvature = max(curvature, greatest_curvature(cut, relief.cell()))
                 slope = max(slope, greatest_slope(cut, relief.cell()))

@@ -212,6 +212,8 @@ class DesignJob(SceneJob):
     """An automatic frame lies where this camera sees it, and reads upright from there."""
     keeps_look: bool = False
     """Whether a slab is somebody's model, whose relief then has a limit by default."""
+    dark_edges: bool = False
+    """Whether a slab's edges are sawn or covered, and so pass on no light."""
     kind: Literal["design"] = "design"
 
     def __post_init__(self) -> None:

@@ -9,10 +9,11 @@ from ..job.description import Quality
 
 # In widths of the piece. A finer polish leaves detail that only the finer stages can shape.
 _FINE_POLISH = 0.001
-# In pixels. A light that blurs more hides all that those stages could add.
-_WIDE_BLUR = 3
+# In pixels. A light that blurs more hides all that those stages could add, and then any polish.
+_WIDE_BLUR, _HIDES_POLISH = 3, 5
 _FINE_LEVEL = 384
 _FEWEST_STEPS = 8
+_LIMITS = 50
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,16 @@ class Stage:
 def gather(steps: int, level: int, cells: int, span: tuple[float, float] = (0, 1)) -> Stage:
     variations = (Variation(cells, polish=0.5),)
     return Stage(
-        "Gathering light", "shape", "sobolev", "momentum", steps, level, 4, variations, span
+        "Gathering light",
+        "shape",
+        "sobolev",
+        "momentum",
+        steps,
+        level,
+        4,
+        variations,
+        span,
+        limits=2,
     )
 
 
@@ -89,9 +99,10 @@ def detail(
     *variations: Variation,
 ) -> Stage:
     """Without `variations`, it fits for one polish between half of the job's and all of it."""
-    kind = "Adding detail", "shape", "lightness", "lbfgs"
-    variations = variations or (Variation(level),)
-    return Stage(*kind, steps, level, pixel, variations, (0, 1), folds, roughness, limits=10)  # type: ignore[arg-type]
+    return Stage(
+        "Adding detail", "shape", "lightness", "lbfgs", steps, level, pixel,
+        variations or (Variation(level),), folds=folds, roughness=roughness, limits=_LIMITS,
+    )  # fmt: skip
 
 
 def color(steps: int, texels: int, paths: int, span: tuple[float, float] = (0, 1)) -> Stage:
@@ -111,8 +122,6 @@ def schedule(quality: Quality, needs: Needs) -> tuple[Stage, ...]:
         coloring = coloring[0], _scaled(coloring[1], pixel)
     if needs.wavelengths:
         shaping[-1] = _dispersed(shaping[-1], needs.wavelengths)
-    # The less light a picture can take, the harder it presses against the limits.
-    shaping = [replace(s, limits=s.limits * (5 - 4 * needs.gathered)) for s in shaping]
     stages = (*(shaping if needs.has_shape else ()), *(coloring if needs.has_color else ()))
     return tuple(_scaled(each, pixel) if each.pixel < pixel else each for each in stages)
 
@@ -138,14 +147,14 @@ def _detailing(quality: Quality, needs: Needs) -> list[Stage]:
         return [detail(40, 128, 4), detail(30, 224, 2, 0.012), detail(20, 320, 1, 0.012)]
     stages = [detail(100, 160, 4), detail(100, 256, 2, 0.012), detail(50, 384, 1, 0.003, 2e-7)]
     is_final = quality == "final"
-    if needs.polish >= _FINE_POLISH:
+    if needs.polish >= _FINE_POLISH and needs.blur < _HIDES_POLISH:
         # Nobody knows their polish exactly. A wider one needs fewer paths.
         polishes = Variation(384, 0.5, 0.45), Variation(320, 1, 0.4), Variation(256, 2, 0.15)
         finer = (replace(each, cells=each.cells * 3 // 2) for each in polishes)
         stages.append(detail(80, 384, 1, 0.001, 1e-7, *polishes))
         return stages + [detail(200, 576, 1, 0.001, 1e-7, *finer)] * is_final
     if needs.blur >= _WIDE_BLUR or needs.finest_level < 640:
-        return [*stages, detail(200 if is_final else 70, 448, 1, 0.001)]
+        return [*stages, detail(200 if is_final else 70, _FINE_LEVEL, 1, 0.001)]
     return [
         *stages,
         detail(70, 640, 1, 3e-4, 1e-8),

@@ -48,8 +48,9 @@ class Bounds:
             "max_relief" if relief <= spare else "max_thickness",
         )
 
-    def any(self) -> bool:
-        return min(self.depth, self.preferred_slope, self.curvature) < math.inf
+    def any(self, but_curvature: bool = False) -> bool:
+        curvature = math.inf if but_curvature else self.curvature
+        return min(self.depth, self.preferred_slope, curvature) < math.inf
 
 
 class Sampler(Protocol):
@@ -84,8 +85,11 @@ class Face(ABC):
         """The one that it is traced on, when about cells^2 cells are asked for."""
         return self.frame.grid(cells)
 
-    def fade(self, grid: tuple[int, int]) -> np.ndarray | None:
-        """Multiplies the relief, where that has to vanish towards an edge."""
+    def fade(self, grid: tuple[int, int], frees_rim: bool = False) -> np.ndarray | None:
+        """Multiplies the relief, where that has to vanish towards an edge.
+
+        A rim that is held cannot change the outline of its light. One that is free leaves a step.
+        """
         return None
 
     def room(self, grid: tuple[int, int]) -> tuple[np.ndarray, np.ndarray] | None:

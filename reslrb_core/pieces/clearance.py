@@ -10,11 +10,14 @@ import numpy as np
 from ..geometry.displacement import normals_of
 from ..geometry.mesh import moved
 from ..geometry.relief import Relief
+from ..image.files import resized
 from ..scene.opaque import number
 from ..tracer import scene as tracer
 
-# In widths of the face: half of the band in which the displacement fades out.
-_FADE, _CURVED_FADE = 0.02, 0.03
+# In widths of the face: the gap that counts as touching, the edge that stays as it is, and how
+# far in the relief takes to rise. A steeper rise would throw the edge's light about at each step.
+_TOUCHING, _EDGE, _RISE = 0.02, 0.006, 0.07
+_MEMBRANE_CELLS, _RELAXATIONS = 96, 250
 # Of a gap or a wall. The other side may move too.
 _SHARE = 0.45
 
@@ -25,6 +28,8 @@ class Clearance:
 
     fade: np.ndarray
     """From 0 at the edge of the region that may move, to 1 within it."""
+    loose_fade: np.ndarray
+    """The same, but it vanishes only where the piece touches something."""
     lowest: np.ndarray
     highest: np.ndarray
     """Heights."""
@@ -57,7 +62,7 @@ def clearance_of(
     # What touches the piece, such as a table or a cap, must go on fitting it.
     ways = np.concatenate([rest.to_world[:3, :3].T, -rest.to_world[:3, :3].T])
     gaps = np.array([distances(others, way) for way in ways])
-    is_free = is_inside & (np.delete(gaps, 5, axis=0).min(axis=0) > _FADE * min(rest.size))
+    is_free = is_inside & (np.delete(gaps, 5, axis=0).min(axis=0) > _TOUCHING * min(rest.size))
     normals = normals_of(rest.heights, rest.cell())
     across = distances(own, -normals[is_inside] @ rest.to_world[:3, :3].T) / normals[..., 2]
     walls = np.minimum(distances(own, -axis), across)
@@ -66,11 +71,11 @@ def clearance_of(
     below = np.minimum(_SHARE * np.minimum(gaps[5], walls), spare)
     highest = np.minimum(facets + above, _offset(facets, normals, rest.cell(), most_relief))
     lowest = np.maximum(facets - below, _offset(facets, normals, rest.cell(), -most_relief))
-    # A flat face ends in an edge anyway. A fade that starts with a slope lets its rim's light move.
-    is_flat = np.ptp(facets[is_inside]) < 2e-3 * max(rest.size)
-    fade = _faded(is_free, (_FADE if is_flat else _CURVED_FADE) * np.sqrt(is_inside.size))
     return Clearance(
-        np.cbrt(fade) if is_flat else fade,
+        _fade_within(is_free),
+        _fade_within(is_free | ~is_inside, border=1)
+        if (is_inside & ~is_free).any()
+        else np.ones(facets.shape),
         np.minimum(lowest, rest.heights),
         np.maximum(highest, rest.heights),
     )
@@ -90,6 +95,11 @@ def _offset(
     return np.asarray(heights[rows, columns] + rise)
 
 
+def _fade_within(mask: np.ndarray, border: float = 0) -> np.ndarray:
+    """`border` is its value beyond the grid."""
+    return np.asarray(_faded(mask, _EDGE * np.sqrt(mask.size)) * _membrane(mask, border))
+
+
 def _faded(mask: np.ndarray, radius: float) -> np.ndarray:
     """The mask, shrunk by `radius` cells and then blurred by as much."""
     along_y, along_x = (
@@ -97,4 +107,21 @@ def _faded(mask: np.ndarray, radius: float) -> np.ndarray:
         for count in mask.shape
     )
     fade = along_y @ (along_y @ ~mask @ along_x == 0) @ along_x
-    return np.asarray(fade / (along_y.sum(axis=1).max() * along_x.sum(axis=1).max()))
+    return np.asarray(fade / np.outer(along_y.sum(axis=1), along_x.sum(axis=1)))
+
+
+def _membrane(mask: np.ndarray, border: float) -> np.ndarray:
+    """About 1 - exp(-d / rise) at a distance d within the mask, and smooth even if that is not."""
+    scale = _MEMBRANE_CELLS / np.sqrt(mask.size)
+    rows, columns = (max(3, round(count * scale)) for count in mask.shape)
+    inside, load = resized(mask, columns, rows) ** 4, (_RISE * _MEMBRANE_CELLS) ** -2
+    height = np.pad(inside, 1, constant_values=border)
+    for _ in range(_RELAXATIONS):
+        around = height[:-2, 1:-1] + height[2:, 1:-1] + height[1:-1, :-2] + height[1:-1, 2:]
+        height[1:-1, 1:-1] = inside * (around + load) / (4 + load)
+    along_y, along_x = (
+        np.exp(-0.5 * np.subtract.outer(np.linspace(0.5, n + 0.5, count), np.arange(n + 2)) ** 2)
+        for count, n in zip(mask.shape, (rows, columns), strict=True)
+    )
+    smooth = along_y @ height @ along_x.T / np.outer(along_y.sum(axis=1), along_x.sum(axis=1))
+    return np.asarray(smooth / max(smooth.max(), 1e-9))

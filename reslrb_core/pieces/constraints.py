@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from itertools import product
 
 import drjit as dr
@@ -35,15 +36,21 @@ class Roughness:
 class LimitPenalty:
     """The mean square of each limit's relative excess, on the face as it is cut."""
 
-    def __init__(self, surface: Surface, weight: float, cells: int) -> None:
-        face, self._weight = surface.face, number(weight)
+    def __init__(self, surface: Surface, weight: float, cells: int, is_soft: bool = False) -> None:
+        """If it `is_soft`, it is no stiffer than a loss in square pixels, and ignores curvature."""
+        face, bounds = surface.face, surface.face.bounds
+        if is_soft:
+            bounds = replace(bounds, curvature=math.inf)
+            weight *= (
+                min(bounds.depth, bounds.preferred_slope * face.side / 2) / surface.unit_mm
+            ) ** 2
+        self._weight = number(weight)
         self._grid = grid = surface.face.frame.grid(max(cells, face.least_cells))
         along_y, along_x = map(np.cos, surface.phases(grid))
         self._y, self._x = mi.TensorXf(along_y * surface.unit_mm), mi.TensorXf(along_x)
         self._cell, is_inside = face.cell(grid).tolist(), face.inside(grid)
         self._is_inside = mi.Bool(is_inside.ravel())
         self._interior = mi.Int32(np.flatnonzero(np.pad(is_inside[1:-1, 1:-1], 1)))
-        bounds = face.bounds
         self._depth, self._slope, self._curvature = (
             None if bound == math.inf else number(bound * _MARGIN)
             for bound in (bounds.depth, bounds.preferred_slope, bounds.curvature)

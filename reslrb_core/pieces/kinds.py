@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import ReslrbError
 from ..geometry.carving import Carving
 from ..geometry.relief import Relief
-from ..job.description import FreeShape
+from ..job.description import DesignJob, FreeShape
 from ..job.materials import Glass, Metal
 from ..scene.boxes import Box
 from ..scene.rig import Rig
@@ -18,6 +18,7 @@ from ..scene.state import Form
 from ..storage import files
 from ..storage.folder import JobFolder
 from ..tracer.posed import PosedScene
+from ..tracer.shapes.edges import dark_shape
 from .base import Piece
 from .contribution import Contribution
 from .finishing import finished
@@ -27,7 +28,7 @@ from .patch import PatchPiece, most_relief_of
 from .patch_choice import patches_of
 from .recognition import facing_box, slab_of
 from .rest_surface import heights_under
-from .slab import SlabFace, SlabPiece
+from .slab import SlabFace, SlabPiece, with_edges
 
 __all__ = ["facing_box", "finished_form", "piece_of"]
 
@@ -42,10 +43,10 @@ def piece_of(free: FreeShape, rig: Rig, folder: JobFolder, onward: np.ndarray) -
         return _patch_piece(free, model, rig)
     if isinstance(slab, Carving):
         return OutlinePiece(scene, model, slab, free, job)
-    return SlabPiece(scene, model, [SlabFace(slab, free, job)])
+    return SlabPiece(scene, model, [SlabFace(slab, free, job)], job.dark_edges)
 
 
-def finished_form(scene: Scene, name: str, box: Box, polish: float) -> Form | None:
+def finished_form(scene: Scene, name: str, box: Box, job: DesignJob) -> Form | None:
     """Somebody else's piece, polished on the side that we would have shaped.
 
     Its `box` faces the light. None if it is not wholly of one plain glass or metal.
@@ -56,9 +57,8 @@ def finished_form(scene: Scene, name: str, box: Box, polish: float) -> Form | No
     box, mesh = box.posed(scene.to_own(name)), scene.assets.meshes[name].mesh()
     axes = box.axes * np.array([[-1], [1], [-1]] if isinstance(material, Glass) else 1)
     bsdf = scene.polished_bsdf(name, material)
-    return Form(
-        material, (finished(mesh.transformed(scene.to_own(name)), bsdf, axes, polish),), box
-    )
+    shape = finished(mesh.transformed(scene.to_own(name)), bsdf, axes, job.polish)
+    return with_edges(Form(material, (shape,), box), dark_shape() if job.dark_edges else None)
 
 
 def _patch_piece(free: FreeShape, model: Model, rig: Rig) -> Piece:

@@ -23,7 +23,7 @@ from ..tracer.shapes.mesh import LooseMesh
 from ..tracer.shapes.slab import HeightField, Slab
 from .model import Model
 from .rest_surface import heights_under
-from .slab import MOST_TRIANGLES, SlabFace, SlabPiece
+from .slab import MOST_TRIANGLES, SlabFace, SlabPiece, with_edges
 
 _NO_FLOOR = -1e9
 
@@ -60,7 +60,7 @@ class OutlinePiece(SlabPiece):
         self, scene: Scene, model: Model, blank: Carving, free: FreeShape, job: DesignJob
     ) -> None:
         faces = [OutlineFace(blank, index, free, job) for index in range(len(blank.reliefs))]
-        super().__init__(scene, model, faces)
+        super().__init__(scene, model, faces, job.dark_edges)
         self._blank = blank
 
     def form(self, faces: Sequence[HeightField]) -> Form:
@@ -75,7 +75,7 @@ class OutlinePiece(SlabPiece):
         boxes = self._boxes(faces)
         corners = [moved(self._blank.blank.vertices, self._to_own), *(b.corners() for b in boxes)]
         box = Box.around(np.concatenate(corners), boxes[0].axes)
-        return Form(self.material, (*slabs, walls), box)
+        return with_edges(Form(self.material, (*slabs, walls), box), self._dark)
 
     def shape(self, heights: Sequence[np.ndarray]) -> Carving:
         pairs = zip(self._blank.reliefs, heights, strict=True)

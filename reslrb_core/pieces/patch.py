@@ -24,6 +24,7 @@ from ..scene.boxes import Box
 from ..scene.scene import Scene
 from ..scene.state import Form
 from ..tracer import scene as tracer
+from ..tracer.shapes.mesh import LooseMesh
 from ..tracer.shapes.slab import HeightField, Slab
 from .base import Bounds, Face
 from .clearance import clearance_of
@@ -80,8 +81,8 @@ class PatchFace(Face):
     def inside(self, grid: tuple[int, ...]) -> np.ndarray:
         return _nearest(self._is_inside, grid)
 
-    def fade(self, grid: tuple[int, int]) -> np.ndarray:
-        return _resampled(self._clearance.fade, grid)
+    def fade(self, grid: tuple[int, int], frees_rim: bool = False) -> np.ndarray:
+        return _resampled(self._clearance.loose_fade if frees_rim else self._clearance.fade, grid)
 
     def room(self, grid: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         ends = self._clearance.lowest, self._clearance.highest
@@ -158,32 +159,55 @@ class PatchPiece(SlabPiece):
         ]
         super().__init__(scene, model, faces)
         self._blank = replace(blank, rest_heights=tuple(face.rest for face in faces))
-        parts = zip(model.corners(model.is_optic & (blank.patches < 0)), self._seams(), strict=True)
-        points, normals = map(np.concatenate, parts)
-        self._kept = smooth_shape(points, normals, self._bsdf, self._to_own)
+        self._kept = model.corners(model.is_optic & (blank.patches < 0))
+        self._at_rest = self._seams(self._blank.rest_heights)
+        self._seam_normals = self._modelled_normals(self._at_rest)
+        self._around = self._mesh_with(self._at_rest)
 
     def form(self, faces: Sequence[HeightField]) -> Form:
+        """Its seams reach the rims of these faces. Moving them would need a new BVH."""
+        seams = self._seams([np.array(face.heights) for face in faces])
+        is_at_rest = np.allclose(
+            seams, self._at_rest, rtol=0, atol=1e-3 * self.faces[0].bounds.depth
+        )
         slabs = map(Slab, self._frames, faces, (face.mask for face in self.faces))
         points = moved(self._blank.blank.vertices, self._to_own)
         box = Box.around(points, self._boxes(faces)[0].axes)
         box = replace(box, high=box.high + np.eye(3)[2] * self.faces[0].bounds.depth)
-        return Form(self.material, (*slabs, self._kept), box)
+        return Form(
+            self.material, (*slabs, self._around if is_at_rest else self._mesh_with(seams)), box
+        )
 
     def shape(self, heights: Sequence[np.ndarray]) -> Displacement:
         pairs = zip(self._blank.reliefs, heights, strict=True)
         return replace(self._blank, reliefs=tuple(replace(r, heights=h) for r, h in pairs))
 
-    def _seams(self) -> tuple[np.ndarray, np.ndarray]:
-        """The triangles around the grids. With normals of their own, they would draw a line."""
-        seams = self.shape(self._blank.rest_heights).seams()
-        points = seams.vertices[seams.faces]
-        flat = np.repeat(normalized(seams.area_vectors()), 3, axis=0)
-        within = (0.99 * points + 0.01 * points.mean(axis=1, keepdims=True)).reshape(-1, 3)
-        normals = flat
+    def _seams(self, heights: Sequence[np.ndarray]) -> np.ndarray:
+        """The triangles around the grids, by face and corner."""
+        seams = self.shape(heights).seams()
+        return np.asarray(seams.vertices[seams.faces])
+
+    def _modelled_normals(self, seams: np.ndarray) -> np.ndarray:
+        """With normals of their own, the seams would draw a line in the light."""
+        within = (0.99 * seams + 0.01 * seams.mean(axis=1, keepdims=True)).reshape(-1, 3)
+        normals = flat = _flat_normals(seams)
         for face in self.faces:
-            own = face.modelled_normals(within)
-            normals = np.where(np.sum(own * flat, axis=1, keepdims=True) > 0.5, own, normals)
-        return points, normals.reshape(points.shape)
+            own = face.modelled_normals(within).reshape(seams.shape)
+            normals = np.where(np.sum(own * flat, axis=2, keepdims=True) > 0.5, own, normals)
+        return normals
+
+    def _mesh_with(self, seams: np.ndarray) -> LooseMesh:
+        """All of its glass or metal but the grids."""
+        normals = normalized(
+            self._seam_normals + _flat_normals(seams) - _flat_normals(self._at_rest)
+        )
+        points, normals = map(np.concatenate, zip(self._kept, (seams, normals), strict=True))
+        return smooth_shape(points, normals, self._bsdf, self._to_own)
+
+
+def _flat_normals(corners: np.ndarray) -> np.ndarray:
+    across = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    return np.repeat(normalized(across)[:, None], 3, axis=1)
 
 
 class _Displacer:

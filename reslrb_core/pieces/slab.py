@@ -14,8 +14,10 @@ from ..geometry.carving import Shape
 from ..geometry.relief import Relief
 from ..job.description import DesignJob, FreeShape, Quality
 from ..scene.boxes import Box
+from ..scene.opaque import vector
 from ..scene.scene import Scene
 from ..scene.state import Form
+from ..tracer.shapes.edges import DarkEdges, dark_shape
 from ..tracer.shapes.slab import HeightField, Slab, SlabFrame
 from .base import Bounds, Face, Piece
 from .model import Model
@@ -92,7 +94,9 @@ class SlabFace(Face):
 
 
 class SlabPiece(Piece):
-    def __init__(self, scene: Scene, model: Model, faces: Sequence[Face]) -> None:
+    def __init__(
+        self, scene: Scene, model: Model, faces: Sequence[Face], dark_edges: bool = False
+    ) -> None:
         self.name, self.material, self.faces = model.name, model.material, faces
         self._to_own, self._bsdf = (
             scene.to_own(self.name),
@@ -102,9 +106,11 @@ class SlabPiece(Piece):
             SlabFrame.of(f.size, self._bsdf, mi.ScalarTransform4f(self._to_own @ f.to_world))
             for f in (face.frame for face in faces)
         ]
+        self._dark = dark_shape() if dark_edges else None
 
     def form(self, faces: Sequence[HeightField]) -> Form:
-        return Form(self.material, (Slab(self._frames[0], faces[0]),), self._boxes(faces)[0])
+        slab = Slab(self._frames[0], faces[0])
+        return with_edges(Form(self.material, (slab,), self._boxes(faces)[0]), self._dark)
 
     def shape(self, heights: Sequence[np.ndarray]) -> Shape:
         return replace(self.faces[0].frame, heights=heights[0])
@@ -117,3 +123,11 @@ class SlabPiece(Piece):
             box = Box(np.eye(3), np.append(-half, 0), np.append(half, top))
             boxes.append(box.posed(self._to_own @ face.frame.to_world))
         return boxes
+
+
+def with_edges(form: Form, dark: mi.Shape | None) -> Form:
+    """Those that run along the last axis of its box are `dark`, if that is given."""
+    if dark is None:
+        return form
+    axis = vector(form.box.axes[2])
+    return replace(form, shapes=tuple(DarkEdges(each, axis, dark) for each in form.shapes))

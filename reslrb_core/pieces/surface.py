@@ -31,6 +31,7 @@ class Surface:
     export_cells: int
     window: Window | None = None
     """The part of the face that may move. None is all of it."""
+    frees_rim: bool = False
     values: mi.TensorXf = field(default_factory=lambda: mi.TensorXf(np.zeros((32, 32))))
     """The amplitudes, by the mode's number along y and along x."""
 
@@ -47,7 +48,10 @@ class Surface:
 
     def fade(self, grid: tuple[int, int]) -> np.ndarray | None:
         """Multiplies the cosines: the face's own fade, and the window."""
-        own, window = self.face.fade(grid), self.window.on(grid) if self.window else None
+        own, window = (
+            self.face.fade(grid, self.frees_rim),
+            self.window.on(grid) if self.window else None,
+        )
         return window if own is None else own * (1 if window is None else window)
 
     def through(self, heights: np.ndarray) -> Surface:

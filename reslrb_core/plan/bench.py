@@ -66,7 +66,7 @@ class Bench:
             boxes[name] = facing_box(meshes[name], towards)
         forms = {name: piece.form(piece.unshaped()) for name, piece in pieces.items()}
         for name in {free.object for free in job.free if isinstance(free, AsItIs)} - colored:
-            if name not in forms and (form := finished_form(scene, name, boxes[name], job.polish)):
+            if name not in forms and (form := finished_form(scene, name, boxes[name], job)):
                 forms[name] = form
         return cls(job, rigs, pieces, boxes, onwards, scene.state.formed(forms))
 

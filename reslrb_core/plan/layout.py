@@ -40,28 +40,50 @@ def frame_of(
         return on_receiver(rig, survey.sharp, view.placement, shape, warn)
     found = find_placement(bench, survey, picture)
 
-    def at(scale: float, aside: tuple[float, float] = (0, 0)) -> PictureFrame:
-        right = np.multiply(found.right, scale)
-        centre = (
-            found.centre + aside[0] * right + aside[1] * np.linalg.norm(right) * np.array(found.up)
-        )
-        placement = Placement(tuple(centre.tolist()), tuple(right.tolist()), found.up)
+    right, up = np.array(found.right), np.array(found.up)
+
+    def at(scale: float, aside: np.ndarray | tuple[float, float] = (0, 0)) -> PictureFrame:
+        centre = found.centre + scale * (aside[0] * right + aside[1] * np.linalg.norm(right) * up)
+        placement = Placement(tuple(centre.tolist()), tuple((scale * right).tolist()), found.up)
         return on_receiver(rig, survey.sharp, placement, shape)
 
-    first = at(scale := 1.0)
+    first = frame = at(scale := 1.0)
+    aside = np.zeros(2)
     if survey.responses:
         # The relief that a picture needs goes with the square of its size, and its blur against it.
         affordable = (_contrast_within_reach(survey, first, picture) / _WANTED_CONTRAST) ** 0.5
         is_in = first.overhang(survey.sharp.points) == 0
         sharp = survey.blur(first.pixels_of, is_in).width / (_WANTED_BLUR * max(shape))
-        scale = min(max(affordable, sharp, _SMALLEST), 1)
+        if (scale := min(max(affordable, sharp, _SMALLEST), 1)) < 1:
+            frame = at(scale)
         larger = min(affordable, sharp, _LARGEST)
-        while larger * _STEP > 1 and not _is_clear(bench, survey, picture, at(larger), first):
+        while larger * _STEP > 1:
+            # Light that spreads evenly from its middle needs no wedge to send it aside.
+            balance = _light_centre(survey, first) / larger - _centre_of(picture)
+            tried = (at(larger, each) for each in (balance, aside))
+            if wider := next((f for f in tried if _suits(bench, survey, picture, f, first)), None):
+                frame, scale = wider, larger
+                break
             larger *= _STEP
-        scale = larger if larger * _STEP > 1 else scale
-    if any(shift) and _is_clear(bench, survey, picture, moved := at(scale, shift), first):
+    if any(shift) and _suits(bench, survey, picture, moved := at(scale, shift), first):
         return moved
-    return first if scale == 1 else at(scale)
+    return frame
+
+
+def _light_centre(survey: Survey, frame: PictureFrame) -> np.ndarray:
+    """Rightwards and upwards from the frame's middle, in its widths."""
+    x, y = np.median(frame.pixels_of(survey.sharp.patch()[::8]), axis=0)
+    return np.array([x - frame.shape[1] / 2, frame.shape[0] / 2 - y]) / frame.shape[1]
+
+
+def _centre_of(picture: np.ndarray) -> np.ndarray:
+    """That of its light, in the same terms."""
+    y, x = (
+        (np.indices(picture.shape[:2]) + 0.5).reshape(2, -1)
+        @ picture.sum(axis=2).ravel()
+        / picture.sum()
+    )
+    return np.array([x - picture.shape[1] / 2, picture.shape[0] / 2 - y]) / picture.shape[1]
 
 
 def _contrast_within_reach(survey: Survey, frame: PictureFrame, picture: np.ndarray) -> float:
@@ -76,10 +98,12 @@ def _contrast_within_reach(survey: Survey, frame: PictureFrame, picture: np.ndar
     return 1 / max(*reach.shares_needed(reach.sized(EVERYTHING)).values(), 1e-9)
 
 
-def _is_clear(
+def _suits(
     bench: Bench, survey: Survey, picture: np.ndarray, frame: PictureFrame, first: PictureFrame
 ) -> bool:
-    """Whether it lies on the receiver, in the pieces' shadow, and in the shot as `first` does."""
+    """Whether it lies on the receiver, in the pieces' shadow, as much in the shot as `first`, and
+    either in their light or where they can send all of it.
+    """
     rig, points = survey.rig, frame.points_under(raster := Raster(frame.shape, 0, 8))
     if not np.isfinite(points).all():
         return False
@@ -89,4 +113,7 @@ def _is_clear(
     direct = luminance(other_light(rig, bench.state, rig.lights, points, frame.normal))[:, 0]
     direct = direct @ near / max(near.sum(), 1e-30)
     own = survey.sharp.flux[frame.overhang(survey.sharp.points) == 0].sum()
-    return bool(direct * np.prod(frame.shape) * frame.unit < _WASHED_OUT * own)
+    if direct * np.prod(frame.shape) * frame.unit >= _WASHED_OUT * own:
+        return False
+    reach = Reach.of(survey, frame, picture) if survey.responses else None
+    return not reach or not reach.frees_rims() or reach.can_gather_all()

@@ -20,11 +20,9 @@ from .reach import Reach, left_by_floor
 from .survey import Blur, Survey
 
 _NOTICEABLE_COLOR = 0.04
-_PLAN_PIXEL, _PLAN_MARGIN = 4, 192
-_LEAST_MARGIN, _MOST_MARGIN, _MARGIN_STEP, _FURTHEST_REACH = 32, 144, 16, 4096
+_LEAST_MARGIN, _MOST_MARGIN, _STEP, _SLACK, _FURTHEST_REACH = 32, 160, 16, 32, 4096
 # Of the light that moves: so much of it may stay where the film does not see it.
-_UNSEEN = 0.01
-_FADE_CELLS, _DIM = 96, 0.2
+_UNSEEN, _NEEDED = 0.01, 0.02
 
 
 @dataclass(frozen=True)
@@ -95,6 +93,7 @@ class Painting:
     """The share of the pieces' movable light that the picture takes."""
     unlit: float
     """The share of the picture that lies where the unshaped pieces cast little light."""
+    frees_rims: bool
     margin: int
     """In pixels, that of a film which sees all the light that moves."""
     reach: int
@@ -109,33 +108,31 @@ class Painting:
         lights = rig.lights_at(bench.state)
         in_color = bool(bench.job.free_colors()) or (has_color and differ_in_color(lights))
         picture = prepared(given, bench, target, in_color)
-        raster, places = (
-            Raster(frame.shape, _PLAN_MARGIN, _PLAN_PIXEL),
-            frame.pixels_of(unshaped.points),
-        )
-        overhang, where = frame.overhang(unshaped.points), raster.indices(places)
-        is_near = overhang < _LEAST_MARGIN
-        leverages = [each.leverage(frame.pixels_of, is_near) for each in survey.responses]
-        grey = picture.mean(axis=2, keepdims=True)
-
-        halo, limit, moves = (
-            Halo.around(grey, raster, EVERYTHING),
+        overhang, moves = frame.overhang(unshaped.points), survey.movable_flux()
+        halo, limit, unlit, frees_rims = (
+            Halo.around(picture, Raster(frame.shape, 0, 16), EVERYTHING),
             None,
-            0 * unshaped.flux,
+            0.0,
+            False,
         )
         if survey.responses:
-            moves = unshaped.flux * np.any([each.crosses for each in survey.responses], axis=0)
-            reach = _reach(survey, raster, grey, places, moves, leverages)
-            halo, limit = reach.halo(bench.job.strength)
+            reach = Reach.of(survey, frame, picture)
+            (halo, limit), unlit, frees_rims = (
+                reach.halo(bench.job.strength),
+                reach.unlit(),
+                reach.frees_rims(),
+            )
+        where = halo.raster.indices(frame.pixels_of(unshaped.points))
         needs, taken = halo.need[where][:, 0], moves * halo.dimming[where][:, 0]
         other = OtherLight.of(bench, rig, target, frame)
 
-        stays = moves * needs - taken
-        margin = _overhang_of(overhang, stays, _UNSEEN * (moves @ needs)) + _MARGIN_STEP
-        margin = int(
-            np.clip(_MARGIN_STEP * np.ceil(margin / _MARGIN_STEP), _LEAST_MARGIN, _MOST_MARGIN)
-        )
-        furthest = min(_overhang_of(overhang, taken * unshaped.is_main, 0), _FURTHEST_REACH)
+        # Each face's window opens a little wider than the halo.
+        stays = moves * (needs > _NEEDED) - taken
+        margin = _overhang_of(overhang, stays, _UNSEEN * (moves @ needs)) + _SLACK
+        margin = int(np.clip(_STEP * np.ceil(margin / _STEP), _LEAST_MARGIN, _MOST_MARGIN))
+        core = frame.pixels_of(unshaped.core()[::4])
+        is_taken = halo.dimming[halo.raster.indices(core)][:, 0] > 0.5
+        furthest = np.max([-core, core - frame.shape[::-1]], axis=(0, 2))[is_taken].max(initial=0)
 
         ground = float((unshaped.flux - taken) @ (overhang == 0)) if survey.responses else 0
         own = float(taken.sum()) if survey.responses else float(unshaped.flux @ (overhang == 0))
@@ -144,12 +141,23 @@ class Painting:
         total = left_by_floor(picture, (washes + ground) / (washes + ground + own + 1e-30))
         by_limit, by_other = (left_by_floor(picture, each) for each in floors)
         return cls(
-            *(target, survey, picture, picture, has_color and not in_color, frame),
-            *(survey.blur(frame.pixels_of, is_near), other, halo),
-            Contrast(by_limit if limit else 1, limit, by_other, total),
-            *(leverages, needs, float(taken.sum() / max(moves.sum(), 1e-30))),
-            *(_unlit(raster, grey, places, moves), margin),
-            _LEAST_MARGIN * int(furthest / _LEAST_MARGIN + 1.5),
+            target=target,
+            survey=survey,
+            picture=picture,
+            painted=picture,
+            has_lost_color=has_color and not in_color,
+            frame=frame,
+            blur=survey.blur(frame.pixels_of, overhang < _LEAST_MARGIN),
+            other_light=other,
+            halo=halo,
+            contrast=Contrast(by_limit if limit else 1, limit, by_other, total),
+            leverages=survey.leverages(frame),
+            needs=needs,
+            gathered=float(taken.sum() / max(moves.sum(), 1e-30)),
+            unlit=unlit,
+            frees_rims=frees_rims,
+            margin=margin,
+            reach=_LEAST_MARGIN * int(min(furthest, _FURTHEST_REACH) / _LEAST_MARGIN + 1.5),
         )
 
     @property
@@ -184,37 +192,6 @@ def prepared(given: np.ndarray, bench: Bench, target: Target, in_color: bool) ->
     is_relative = target.exposure is None or not bench.job.free_colors()
     picture = given / max(given.max(), 1) if is_relative else given
     return picture if in_color else luminance(picture)
-
-
-def _reach(
-    survey: Survey,
-    raster: Raster,
-    picture: np.ndarray,
-    places: np.ndarray,
-    moves: np.ndarray,
-    leverages: Sequence[float],
-) -> Reach:
-    gives = np.zeros(len(moves))
-    for each in survey.responses:
-        fade = each.face.fade((_FADE_CELLS, _FADE_CELLS))
-        x, y = np.clip(each.uv * _FADE_CELLS, 0, _FADE_CELLS - 1).astype(int).T
-        gives = np.maximum(gives, each.crosses * (1 if fade is None else fade[y, x]))
-    movable, pinned = (
-        raster.blurred(raster.binned(places, each), 1.5 * raster.pixel)
-        for each in (moves, moves * (1 - gives))
-    )
-    main = survey.responses[int(np.argmax(leverages))]
-    pixels = max(sum(leverages), 1e-9)
-    return Reach(raster, picture, movable, pinned, main.face.bounds, pixels, main.density())
-
-
-def _unlit(raster: Raster, picture: np.ndarray, places: np.ndarray, flux: np.ndarray) -> float:
-    light, wanted = (
-        raster.blurred(raster.binned(places, flux), raster.pixel),
-        raster.painted(picture),
-    )
-    usual = np.median(light[raster.indices(places[flux > 0][::16])]) if flux.any() else 0
-    return float(wanted[light < _DIM * usual].sum() / max(wanted.sum(), 1e-30))
 
 
 def _overhang_of(overhang: np.ndarray, flux: np.ndarray, spared: float) -> float:

@@ -25,6 +25,8 @@ _COST_OF_DIM, _COST_OF_LIT, _COST_OF_UNSEEN = 5, 30, 1000
 _NEARLY_ALL, _ENOUGH = 0.9, 0.1
 _SAME_PLANE, _SAME_SIDE = np.cos(np.radians([2, 45]))
 _SAFE_AREA = 0.96
+# Of the lit area's width: the radius of a blur that halves the worth of a place.
+_SHARP = 0.008
 
 
 def lit_side(unshaped: Landings) -> np.ndarray:
@@ -37,7 +39,7 @@ def lit_side(unshaped: Landings) -> np.ndarray:
 
 
 def find_placement(bench: Bench, survey: Survey, picture: np.ndarray) -> Placement:
-    normal, camera, rig = lit_side(survey.sharp), bench.job.camera, survey.rig
+    normal, camera = lit_side(survey.sharp), bench.job.camera
     # On a level receiver, the picture's lines run across the shot.
     axes = upright_axes(normal, np.cross(normal, camera.placement.right) if camera else None)
     unshaped = survey.sharp.among(
@@ -47,7 +49,7 @@ def find_placement(bench: Bench, survey: Survey, picture: np.ndarray) -> Placeme
     cell = max(box.sides()[:2].max() / _CELLS, 1e-9)
     shape = np.maximum(np.round(box.sides()[1::-1] / cell).astype(int), 1) + 2 * _BORDER_CELLS
     corner = box.low[:2] - _BORDER_CELLS * cell
-    worth, is_unseen = _mapped(bench, rig, unshaped, axes, corner, cell, shape)
+    worth, is_unseen = _mapped(bench, survey, unshaped, axes, corner, cell, shape)
     inner = (slice(_BORDER_CELLS, -_BORDER_CELLS),) * 2
     centre, width = box.centre(), min(box.sides()[0], box.sides()[1] * aspect)
     if np.mean(worth[inner] > 0) <= _NEARLY_ALL or is_unseen[inner].any():
@@ -75,7 +77,7 @@ def is_in_shot(bench: Bench, rig: Rig, points: np.ndarray) -> np.ndarray:
 
 def _mapped(
     bench: Bench,
-    rig: Rig,
+    survey: Survey,
     unshaped: Landings,
     axes: np.ndarray,
     corner: np.ndarray,
@@ -85,7 +87,7 @@ def _mapped(
     """By [y, x]: each cell's worth, which is negative where a picture should not lie, and whether
     the camera misses it.
     """
-    local = unshaped.points @ axes.T
+    rig, local = survey.rig, unshaped.points @ axes.T
     places = np.floor((local[:, :2] - corner)[:, ::-1] / cell).astype(int)
     is_in = ((places >= 0) & (places < shape)).all(axis=1) & unshaped.is_main
     index, flux = np.ravel_multi_index(tuple(places[is_in].T), shape), unshaped.flux[is_in]
@@ -103,10 +105,19 @@ def _mapped(
     is_lit &= (is_good & ~is_lit).sum() > _ENOUGH * is_good.sum()
     is_good &= ~is_lit
     is_unseen &= (is_good & ~is_unseen).sum() > _ENOUGH * is_good.sum()
-    # Light that has come further is moved further by the same slope.
-    throws, costs = lengths_of(points), np.where(is_lit, _COST_OF_LIT, _COST_OF_DIM)
-    worth = np.where(is_good, throws / throws[is_good].mean(), -costs)
+    # Light that has come further is moved further by the same slope, and is blurred more.
+    throws = lengths_of(points)
+    blurs = _blur_by_throw(survey, unshaped) * throws / (_SHARP * cell * is_good.sum() ** 0.5)
+    merits, costs = throws / (1 + blurs**2), np.where(is_lit, _COST_OF_LIT, _COST_OF_DIM)
+    worth = np.where(is_good, merits / merits[is_good].mean(), -costs)
     return worth.reshape(shape), is_unseen.reshape(shape)
+
+
+def _blur_by_throw(survey: Survey, unshaped: Landings) -> float:
+    soft = survey.soft or unshaped
+    both = np.flatnonzero(unshaped.is_main & (soft.depths == unshaped.depths))[::8]
+    moves = lengths_of(soft.points[both] - unshaped.points[both])
+    return float(np.median(moves / lengths_of(unshaped.points[both]))) if both.size else 0
 
 
 def _smoothed(light: np.ndarray) -> np.ndarray:

@@ -35,6 +35,8 @@ class Plan:
     """By face: the height of a cosine whose amplitude is 1."""
     has_windows: bool = True
     """Whether only that part of each face moves whose light a picture needs."""
+    frees_rims: bool | None = None
+    """Whether the edge of a patch may move, which a picture needs that reaches beyond its light."""
     shift: tuple[float, float] = (0, 0)
     """Of an automatic frame, in its widths."""
     firmness: float = 1
@@ -76,17 +78,20 @@ class Planner:
         units = plan.units_mm or tuple(
             _unit_mm(paintings, n, len(faces)) for n in range(len(faces))
         )
+        frees_rims = plan.frees_rims
+        if frees_rims is None:
+            frees_rims = any(each.frees_rims for each in paintings)
+        windows = [_window(paintings, n) if plan.has_windows else None for n in range(len(faces))]
         surfaces = [
-            Surface(
-                face,
-                unit,
-                face.export_cells(pixels),
-                _window(paintings, n) if plan.has_windows else None,
-            )
-            for n, (face, unit) in enumerate(zip(faces, units, strict=True))
+            Surface(face, unit, face.export_cells(pixels), window, frees_rims)
+            for face, unit, window in zip(faces, units, windows, strict=True)
         ]
         frames = tuple(each.frame.placement for each in paintings)
-        return replace(plan, frames=frames, units_mm=units), paintings, surfaces
+        return (
+            replace(plan, frames=frames, units_mm=units, frees_rims=frees_rims),
+            paintings,
+            surfaces,
+        )
 
     def _read(self, given: Picture, pixels: int) -> np.ndarray:
         path = self._folder.input_file(given.file)

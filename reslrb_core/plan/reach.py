@@ -13,9 +13,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..pieces.base import Bounds
+from .frame import PictureFrame
 from .halo import EVERYTHING, Halo, painted_over
 from .raster import Raster
+from .survey import Survey
 
+_PIXEL, _MARGIN, _BROAD = 4, 192, 10
+# Where a face's fade is less, its light is pinned.
+_FADE_CELLS, _PINNED = 96, 0.4
+# Of the light in the frame, and of the picture.
+_DIM, _UNLIT = 0.12, 0.1
+# In pixels, and of the light.
+_APART, _SPLIT = 96, 0.3
 # A fit gives up a little of the broadest shading, which costs most relief, and keeps the rest.
 _OVERREACH = 1.5
 _DARKEST_PERCENT = 2
@@ -40,6 +49,47 @@ class Reach:
     """In pixels for a unit of slope."""
     density: float
     """The flux through a square millimetre of the face."""
+    is_split: bool = False
+    """Whether a point of the face sends light to places far apart, which no shape can join."""
+
+    @classmethod
+    def of(cls, survey: Survey, frame: PictureFrame, picture: np.ndarray) -> Reach:
+        raster, places = Raster(frame.shape, _MARGIN, _PIXEL), frame.pixels_of(survey.sharp.points)
+        moves, gives = survey.movable_flux(), np.zeros(len(places), bool)
+        for each in survey.responses:
+            fade = each.face.fade((_FADE_CELLS, _FADE_CELLS))
+            x, y = np.clip(each.uv * _FADE_CELLS, 0, _FADE_CELLS - 1).astype(int).T
+            gives |= each.crosses & (True if fade is None else fade[y, x] > _PINNED)
+        movable, pinned = (
+            raster.blurred(raster.binned(places, each), 1.5 * raster.pixel)
+            for each in (moves, moves * ~gives)
+        )
+        leverages = survey.leverages(frame)
+        main, grey = (
+            survey.responses[int(np.argmax(leverages))],
+            picture.mean(axis=2, keepdims=True),
+        )
+        is_split = main.share_apart(places, _APART) > _SPLIT
+        pixels = max(sum(leverages), 1e-9)
+        return cls(
+            raster, grey, movable, pinned, main.face.bounds, pixels, main.density(), is_split
+        )
+
+    def unlit(self) -> float:
+        """The share of the picture that lies where the unshaped faces send little light."""
+        wanted, in_frame = self.raster.painted(self.picture), self.raster.cropped(self.movable)
+        dim = _DIM * max(
+            np.percentile(in_frame, 95),
+            _DIM * self.raster.cropped(self.movable, _MARGIN // 2).max(),
+        )
+        return float(wanted[self.movable < dim].sum() / max(wanted.sum(), 1e-30))
+
+    def frees_rims(self) -> bool:
+        """Only a rim that moves lets the light reach beyond its own outline."""
+        return self.unlit() > _UNLIT
+
+    def can_gather_all(self) -> bool:
+        return not self.is_split and max(self.shares_needed(self.sized(EVERYTHING)).values()) <= 1
 
     def halo(self, strength: float) -> tuple[Halo, str | None]:
         """The largest that the bounds allow, weakened to a `strength`, and the limit that binds."""
@@ -73,8 +123,12 @@ class Reach:
             ground, np.array([taken]), self.raster.painted(self.picture), in_frame
         )
         usual = np.sum(self.movable**2 * halo.dimming) / taken
+        # Light that is spread thinner has further to go.
+        spread = self.raster.blurred(painted + ground, _BROAD)
+        thinned = min(np.sum(spread * painted) / taken / usual, 1) ** 0.7
         potential = (
-            _potential((self.movable - ground - painted)[..., 0] / usual) * self.raster.pixel**2
+            _potential((self.movable - ground - painted)[..., 0] / usual / thinned)
+            * self.raster.pixel**2
         )
         is_lit = (self.movable * halo.need > _LIT * usual)[..., 0]
         is_lit |= self.movable[..., 0] == self.movable.max()
@@ -88,7 +142,9 @@ class Reach:
     def _leaves_no_rim(self, halo: Halo) -> bool:
         """Light that is pinned stays behind as a bright rim. Only a dim picture is worth that."""
         taken, painted = self.taken(halo), self.raster.painted(self.picture)
-        if np.sum(self.pinned * halo.dimming) <= _LEAST_RIM * taken:
+        if (self.frees_rims() and not self.is_split) or np.sum(
+            self.pinned * halo.dimming
+        ) <= _LEAST_RIM * taken:
             return True
         usual = np.sum(self.movable**2 * halo.ironing) / np.sum(self.movable * halo.ironing + 1e-30)
         return bool(taken * np.sum(painted**2) / painted.sum() ** 2 <= _BRIGHT * usual)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,11 +14,14 @@ from ..scene.landings import Landings
 from ..scene.rig import Aim, Rig
 from .bench import Bench
 
+if TYPE_CHECKING:
+    from .frame import PictureFrame
+
 _TEST_SLOPE = 1e-3
 # Of a face's light. A route that carries less, as by way of a slab's side, paints no picture.
 _LEAST_ROUTE = 0.15
 _ROUNDING = 0.02  # of the longest moves
-_SAMPLES = 2**14
+_SAMPLES, _NEAR = 2**13, 32
 _DENSITY_CELLS = 24
 
 PixelsOf = Callable[[np.ndarray], np.ndarray]
@@ -55,12 +59,24 @@ class Response:
         level = self.level.among(self.level.is_main & among)
         return max(_median_length(_moves(pixels_of, level, e)) for e in self.tilted) / _TEST_SLOPE
 
+    def share_apart(self, places: np.ndarray, distance: float) -> float:
+        """Of its light: what lands further than `distance` from that of its neighbours."""
+        cells, flux, places = self._cells(), self.level.flux[self.crosses], places[self.crosses]
+        typical = np.zeros((_DENSITY_CELLS**2, 2))
+        typical[cells] = places
+        return float(
+            flux @ (lengths_of(places - typical[cells]) > distance) / max(flux.sum(), 1e-30)
+        )
+
     def density(self) -> float:
         """The usual flux through a square millimetre of the face."""
-        x, y = np.clip(self.uv[self.crosses] * _DENSITY_CELLS, 0, _DENSITY_CELLS - 1).astype(int).T
-        cells = np.bincount(y * _DENSITY_CELLS + x, self.level.flux[self.crosses], 1)
+        cells = np.bincount(self._cells(), self.level.flux[self.crosses], 1)
         usual = float(cells @ cells) / max(float(cells.sum()), 1e-30)
         return float(max(usual * (_DENSITY_CELLS / self.face.side) ** 2, 1e-30))
+
+    def _cells(self) -> np.ndarray:
+        x, y = np.clip(self.uv[self.crosses] * _DENSITY_CELLS, 0, _DENSITY_CELLS - 1).astype(int).T
+        return np.asarray(y * _DENSITY_CELLS + x)
 
 
 @dataclass(frozen=True)
@@ -92,6 +108,15 @@ class Survey:
         sharp = sharp.among(np.any([each.level.is_main for each in responses], axis=0))
         soft = None if rig.is_photograph else rig.landings(bench.state, aim, is_sharp=False)
         return cls(rig, sharp, soft, responses)
+
+    def movable_flux(self) -> np.ndarray:
+        """By path: what lands by way of a free face."""
+        return np.asarray(self.sharp.flux * np.any([r.crosses for r in self.responses], axis=0))
+
+    def leverages(self, frame: PictureFrame) -> list[float]:
+        """By face, for the light in and near the frame."""
+        is_near = frame.overhang(self.sharp.points) < _NEAR
+        return [each.leverage(frame.pixels_of, is_near) for each in self.responses]
 
     def blur(self, pixels_of: PixelsOf, among: np.ndarray | bool = True) -> Blur:
         if self.soft is None:

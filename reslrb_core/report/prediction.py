@@ -117,14 +117,14 @@ class Prediction:
     """From random paths of the real lights, at the painted resolution."""
 
     def __init__(self, painting: Painting, state: SceneState, paths: int) -> None:
-        """A finer picture and dispersion each get more than these `paths`."""
+        """A finer picture gets more than these `paths`."""
         self._painting, rig = painting, painting.rig
-        more = max(painting.finest_pixel**-2, 1) * (1 + rig.disperses(state))
+        more = max(painting.finest_pixel**-2, 1)
         self.paths, self.dropped = round(paths * min(more, _MOST_PATH_FACTOR)), 0
         self._aim = rig.aim(state)
         landings = rig.landings(state, self._aim, is_sharp=False)
         overhang = np.where(landings.depths > 0, painting.frame.overhang(landings.points), np.inf)
-        self._is_near = None if rig.is_photograph or rig.disperses(state) else overhang < _NEAR
+        self._is_near = None if rig.is_photograph else overhang < _NEAR
         self.efficiency = float(landings.flux @ (overhang == 0)) / (
             landings.received or float(landings.flux.sum())
         )
@@ -132,7 +132,7 @@ class Prediction:
         if has_fringes(painting, state):
             # A spectrum blurs its own fringes, so they are scored at a wavelength for each channel.
             states = (replace(state, wavelength=each) for each in CHANNEL_WAVELENGTHS)
-            light = np.dstack([self._light(each, self.paths // 2) for each in states])
+            light = np.dstack([self._light(each, self.paths * 2 // 3) for each in states])
             harsher = Evaluation.of(light, painting.painted).score_db
             self.evaluation = replace(self.evaluation, score_db=harsher)
 

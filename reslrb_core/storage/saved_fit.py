@@ -9,6 +9,8 @@ import numpy as np
 
 from . import files
 
+_WITHOUT_PLAN = {"has_windows": False, "frees_rims": False}
+
 
 @dataclass(frozen=True)
 class SavedInstance:
@@ -38,7 +40,7 @@ def unpack_instances(arrays: dict[str, np.ndarray]) -> list[SavedInstance]:
 
     return [
         SavedInstance(
-            json.loads(group["plan"].tobytes()) if "plan" in group else {"has_windows": False},
+            json.loads(group["plan"].tobytes()) if "plan" in group else _WITHOUT_PLAN,
             numbered(group, "surfaces", "amplitudes"),
             numbered(group, "textures", "color"),
             dict(enumerate(numbered(group, "base"))),

@@ -105,3 +105,14 @@ def test_thin_glass_bends_no_light(tmp_path):
 def test_a_scene_that_can_show_no_picture_is_refused_before_the_fit(tmp_path, job, message):
     with pytest.raises(ReslrbError, match=message):
         posed(job.paints(grey_f), tmp_path)
+
+
+@pytest.mark.parametrize("outline", [meshes.rectangle(), meshes.circle()], ids=["box", "disc"])
+def test_dark_edges_pass_on_no_light(tmp_path, outline):
+    routes = []
+    for is_dark in (False, True):
+        job = Job(meshes.prism(outline), lights=[LAMP], settings={"dark_edges": is_dark})
+        landings = posed(job.paints(grey_f), tmp_path / str(is_dark))[0].paintings[0].survey.sharp
+        routes.append(np.bincount(landings.depths, landings.flux, 6))
+    assert routes[0][4] > 0.03 * routes[0][3] and not routes[1][4:].any()
+    assert routes[1][3] == pytest.approx(routes[0][3], rel=1e-3)

@@ -31,5 +31,7 @@ def piece_of(mesh, may_move=None, onward=UP, is_mirror=False, **free):
     model, free = model_of(mesh, onward, may_move, is_mirror), FreeShape("Piece", **free)
     glass = mi.load_dict({"type": "dielectric"})
     scene = SimpleNamespace(to_own=lambda _: np.eye(4), polished_bsdf=lambda *_: glass)
-    job = SimpleNamespace(limits=NO_LIMITS, quality="draft", polish=0.2, keeps_look=False)
+    job = SimpleNamespace(
+        limits=NO_LIMITS, quality="draft", polish=0.2, keeps_look=False, dark_edges=False
+    )
     return OutlinePiece(scene, model, slab_of(free, model, onward), free, job)

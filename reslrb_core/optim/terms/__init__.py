@@ -29,6 +29,7 @@ def terms_of(problem: Problem, stage: Stage, variables: Variables) -> Iterator[T
         if stage.roughness:
             # A coarse film cannot see fine ripples, so they must not form there.
             yield PenaltyTerm(index, Roughness(surface, stage.roughness * stage.pixel**3, PIXELS))
-        if stage.limits and surface.face.bounds.any():
+        bounds, is_soft = surface.face.bounds, stage.optimizer == "momentum"
+        if stage.limits and (bounds.any(but_curvature=is_soft)):
             cells = min(round(_LIMIT_CELLS * stage.level * surface.zoom), surface.export_cells)
-            yield PenaltyTerm(index, LimitPenalty(surface, stage.limits, cells))
+            yield PenaltyTerm(index, LimitPenalty(surface, stage.limits, cells, is_soft))
