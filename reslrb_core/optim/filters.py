@@ -41,11 +41,15 @@ class Filters:
 
     def spread(self, offsets: np.ndarray) -> mi.TensorXf:
         """Over these samples of (x, y), and their mirror images."""
-        along_x, along_y = (
-            np.cos(np.pi * np.outer(each, np.arange(count) / count))
+        # Rounded to an eighth of a pixel, so that each cosine is taken once for many samples.
+        (along_x, x), (along_y, y) = (
+            (np.cos(np.pi * np.outer(places / 8, np.arange(count) / count)), which)
             for each, count in zip(offsets.T, self._norms.shape[::-1], strict=True)
+            for places, which in [np.unique(np.round(8 * np.abs(each)), return_inverse=True)]
         )
-        return mi.TensorXf(self._norms * (along_y.T @ along_x) / len(offsets))
+        counts = np.zeros((len(along_y), len(along_x)))
+        np.add.at(counts, (y, x), 1 / len(offsets))
+        return mi.TensorXf(self._norms * (along_y.T @ counts @ along_x))
 
     def inverse_laplacian(self) -> mi.TensorXf:
         return mi.TensorXf(self._norms / np.where(self._laplacian > 0, self._laplacian, np.inf))

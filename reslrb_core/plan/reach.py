@@ -23,8 +23,8 @@ _PIXEL, _MARGIN, _BROAD = 4, 192, 10
 _FADE_CELLS, _PINNED = 96, 0.4
 # Of the light in the frame, and of the picture.
 _DIM, _UNLIT = 0.12, 0.1
-# In pixels, and of the light.
-_APART, _SPLIT = 96, 0.3
+# Of the usual light, and of all.
+_DARK, _SPLIT = 0.03, 0.25
 # A fit gives up a little of the broadest shading, which costs most relief, and keeps the rest.
 _OVERREACH = 1.5
 _DARKEST_PERCENT = 2
@@ -49,8 +49,6 @@ class Reach:
     """In pixels for a unit of slope."""
     density: float
     """The flux through a square millimetre of the face."""
-    is_split: bool = False
-    """Whether a point of the face sends light to places far apart, which no shape can join."""
 
     @classmethod
     def of(cls, survey: Survey, frame: PictureFrame, picture: np.ndarray) -> Reach:
@@ -69,11 +67,8 @@ class Reach:
             survey.responses[int(np.argmax(leverages))],
             picture.mean(axis=2, keepdims=True),
         )
-        is_split = main.share_apart(places, _APART) > _SPLIT
         pixels = max(sum(leverages), 1e-9)
-        return cls(
-            raster, grey, movable, pinned, main.face.bounds, pixels, main.density(), is_split
-        )
+        return cls(raster, grey, movable, pinned, main.face.bounds, pixels, main.density())
 
     def unlit(self) -> float:
         """The share of the picture that lies where the unshaped faces send little light."""
@@ -88,12 +83,25 @@ class Reach:
         """Only a rim that moves lets the light reach beyond its own outline."""
         return self.unlit() > _UNLIT
 
+    def is_split(self) -> bool:
+        """Whether much of the light lies beyond a dark gap, which no smooth face can close."""
+        light, in_frame = self.movable[..., 0], self.raster.in_frame()[..., 0] > 0
+        is_lit = light > _DARK * np.percentile(light[in_frame], 95)
+        patch, grown = ~is_lit, in_frame & is_lit
+        while (grown != patch).any():
+            patch, around = grown, np.pad(grown, 1)
+            grown = is_lit & (
+                patch | around[2:, 1:-1] | around[:-2, 1:-1] | around[1:-1, 2:] | around[1:-1, :-2]
+            )
+        return bool(light[~patch].sum() > _SPLIT * light.sum())
+
     def can_gather_all(self) -> bool:
-        return not self.is_split and max(self.shares_needed(self.sized(EVERYTHING)).values()) <= 1
+        return not self.is_split() and max(self.shares_needed(self.sized(EVERYTHING)).values()) <= 1
 
     def halo(self, strength: float) -> tuple[Halo, str | None]:
         """The largest that the bounds allow, weakened to a `strength`, and the limit that binds."""
-        halo, limit = self._largest(self._leaves_no_rim), None
+        is_loose = self.frees_rims() and not self.is_split()
+        halo, limit = self._largest(lambda each: is_loose or self._leaves_no_rim(each)), None
         if max(self.shares_needed(halo).values()) > 1:
             halo = self._largest(
                 lambda each: max(self.shares_needed(each).values()) <= 1, halo.size
@@ -142,9 +150,7 @@ class Reach:
     def _leaves_no_rim(self, halo: Halo) -> bool:
         """Light that is pinned stays behind as a bright rim. Only a dim picture is worth that."""
         taken, painted = self.taken(halo), self.raster.painted(self.picture)
-        if (self.frees_rims() and not self.is_split) or np.sum(
-            self.pinned * halo.dimming
-        ) <= _LEAST_RIM * taken:
+        if np.sum(self.pinned * halo.dimming) <= _LEAST_RIM * taken:
             return True
         usual = np.sum(self.movable**2 * halo.ironing) / np.sum(self.movable * halo.ironing + 1e-30)
         return bool(taken * np.sum(painted**2) / painted.sum() ** 2 <= _BRIGHT * usual)

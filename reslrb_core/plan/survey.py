@@ -59,24 +59,12 @@ class Response:
         level = self.level.among(self.level.is_main & among)
         return max(_median_length(_moves(pixels_of, level, e)) for e in self.tilted) / _TEST_SLOPE
 
-    def share_apart(self, places: np.ndarray, distance: float) -> float:
-        """Of its light: what lands further than `distance` from that of its neighbours."""
-        cells, flux, places = self._cells(), self.level.flux[self.crosses], places[self.crosses]
-        typical = np.zeros((_DENSITY_CELLS**2, 2))
-        typical[cells] = places
-        return float(
-            flux @ (lengths_of(places - typical[cells]) > distance) / max(flux.sum(), 1e-30)
-        )
-
     def density(self) -> float:
         """The usual flux through a square millimetre of the face."""
-        cells = np.bincount(self._cells(), self.level.flux[self.crosses], 1)
+        x, y = np.clip(self.uv[self.crosses] * _DENSITY_CELLS, 0, _DENSITY_CELLS - 1).astype(int).T
+        cells = np.bincount(y * _DENSITY_CELLS + x, self.level.flux[self.crosses], 1)
         usual = float(cells @ cells) / max(float(cells.sum()), 1e-30)
         return float(max(usual * (_DENSITY_CELLS / self.face.side) ** 2, 1e-30))
-
-    def _cells(self) -> np.ndarray:
-        x, y = np.clip(self.uv[self.crosses] * _DENSITY_CELLS, 0, _DENSITY_CELLS - 1).astype(int).T
-        return np.asarray(y * _DENSITY_CELLS + x)
 
 
 @dataclass(frozen=True)
