@@ -1,6 +1,7 @@
 """How a piece lies on a workshop's table: square, on its back or on its foot."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -50,6 +51,16 @@ def placed(shape: Shape, pose: np.ndarray, scale: float = 1) -> Shape:
     blank = Mesh(moved(shape.blank.vertices, pose) * scale, shape.blank.faces)
     cuts = shape._cuts if scale == 1 else {}
     return replace(shape, blank=blank, reliefs=tuple(map(moved_relief, shape.reliefs)), _cuts=cuts)
+
+
+def outermost_points(shape: Shape) -> np.ndarray:
+    """Points that reach as far as its solid does, which may have millions."""
+    if not isinstance(shape, Relief):
+        return shape.solid().vertices
+    x, y = np.array(shape.size) / 2
+    return moved(
+        np.array(list(product((-x, x), (-y, y), (0, shape.heights.max())))), shape.to_world
+    )
 
 
 def has_flat_back(lying: Shape) -> bool:

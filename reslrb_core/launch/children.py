@@ -76,6 +76,8 @@ def python_environment() -> dict[str, str]:
         "PYTHONIOENCODING": "utf-8:backslashreplace",
         # NumPy does little here, and its idle threads would take cores from the tracer.
         "OPENBLAS_NUM_THREADS": "1",
+        # Or else glibc keeps the large arrays that each stage frees.
+        "MALLOC_MMAP_THRESHOLD_": str(2**21),
     }
     if sys.platform == "linux" and LLVM_BUNDLE.is_dir():
         # Dr.Jit loads a C++ library first, and the system's may be too old for this LLVM.

@@ -145,21 +145,19 @@ def _gathering(quality: Quality, needs: Needs) -> list[Stage]:
 def _detailing(quality: Quality, needs: Needs) -> list[Stage]:
     if quality == "draft":
         return [detail(40, 128, 4), detail(30, 224, 2, 0.012), detail(20, 320, 1, 0.012)]
-    stages = [detail(100, 160, 4), detail(100, 256, 2, 0.012), detail(50, 384, 1, 0.003, 2e-7)]
+    stages = [detail(100, 160, 4), detail(100, 254, 2, 0.012), detail(50, 360, 1, 0.003, 2e-7)]
     is_final = quality == "final"
     if needs.polish >= _FINE_POLISH and needs.blur < _HIDES_POLISH:
         # Nobody knows their polish exactly. A wider one needs fewer paths.
-        polishes = Variation(384, 0.5, 0.45), Variation(320, 1, 0.4), Variation(256, 2, 0.15)
+        # Dr.Jit rounds arrays up to a power of two, and these counts lie just below one.
+        polishes = Variation(360, 0.5, 0.45), Variation(320, 1, 0.4), Variation(180, 2, 0.15)
         finer = (replace(each, cells=each.cells * 3 // 2) for each in polishes)
-        stages.append(detail(80, 384, 1, 0.001, 1e-7, *polishes))
+        stages.append(detail(60, 384, 1, 0.001, 1e-7, *polishes))
         return stages + [detail(200, 576, 1, 0.001, 1e-7, *finer)] * is_final
     if needs.blur >= _WIDE_BLUR or needs.finest_level < 640:
         return [*stages, detail(200 if is_final else 70, _FINE_LEVEL, 1, 0.001)]
-    return [
-        *stages,
-        detail(70, 640, 1, 3e-4, 1e-8),
-        detail(200 if is_final else 20, 1024, 1, 3e-4, 1e-9),
-    ]
+    stages.append(detail(80, 640, 1, 3e-4, 1e-8, Variation(720)))
+    return stages + [detail(200, 900, 1, 3e-4, 1e-9, Variation(1020))] * is_final
 
 
 def _scaled(stage: Stage, pixel: float) -> Stage:

@@ -27,7 +27,7 @@ from .surface import Surface
 # What print services accept.
 MOST_TRIANGLES = 10**6
 _TRIANGLES_A_RIM_CELL = 6
-_RENDERED_CELLS: dict[Quality, int] = {"draft": 700, "standard": 1024, "final": 1448}
+_RENDERED_CELLS: dict[Quality, int] = {"draft": 700, "standard": 1020, "final": 1440}
 # The usual grids serve a resolution of up to so many pixels.
 _SERVED_PIXELS, _CELLS_A_PIXEL = 384, 1.75
 _TEST_CELLS = 256

@@ -8,7 +8,7 @@ from ..geometry.carving import Shape
 from ..geometry.measures import Measures
 from ..geometry.mesh import Mesh, moved, normalized
 from ..geometry.plate import relief_map
-from ..geometry.pose import has_flat_back, placed, pose_of
+from ..geometry.pose import has_flat_back, outermost_points, placed, pose_of
 from ..job.description import FreeColor, Placement
 from ..job.materials import Glass, Metal
 from ..plan.bench import Bench
@@ -51,7 +51,7 @@ def part_of(
     )
     if is_glass := isinstance(material, Glass):
         what += f", with an index of {material.ior:g}"
-    points = (shape.solid() if shape else _mesh_of(bench, name)).vertices
+    points = outermost_points(shape) if shape else _mesh_of(bench, name).vertices
     pose, corners = export_pose(bench, name, shape), Box.around(moved(points, first_pose)).corners()
     size, onward = np.ptp(moved(points, pose), axis=0), bench.onwards[name]
     if not shape:
