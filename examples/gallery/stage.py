@@ -9,7 +9,7 @@ from reslrb_core import SceneBuilder
 from . import meshes
 
 PICTURES = Path(__file__).parents[1] / "pictures"
-SLAB, ACRYLIC = meshes.prism(meshes.rectangle()), {"kind": "glass", "ior": 1.49}
+SLAB, ACRYLIC = meshes.prism(meshes.rectangle()), {"kind": "glass", "ior": 1.49, "abbe": 0}
 
 
 def sun(direction=(0, 0, 1), angle=0):
@@ -23,7 +23,7 @@ def frame(distance=310, width=100):
 
 def stage(piece=SLAB, material=ACRYLIC, lights=None, free=("shape",)):
     """The piece sits in a mask, so that no light passes beside it."""
-    scene = SceneBuilder(counts_other_light=False)
+    scene = SceneBuilder(counts_other_light=False, dark_edges=False)
     scene.add_object("piece", piece, material)
     for name, light in (lights or {"sun": sun()}).items():
         scene.add_light(name, **light)

@@ -2,7 +2,7 @@
 
 import math
 
-from ...reslrb_core.geometry.numbers import plain
+from ...reslrb_core.geometry.numbers import microns, plain
 from ...reslrb_core.job.results import CheckReport, Report
 
 _VERDICTS = {
@@ -15,7 +15,10 @@ _VERDICTS = {
 
 def verdict_in_words(report: Report) -> str:
     relief = f"The relief is {plain(report.relief_mm)} mm deep." if report.relief_mm else ""
-    return "\n".join(filter(None, (_VERDICTS.get(report.verdict or ""), report.advice, relief)))
+    lines = [_VERDICTS.get(report.verdict or ""), report.advice, relief]
+    if report.accuracy_um:
+        lines.append(f"A waviness of {microns(report.accuracy_um)} would cost it 3 dB.")
+    return "\n".join(filter(None, lines))
 
 
 def outlook_in_words(report: CheckReport) -> str:

@@ -117,6 +117,7 @@ def design_job(context: Any, refine: bool, placing: int | None = None) -> Export
         free=tuple(free),
         counts_other_light=True,
         keeps_look=True,
+        dark_edges=bool(shaped and polish_of(context.scene)),
         instances=settings.instances,
         resolution=settings.resolution or None,
         sheet_abbe=preset.abbe if preset else 0.0,

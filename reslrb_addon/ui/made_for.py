@@ -2,6 +2,7 @@
 
 # mypy: disable-error-code="valid-type"
 
+import math
 from contextlib import suppress
 from typing import Any
 
@@ -9,14 +10,17 @@ import bpy
 from bpy.props import EnumProperty
 
 from ...reslrb_core.errors import ReslrbError
+from ...reslrb_core.job.lights import SUN_ANGLE
 from ...reslrb_core.job.limits import NO_LIMITS, PRESETS, Preset, preset_named
 from ...reslrb_core.job.materials import Glass, Metal
 from ..apply.shape import match_material
 from ..to_job.material import glance_at
-from ..to_job.settings import changeable, limits_of, polish_of
+from ..to_job.settings import changeable, limits_of, polish_of, preset_of
 from .run_operators import fail
 
 _RENDERING = Preset(None, NO_LIMITS, polish=0)
+# Blender's own sun is a little narrower, and counts as real.
+_NEARLY = 0.95
 
 
 def made_for(scene: Any) -> str:
@@ -45,7 +49,10 @@ def _tip(preset_name: str) -> str:
 class RESLRB_OT_use_preset(bpy.types.Operator):
     bl_idname = "reslrb.use_preset"
     bl_label = "Made for"
-    bl_description = "Say how the piece will be made. That sets its polish, its limits and its IOR"
+    bl_description = (
+        "Say how the piece will be made. That sets its polish, its limits, its IOR and its "
+        "dispersion, and gives a sun its real size"
+    )
     bl_options = {"UNDO"}  # noqa: RUF012
 
     preset: EnumProperty(
@@ -68,10 +75,35 @@ class RESLRB_OT_use_preset(bpy.types.Operator):
                 return fail(self, error)
         elif preset.ior:
             self.report({"INFO"}, f"No piece is chosen yet. Give it an IOR of {preset.ior}.")
+        # Rendering takes back a preset's dispersion, and leaves one that the artist has typed.
+        before = None
+        with suppress(ReslrbError):
+            before = preset_of(context.scene)
+        if name in PRESETS or (before and before.abbe == settings.abbe):
+            settings.abbe = preset.abbe
+        if name in PRESETS:
+            settings.light_size = 1
+            for sun in _widen_suns(context.scene):
+                self.report(
+                    {"INFO"}, f'"{sun}" now has the real sun\'s angle, {SUN_ANGLE} degrees.'
+                )
         settings.polish = preset.polish
         for key, value in vars(preset.limits).items():
             setattr(settings, key, value or 0)
         return {"FINISHED"}
+
+
+def _widen_suns(scene: Any) -> list[str]:
+    """Returns the names of those that were narrower than the real one."""
+    suns = [each for each in scene.objects if each.type == "LIGHT" and each.data.type == "SUN"]
+    narrow = [
+        each
+        for each in suns
+        if each.data.angle < _NEARLY * math.radians(SUN_ANGLE) and not each.data.library
+    ]
+    for each in narrow:
+        each.data.angle = math.radians(SUN_ANGLE)
+    return [each.name for each in narrow]
 
 
 def _set_index(shaper: Any, preset_name: str) -> None:

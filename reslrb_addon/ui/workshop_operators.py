@@ -79,13 +79,17 @@ class RESLRB_OT_export(bpy.types.Operator):
     def check(self, context: Any) -> bool:
         """In the file browser, the ending and the format each follow a change of the other."""
         before, path = (self.filepath, self.format), Path(self.filepath)
-        if (named := format_by_name(path)) and self.format == self._shown_format:
+        named = format_by_name(path)
+        if named and self.format == self._shown_format and not self._suits(path):
             self.format = named.upper()
-        if path.name and named != self.format.lower():
+        if path.name and not self._suits(path):
             stem = path.stem if named else path.name
             self.filepath = str(path.with_name(stem + FORMATS[self.format.lower()].suffixes[0]))
         self._shown_format = self.format
         return bool((self.filepath, self.format) != before)
+
+    def _suits(self, path: Path) -> bool:
+        return path.suffix.lower() in FORMATS[self.format.lower()].suffixes
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout

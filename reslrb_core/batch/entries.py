@@ -12,11 +12,12 @@ import numpy as np
 
 from ..errors import ReslrbError
 from ..job.description import DesignJob, Picture
+from ..job.limits import DEFAULT_POLISH
 from ..job.results import AnyReport, failure_of
 from ..setups.jobs import PIECE_FILE
 from ..setups.options import DesignOptions
 from ..setups.pictures import of_file
-from ..storage import files
+from ..storage import codec, files
 from ..storage.folder import JobFolder, contents
 
 SHEET, TABLE = "contact-sheet.html", "summary.json"
@@ -33,6 +34,7 @@ class Entry:
     report: AnyReport | None = None
     error: str | None = None
     was_finished: bool = False
+    has_earlier_defaults: bool = False
 
 
 def entries_of(given: Sequence[Path], out: Path, options: DesignOptions) -> list[Entry]:
@@ -41,7 +43,9 @@ def entries_of(given: Sequence[Path], out: Path, options: DesignOptions) -> list
     for path in _listed(given, out):
         entry = Entry(path)
         try:
-            entry.folder = JobFolder(path) if path.is_dir() else _folder_for(path, out, options)
+            entry.folder, entry.has_earlier_defaults = (
+                (JobFolder(path), False) if path.is_dir() else _folder_for(path, out, options)
+            )
             entry.folder.read_job()
             entry.report = entry.folder.finished_report()
             entry.was_finished, entry.error = entry.report is not None, failure_of(entry.report)
@@ -81,15 +85,22 @@ def _expanded(path: Path, out: Path) -> list[Path]:
     return [path]
 
 
-def _folder_for(picture: Path, out: Path, options: DesignOptions) -> JobFolder:
-    """The one that an earlier batch made for the same picture and options, or else a new one."""
-    job, inputs = options.job_for(of_file(picture))
-    folder = next(
-        each for each in _candidates(picture, out) if each.is_free() or _holds(each, job, inputs)
-    )
-    if folder.is_free():
-        folder.create(job, inputs)
-    return folder
+def _folder_for(picture: Path, out: Path, options: DesignOptions) -> tuple[JobFolder, bool]:
+    """The one that a batch has made for the same picture and flags, or else a new one.
+
+    Also returns whether its job has the defaults that the flags had up to release 0.2.0.
+    """
+    given = of_file(picture)
+    job, inputs = options.job_for(given)
+    for folder in _candidates(picture, out):
+        if folder.is_free():
+            folder.create(job, inputs)
+            break
+        if _holds(folder, job, inputs):
+            break
+        if options.is_real and _holds(folder, *options.ideal.job_for(given)):
+            return folder, True
+    return folder, False
 
 
 def _candidates(picture: Path, out: Path) -> Iterator[JobFolder]:
@@ -100,7 +111,12 @@ def _candidates(picture: Path, out: Path) -> Iterator[JobFolder]:
 def _holds(folder: JobFolder, job: DesignJob, inputs: dict[str, bytes]) -> bool:
     with suppress(ReslrbError):
         found, file = folder.read_job(), job.targets[0].picture.file
-        is_same = isinstance(found, DesignJob) and _nameless(found) == _nameless(job)
+        if not isinstance(found, DesignJob) or len(found.lights) != 1:
+            return False
+        if job.polish == DEFAULT_POLISH and "polish" not in codec.parse_json(folder.job_text()):
+            # Release 0.1.0 knew no polish.
+            found = replace(found, polish=job.polish, sheet_abbe=job.sheet_abbe)
+        is_same = _nameless(found) == _nameless(job)
         path = folder.input_file(PIECE_FILE)
         old, new = (
             files.unpack_arrays(each, path) for each in (files.read(path), inputs[PIECE_FILE])
@@ -111,8 +127,16 @@ def _holds(folder: JobFolder, job: DesignJob, inputs: dict[str, bytes]) -> bool:
 
 
 def _nameless(job: DesignJob) -> DesignJob:
-    """Names, warnings and a layer height do not change a design."""
+    """Without what no flag of a batch changes, and what changes only the sheet's words."""
     targets = (
-        replace(t, picture=Picture(t.picture.file, "", t.picture.invert)) for t in job.targets
+        replace(t, picture=Picture(t.picture.file, "", t.picture.invert), lights=("",))
+        for t in job.targets
     )
-    return replace(job, targets=tuple(targets), warnings=(), layer_height=None)
+    return replace(
+        job,
+        targets=tuple(targets),
+        lights=tuple(replace(each, name="") for each in job.lights),
+        warnings=(),
+        layer_height=None,
+        max_depth=DesignJob.max_depth,
+    )

@@ -24,13 +24,20 @@ img, .none { display: block; width: 256px; height: 256px; object-fit: contain; b
 .none { background: #eee }
 .failed { color: #b00 }
 """
+_EARLIER = (
+    "An earlier release began this job, for a piece in a mask and with that release's light and "
+    "glass. For today's defaults, give another --out.",
+)
 
 
 def lines_of(entries: Sequence[Entry]) -> list[str]:
     lines = []
     for each in entries:
         lines.append(f"{_state(each):8} {each.given}: {_outcome(each)}")
-        lines += [f"{'':8} warning: {w}" for w in (each.report.warnings if each.report else ())]
+        warnings = (
+            each.report.warnings if each.report else ()
+        ) + _EARLIER * each.has_earlier_defaults
+        lines += [f"{'':8} warning: {warning}" for warning in warnings]
     return [*lines, _tally(entries)]
 
 

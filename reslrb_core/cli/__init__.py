@@ -1,5 +1,6 @@
 """The `reslrb` command."""
 
+import math
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -11,7 +12,7 @@ from ..batch import cluster, summary
 from ..batch.entries import SHEET, TABLE, check_flags_apply, entries_of
 from ..batch.running import run_all, run_here
 from ..doctor.report import examine
-from ..geometry.numbers import plain
+from ..geometry.numbers import microns, plain
 from ..job.description import LearnJob
 from ..job.own_loss import check_loss
 from ..job.results import AnyReport, Report, failure_of
@@ -156,7 +157,14 @@ def _preview(
     with displayed() as show:
         report = run_new(preview.job, preview.inputs, out, device, show)
     show.warn(report.warnings)
-    print(report if picture else f"{report.efficiency:.0%} of the light is in the frame")
+    if picture:
+        print(report)
+    (frame,) = report.frames
+    centre = ", ".join(plain(round(each, 1) + 0, 4) for each in frame.centre)
+    print(
+        f"{report.efficiency:.0%} of the light is in the frame, which is "
+        f"{plain(math.hypot(*frame.right))} mm wide and has its centre at ({centre})"
+    )
     print(f'caustic.png is in "{out}"')
 
 
@@ -179,6 +187,10 @@ def _summarize(folder: Path, report: AnyReport, show: Display) -> None:
         raise ReslrbError(failure)
     if isinstance(report, Report) and report.verdict and report.relief_mm:
         print(f"The picture is {report.verdict}. {report.advice}".strip())
+        if report.accuracy_um:
+            print(f"A waviness of {microns(report.accuracy_um)} would cost it 3 dB.")
+        if report.mask_mm:
+            print('It needs a mask, whose DXF comes from "reslrb export --format mask".')
 
 
 _COMMANDS: dict[str, Callable[..., None]] = {

@@ -102,7 +102,7 @@ def _export(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("folder", type=Path, metavar="DIR", help="that of a finished design")
     add("--format", choices=FORMATS, help="default: by the ending of --out")
-    add("--out", type=Path, metavar="FILE", help="default: piece.* or mould.* in DIR")
+    add("--out", type=Path, metavar="FILE", help="default: piece.*, mould.* or mask.dxf in DIR")
     add("--overwrite", action="store_true", help="replace the file if it exists")
     limits = command.add_argument_group("a service's limits")
     megabytes = "the file has no more megabytes (20 for STEP)"

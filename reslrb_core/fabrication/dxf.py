@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry.numbers import sides
 from ..geometry.plate import Plate
-from ..geometry.polygons import circle_through, rectangle, silhouette
+from ..geometry.polygons import area, circle_through, rectangle, silhouette
 from ..geometry.pose import has_flat_back
 from ..geometry.relief import Relief
 from .mould import Body, Mould, unsuitable
@@ -16,6 +16,24 @@ _MILLIMETRES, _CLOSED = 4, 1
 
 def export_dxf(body: Body, name: str, stream: BinaryIO) -> list[str]:
     loops = _outline(body, name)
+    _write(loops, stream)
+    size = sides(np.ptp(np.concatenate(loops), axis=0))
+    return [f"It is {size}, as seen on the shaped face, with no allowance for the cut."]
+
+
+def export_mask(
+    body: Body, name: str, stream: BinaryIO, size: tuple[float, float] | None = None
+) -> list[str]:
+    """Without a `size`, it is twice as large as the piece."""
+    loops = _outline(body, name)
+    outer = np.array(size or 2 * np.ptp(np.concatenate(loops), axis=0))
+    _write([rectangle(outer), *loops], stream)
+    notes = [f"It is {sides(outer)}, with an opening for the piece and no allowance for the cut."]
+    notes += ["Make it larger if its shadow does not cover the picture."] * (size is None)
+    return notes + ["Cover the piece's holes too."] * any(area(each) < 0 for each in loops)
+
+
+def _write(loops: list[np.ndarray], stream: BinaryIO) -> None:
     groups: list[object] = [0, "SECTION", 2, "HEADER", 9, "$ACADVER", 1, "AC1009"]
     groups += [9, "$INSUNITS", 70, _MILLIMETRES, 0, "ENDSEC", 0, "SECTION", 2, "ENTITIES"]
     for loop in loops:
@@ -26,8 +44,6 @@ def export_dxf(body: Body, name: str, stream: BinaryIO) -> list[str]:
         groups += [each for point in loop for each in (0, "VERTEX", 8, 0, *_point(point))]
         groups += [0, "SEQEND", 8, 0]
     stream.write("".join(f"{each}\r\n" for each in (*groups, 0, "ENDSEC", 0, "EOF")).encode())
-    size = sides(np.ptp(np.concatenate(loops), axis=0))
-    return [f"It is {size}, as seen on the shaped face, with no allowance for the cut."]
 
 
 def _outline(body: Body, name: str) -> list[np.ndarray]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..geometry.carving import Shape
 from ..geometry.numbers import plain
 from ..geometry.pose import placed, pose_of
 from ..job.description import DesignJob
+from ..job.results import Report
 from ..launch.process import Device
 from ..storage import files
 from ..storage.fitted import Coloring
@@ -19,6 +21,7 @@ from ..storage.folder import JobFolder, numbered
 from ..storage.results import finished_source, fitted_of
 from .cost import Scene
 from .detail import coarsened, needed_share, smoothed
+from .dxf import export_mask
 from .mould import Body, mould_of
 from .options import ExportOptions
 from .sizing import Sized, within_limits
@@ -44,6 +47,8 @@ class Piece:
     """Those that it was modelled along, as rows."""
     label: str = ""
     """What the file calls it, if not by its object."""
+    mask: tuple[float, float] | None = None
+    """The size of the one that it was designed for."""
 
 
 def export_folder(
@@ -62,10 +67,14 @@ def export_folder(
         for free, shape in zip(job.free_shapes(), shapes, strict=True)
     ]
 
+    if isinstance(report := folder.read_report(), Report):
+        pieces[0] = replace(pieces[0], mask=report.mask_mm)
+
     def scene() -> Scene:
         return Scene(job, {n: files.read(folder.input_file(n)) for n in job.input_files()}, device)
 
-    name = ("mould" if options.negative else "piece") + options.exporter.suffixes[0]
+    stem = "mask" if options.format == "mask" else "mould" if options.negative else "piece"
+    name = stem + options.exporter.suffixes[0]
     exported = export_pieces(pieces, out or folder.path / name, options, scene)
     cautions = (_DRAFT,) if job.quality == "draft" else ()
     return [replace(each, notes=each.notes + cautions) for each in exported]
@@ -109,6 +118,9 @@ def _needed_share(piece: Piece, options: ExportOptions) -> float:
 def _sized(piece: Piece, share: float, options: ExportOptions) -> Sized:
     name, notes = piece.label or piece.object, []
     shape = placed(piece.shape, pose_of(piece.shape, piece.own_axes), options.scale)
+    if options.format == "mask":
+        notes = export_mask(shape, name, stream := BytesIO(), piece.mask)
+        return Sized(stream.getvalue(), notes, 1)
     body: Body = shape
     if options.negative:
         body, note = mould_of(shape, name, options.walls)

@@ -8,7 +8,7 @@ from typing import BinaryIO, Literal
 from ..errors import ReslrbError
 from ..geometry.mesh import Mesh
 from .detail import coarsened
-from .dxf import export_dxf
+from .dxf import export_dxf, export_mask
 from .heightmap import export_heightmap
 from .mould import Body, Mould
 from .obj import write_obj
@@ -79,6 +79,13 @@ FORMATS = {
         "lines",
         lambda body, name, share, stream: export_dxf(body, name, stream),
     ),
+    "mask": Exporter(
+        "Mask",
+        "A DXF of the sheet that the piece sits in",
+        (".dxf",),
+        "lines",
+        lambda body, name, share, stream: export_mask(body, name, stream),
+    ),
 }
 
 
@@ -95,9 +102,10 @@ def chosen_format(given: Format | None, out: Path | None) -> Format:
         raise ReslrbError(f"The format is {given!r}. Use {known}.")
     if not (kind := given or named):
         problem = f'The ending of "{out}" names no format' if out else "No format is named"
-        endings = ", ".join(each.suffixes[0] for each in FORMATS.values())
+        endings = ", ".join(dict.fromkeys(each.suffixes[0] for each in FORMATS.values()))
         raise ReslrbError(f"{problem}. Give --format, or an --out that ends in one of {endings}.")
-    if out and named != kind and (named or out.suffix.lower() in _FOREIGN_ENDINGS.split()):
+    ending = out.suffix.lower() if out else ""
+    if ending not in FORMATS[kind].suffixes and (named or ending in _FOREIGN_ENDINGS.split()):
         raise ReslrbError(
             f'The name "{out}" contradicts the format {kind}. '
             f"End it in {FORMATS[kind].suffixes[0]}, or change --format."

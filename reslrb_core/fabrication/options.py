@@ -25,6 +25,10 @@ class ExportOptions:
     def __post_init__(self) -> None:
         if self.walls is not None and not self.negative:
             raise ReslrbError("Only a mould has walls. Give --negative too, or leave out --walls.")
+        if self.format == "mask" and (self.negative or self.shrinkage):
+            raise ReslrbError(
+                "A mask fits the finished piece. Leave out --negative and --shrinkage."
+            )
         for flag, value in (("--walls", self.walls), ("--max-mb", self.max_mb)):
             if value is not None and not (isinstance(value, Real) and 0 < value < math.inf):
                 raise ReslrbError(f"{flag} is {value}. Use a number above 0.")

@@ -13,5 +13,9 @@ def plain(value: float, digits: int = 3) -> str:
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
+def microns(value: float) -> str:
+    return f"{plain(value, 2)} micron{'s' * (plain(value, 2) != '1')}"
+
+
 def sides(lengths: Iterable[float]) -> str:
     return " x ".join(plain(each, 4) for each in lengths) + " mm"

@@ -22,6 +22,8 @@ _BLACK = 1e-7
 _MEASURING_PIXELS = 256
 # In linear light, and as shares of the pixels.
 _PAPER, _INK, _NEARLY_ALL, _SOME = 0.8, 0.2, 0.95, 0.002
+# Of the shorter side, and of the pixels in that rim.
+_RIM, _INK_IN_RIM = 0.05, 0.25
 _INVERT = "invert it (--invert, or Invert)"
 # By EXIF orientation: quarter turns to the left, and whether a mirroring comes first.
 _TURNS = {
@@ -85,7 +87,11 @@ def _is_dark_logo(light: np.ndarray, alpha: np.ndarray) -> bool:
     is_border[1:-1, 1:-1] = False
     is_ink = is_drawn & (light < _INK * alpha)
     if np.mean(light[is_border] > _PAPER) > _NEARLY_ALL:
-        return bool(is_ink.mean() > _SOME)
+        # Thin white lines along the edges of a dark picture are no ground.
+        rim = max(1, round(_RIM * min(light.shape)))
+        is_border[:rim] = is_border[-rim:] = is_border[:, :rim] = is_border[:, -rim:] = True
+        is_ground = is_ink.mean() < 0.5 or is_ink[is_border].mean() < _INK_IN_RIM
+        return bool(is_ground and is_ink.mean() > _SOME)
     return bool(not is_drawn[is_border].all() and is_ink.sum() > is_drawn.sum() / 2)
 
 

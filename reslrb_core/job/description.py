@@ -12,7 +12,14 @@ from typing import Literal, get_args
 
 from ..errors import ReslrbError
 from .lights import Glow, Light
-from .limits import DEFAULT_POLISH, NO_LIMITS, Limits, checked_layer_height, checked_polish
+from .limits import (
+    DEFAULT_POLISH,
+    NO_LIMITS,
+    Limits,
+    checked_layer_height,
+    checked_polish,
+    checked_waviness,
+)
 from .materials import Glass, Learnt, Material, Vector, casts_caustics, checked_abbe, file_of
 
 FORMAT = 1
@@ -206,6 +213,8 @@ class DesignJob(SceneJob):
     """That of the printer, for the sheet. None is a piece that is milled."""
     has_own_loss: bool = False
     """Whether it is fitted by a loss of the caller's, which no folder can hold."""
+    waviness: float | None = None
+    """What the process leaves on a face, in microns RMS. None is that of a mill or a printer."""
     strength: float = 1.0
     """Of the picture: from 0, the pieces as they were modelled, to all that the limits allow."""
     camera: Camera | None = None
@@ -225,6 +234,7 @@ class DesignJob(SceneJob):
         checked_abbe(self.sheet_abbe)
         checked_strength(self.strength)
         checked_layer_height(self.layer_height)
+        checked_waviness(self.waviness)
         if not 3 <= self.max_depth <= _GREATEST_DEPTH:
             raise ReslrbError(f'"max_depth" is {self.max_depth}. Use 3 to {_GREATEST_DEPTH}.')
         if not (isinstance(self.instances, int) and 1 <= self.instances <= MOST_INSTANCES):

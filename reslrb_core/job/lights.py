@@ -8,6 +8,9 @@ from typing import Literal
 from ..errors import ReslrbError
 from .materials import WHITE, Texture, Vector
 
+SUN_ANGLE = 0.53
+"""Across the real sun's disc."""
+
 
 @dataclass(frozen=True)
 class _AnyLight(ABC):

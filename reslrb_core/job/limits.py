@@ -58,9 +58,12 @@ class Limits:
 
 
 NO_LIMITS = Limits()
+ANY_WORKSHOP = Limits(cutter_radius=1, max_slope=45)
+"""The loosest that any preset has. Beyond them, a face can hardly be cut and polished."""
 
 DEFAULT_POLISH = 0.2
-_THICKEST_LAYER = 1
+_THICKEST_LAYER, MOST_WAVINESS = 1, 100
+ACRYLIC_ABBE = 57.0
 
 
 def checked_polish(polish: object) -> float:
@@ -77,6 +80,17 @@ def checked_layer_height(height: float | None) -> float | None:
     raise ReslrbError(
         f"The layer height is {height:g} mm. Use one above 0 and up to {_THICKEST_LAYER} mm."
     )
+
+
+def checked_waviness(microns: float | None) -> float | None:
+    if microns is None or 0 <= microns <= MOST_WAVINESS:
+        return microns
+    raise ReslrbError(f"The waviness is {microns:g}. Use 0 to {MOST_WAVINESS} microns.")
+
+
+def usual_waviness(layer_height: float | None) -> float:
+    """In microns RMS. Estimates for a printed and coated face, and for a good mill."""
+    return 5 if layer_height else 0.5
 
 
 @dataclass(frozen=True)

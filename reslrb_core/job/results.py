@@ -98,6 +98,10 @@ class Report(_Costs):
     """Where each target's picture lies."""
     stray: float | None = None
     """The pattern that the design has added away from the picture, over that within it."""
+    accuracy_um: float | None = None
+    """The waviness of the shaped faces that costs 3 dB, as an RMS. None if it does not matter."""
+    mask_mm: tuple[float, float] | None = None
+    """The least size of the mask that the first piece must sit in. None if it needs none."""
 
     def __str__(self) -> str:
         scores = " and ".join(f"{score:.1f}" for score in self.scores_db or (self.score_db,))

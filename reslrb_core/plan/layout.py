@@ -13,7 +13,7 @@ from ..scene.other_light import other_light
 from .bench import Bench
 from .frame import PictureFrame, in_camera, on_receiver
 from .halo import EVERYTHING
-from .placement import find_placement, is_in_shot
+from .placement import around_the_light, find_placement, is_in_shot
 from .raster import Raster
 from .reach import Reach
 from .survey import Survey
@@ -38,7 +38,8 @@ def frame_of(
         return in_camera(rig, view, shape)
     if view.placement is not None:
         return on_receiver(rig, survey.sharp, view.placement, shape, warn)
-    found = find_placement(bench, survey, picture)
+    is_preview = not (bench.pieces or bench.job.free_colors())
+    found = (around_the_light if is_preview else find_placement)(bench, survey, picture)
 
     right, up = np.array(found.right), np.array(found.up)
 

@@ -27,6 +27,8 @@ _SAME_PLANE, _SAME_SIDE = np.cos(np.radians([2, 45]))
 _SAFE_AREA = 0.96
 # Of the lit area's width: the radius of a blur that halves the worth of a place.
 _SHARP = 0.008
+# Of the paths on each side of a frame, and of the piece's size.
+_SPILT, _LEAST_FRAME = 0.02, 0.1
 
 
 def lit_side(unshaped: Landings) -> np.ndarray:
@@ -56,6 +58,19 @@ def find_placement(bench: Bench, survey: Survey, picture: np.ndarray) -> Placeme
         middle, cells = _best_frame(worth, is_unseen, picture)
         centre, width = np.append(corner + middle * cell, centre @ normal) @ axes, cells * cell
     vectors = centre - bench.scene.from_job[:3, 3], axes[0] * width, axes[1]
+    return Placement(*(tuple(each.tolist()) for each in vectors))
+
+
+def around_the_light(bench: Bench, survey: Survey, picture: np.ndarray) -> Placement:
+    """For a piece that stays as it is: a frame that holds nearly all of its light."""
+    landed, axes = survey.sharp, upright_axes(lit_side(survey.sharp))
+    places = landed.patch() @ axes.T
+    low, high = np.quantile(places, (_SPILT, 1 - _SPILT), axis=0)
+    across, along, _ = (high - low) / (1 - 2 * _SPILT)
+    # Light that comes to a focus still gets a frame.
+    least = _LEAST_FRAME * survey.rig.scene.box(bench.state, survey.rig.piece_name).sides().max()
+    width = max(across, along * picture.shape[1] / picture.shape[0], least)
+    vectors = (low + high) / 2 @ axes - bench.scene.from_job[:3, 3], axes[0] * width, axes[1]
     return Placement(*(tuple(each.tolist()) for each in vectors))
 
 

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..geometry.numbers import plain
+from ..geometry.numbers import microns, plain
 from ..image.color import to_bytes
+from ..job.description import DesignJob
+from ..job.lights import Sun
 from ..job.limits import NAMES
 from ..job.materials import Glass
 from ..job.results import Verdict
@@ -17,6 +19,7 @@ from ..pieces.surface import Surface
 from ..plan.bench import Bench
 from ..plan.painting import Painting
 from ..plan.resolution import blurs_of
+from .accuracy import Accuracy
 from .verdict import STRONG_STRAY
 from .warnings import on_bending
 
@@ -38,8 +41,7 @@ def advice_on(
         each / max(painting.frame.shape) / _RUINOUS_BLUR for each in blurs_of(painting)
     )
     costs = {
-        f'The size of "{rig.lights[0]}" blurs the picture. Make it smaller, or move it '
-        "further away.": light,
+        _on_blur(bench, painting): light,
         f'The polish blurs the picture. Use a finer one, or make "{rig.piece_name}" '
         "larger.": polish,
     }
@@ -75,6 +77,16 @@ def advice_after(
     )
 
 
+def advice_on_making(job: DesignJob, accuracy: Accuracy) -> str:
+    assert accuracy.needed
+    process = "a printer" if job.layer_height else "a good mill"
+    return (
+        f"The design needs a face that is true to {microns(accuracy.needed)}, and "
+        f"{process if job.waviness is None else 'the process'} leaves a waviness of about "
+        f"{plain(accuracy.held)}. Use a shorter throw, a larger piece or a wider light."
+    )
+
+
 def cause_of_failure(bench: Bench, paintings: Sequence[Painting]) -> str:
     """Why a fit found nothing better than the unshaped piece, and the remedy."""
     if all(np.ptp(to_bytes(each.picture)) <= 1 for each in paintings):
@@ -83,6 +95,14 @@ def cause_of_failure(bench: Bench, paintings: Sequence[Painting]) -> str:
         f'Move "{paintings[0].rig.receiver_name}" further away (--throw), make the frame smaller '
         "(--picture-size), or choose a picture with more contrast."
     )
+
+
+def _on_blur(bench: Bench, painting: Painting) -> str:
+    rig = painting.rig
+    light, remedy = rig.lights_at(bench.state)[0], "Use a smaller or further light."
+    if rig.job.polish and isinstance(light, Sun):
+        remedy = "Use a shorter throw, or a larger piece."
+    return f'The size of the light "{light.name}" blurs the picture. {remedy}'
 
 
 def _on_other_light(bench: Bench, painting: Painting) -> str:

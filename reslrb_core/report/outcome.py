@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..geometry.measures import Measures
 from ..job.description import Placement
+from ..job.materials import Metal
 from ..job.results import Verdict
 from ..optim.problem import Problem
 from ..optim.variables import Variables
-from ..sheet.facts import Facts
+from ..plan.bench import Bench
+from ..sheet.facts import Facts, Part, Setting
+from ..sheet.shade import mask_size
 from ..storage.fitted import Coloring, Fitted
-from .advice import advice_after
+from .accuracy import Accuracy
+from .advice import advice_after, advice_on_making
 from .parts import export_pose, part_of
 from .prediction import Evaluation, Prediction, Shot
-from .tolerances import setting_of
-from .verdict import verdict_on
+from .setting import setting_of
+from .tolerances import Tolerances
+from .verdict import verdict_as_made, verdict_on
 
 
 @dataclass(frozen=True)
@@ -50,19 +55,31 @@ def outcome(
     )
     pose = export_pose(bench, names[0], shapes.get(names[0]))
     predictions = [Prediction(each, state, paths) for each in paintings]
-    settings = tuple(
-        setting_of(problem, result, state, *each, pose)
-        for each in zip(paintings, predictions, strict=True)
-    )
+    evaluations, is_made = [each.evaluation for each in predictions], shapes and bench.job.polish
+    settings, accuracies = [], []
+    for painting, prediction in zip(paintings, predictions, strict=True):
+        setting, seen = setting_of(state, painting, prediction, pose), prediction.evaluation
+        if shapes:
+            setting = replace(setting, trials=Tolerances(problem, result, state, painting).trials())
+        if is_made:
+            accuracies.append(Accuracy.of(bench, painting, state, result.surfaces, seen))
+            setting = replace(setting, as_made=accuracies[-1].trials)
+        settings.append(setting)
     shots, unshaped = (
         [Shot.of(bench, each, at, result.surfaces) for each in paintings]
         for at in (state, bench.state)
     )
     stray = max(map(Shot.stray, shots, unshaped)) if shapes else 0
-    frames, evaluations = problem.plan.frames, [each.evaluation for each in predictions]
+    frames = problem.plan.frames
     parts = tuple(part_of(bench, name, shapes.get(name), pose, frames[0]) for name in names)
     worst = int(np.argmin([each.likeness()[0] for each in evaluations]))
     verdict = verdict_on(evaluations[worst], stray)
+    advice = advice_after(bench, paintings[worst], result.surfaces, verdict, stray)
+    strictest = max(accuracies, key=lambda each: 1 / (each.needed or np.inf), default=None)
+    if strictest and strictest.shortfall > 1:
+        making = advice_on_making(bench.job, strictest)
+        advice = making if verdict == "clear" else f"{advice} {making}"
+        verdict = verdict_as_made(verdict, strictest)
     return Design(
         fitted=fitted,
         evaluations=evaluations,
@@ -71,14 +88,27 @@ def outcome(
         measures=parts[0].measures
         if len(parts) == 1 and parts[0].measures
         else Measures.of(*shapes.values()),
-        facts=Facts(
-            parts, settings, bench.job.limits, bench.job.polish, (), bench.job.layer_height
-        ),
+        facts=_facts(bench, parts, tuple(settings), strictest),
         dropped_paths=sum(each.dropped for each in predictions),
         traced_paths=sum(each.paths for each in predictions),
         frames=frames,
         worst=evaluations[worst],
         stray=stray,
         verdict=verdict,
-        advice=advice_after(bench, paintings[worst], result.surfaces, verdict, stray),
+        advice=advice,
+    )
+
+
+def _facts(
+    bench: Bench, parts: tuple[Part, ...], settings: tuple[Setting, ...], accuracy: Accuracy | None
+) -> Facts:
+    job, first = bench.job, parts[0]
+    is_shaded = bool(job.polish) and not job.counts_other_light
+    return Facts(
+        *(parts, settings, job.limits, job.polish, (), job.layer_height),
+        accuracy=accuracy.needed if accuracy else None,
+        waviness=accuracy.held if accuracy else None,
+        has_dark_edges=job.dark_edges,
+        mask=mask_size(first, settings) if is_shaded and first.is_glass else None,
+        needs_shade=is_shaded and isinstance(bench.material_of(first.name), Metal),
     )

@@ -51,6 +51,7 @@ def part_of(
     )
     if is_glass := isinstance(material, Glass):
         what += f", with an index of {material.ior:g}"
+        what += f" and an Abbe number of {material.abbe:g}" * bool(material.abbe)
     points = outermost_points(shape) if shape else _mesh_of(bench, name).vertices
     pose, corners = export_pose(bench, name, shape), Box.around(moved(points, first_pose)).corners()
     size, onward = np.ptp(moved(points, pose), axis=0), bench.onwards[name]

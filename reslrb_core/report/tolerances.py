@@ -1,129 +1,157 @@
-"""How a finished design is set up, for its workshop sheet, and what each fault would cost."""
+"""What each fault of the set-up would do to a finished design's picture."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
-import mitsuba as mi
 import numpy as np
 
-from ..geometry.mesh import moved, normalized
-from ..geometry.numbers import plain, sides
-from ..job.lights import AreaLight, Lamp, Light, Sun
-from ..job.materials import Glass
+from ..errors import ReslrbError
+from ..geometry.mesh import normalized
+from ..geometry.numbers import plain
+from ..job.lights import SUN_ANGLE, AreaLight, Lamp, Sun
+from ..job.materials import Glass, Vector
 from ..optim.beam_image import BeamImage
 from ..optim.problem import Problem
 from ..optim.variables import Variables
-from ..plan.frame import PictureFrame
-from ..plan.painting import Painting
+from ..plan.painting import OtherLight, Painting
 from ..plan.raster import Raster
 from ..scene.dispersion import CHANNEL_WAVELENGTHS, Index
+from ..scene.landings import Landings
 from ..scene.state import SceneState
-from ..sheet.facts import Setting, Trial
-from .prediction import Evaluation, Prediction, has_fringes
+from ..sheet.facts import Trial
+from .prediction import Evaluation
+from .registration import in_frame, registered
+from .setting import described, receiver_word
 
-_TRIAL_CELLS, _TRIAL_PIXEL, _TRIAL_MARGIN = 320, 2, 16
+_CELLS, _MARGIN, _SCORED_PIXEL = 320, 32, 2
 _THROW_ERRORS, _INDEX_ERRORS = (-0.1, 0.03, 0.1), (-0.03, 0.03)
 _POLISHES = {"Half": 0.5, "Twice": 2}
+_DEGREES_ASIDE, _WIDER = 2, 2
 
 
-def setting_of(
-    problem: Problem,
-    variables: Variables,
-    state: SceneState,
-    painting: Painting,
-    prediction: Prediction,
-    pose: np.ndarray,
-) -> Setting:
-    """`pose` leads from the job's coordinates to the sheet's."""
-    frame, scene, seen = painting.frame, problem.bench.scene, prediction.evaluation
-    lights, to_sheet = painting.rig.lights_at(state), pose @ np.linalg.inv(scene.from_job)
-    origin = mi.Point3f(np.linalg.inv(to_sheet)[:3, 3].tolist())
-    incoming = scene.emitter(lights[0]).towards(origin, mi.Point2f(0.5))
-    spots, placement = moved(frame.spots, to_sheet), frame.placement
-    centre = spots.mean(axis=0)
-    normal = np.linalg.svd(spots - centre, full_matrices=False)[2][-1]
-    normal *= -np.sign(normal @ centre or 1)
-    right = normalized(np.cross(pose[:3, :3] @ placement.up, normal))
-    # The frame's own middle is exact, where it lies on the wall.
-    middle = moved(np.array(placement.centre), pose)
-    rows, columns = np.array(frame.shape) * frame.pixel_mm
-    return Setting(
-        painting.name,
-        seen.picture,
-        seen.caustic,
-        prediction.efficiency,
-        seen.light_on_black(),
-        " and ".join(dict.fromkeys(map(_described, lights))),
-        to_sheet[:3, :3] @ np.nan_to_num(incoming.direction.numpy()[:, 0]),
-        float(incoming.distance[0]),
-        middle if abs((middle - centre) @ normal) < frame.pixel_mm else centre,
-        np.array([right, np.cross(normal, right), normal]),
-        (columns, rows),
-        tuple(_Trials(problem, variables, painting).all(state)) if variables.surfaces else (),
-    )
-
-
-class _Trials:
+class Tolerances:
     """Each fault maps the designed state to another, or moves the frame."""
 
-    def __init__(self, problem: Problem, variables: Variables, painting: Painting) -> None:
-        self._problem, self._variables, self._painting = problem, variables, painting
-        self._raster = Raster(painting.frame.shape, _TRIAL_MARGIN, _TRIAL_PIXEL)
+    def __init__(
+        self, problem: Problem, variables: Variables, state: SceneState, painting: Painting
+    ) -> None:
+        self._problem, self._variables, self._state = problem, variables, state
+        self._painting, self._bench = painting, problem.bench
+        self._raster = Raster(painting.frame.shape, _MARGIN)
+        self._scored = Raster(painting.frame.shape, 0, _SCORED_PIXEL)
+        self._picture = self._scored.painted(painting.picture)
 
-    def all(self, state: SceneState) -> Iterator[Trial]:
-        bench, painting = self._problem.bench, self._painting
-        frame, job, images = painting.frame, bench.job, self._images(state)
-        yield self._trial("As designed", images, frame)
-        glasses = {n: p.material for n, p in bench.pieces.items() if isinstance(p.material, Glass)}
+    def trials(self) -> tuple[Trial, ...]:
+        """The first has no fault."""
+        found = dict(self._pictures())
+        best = next(iter(found.values())).score_db
+        return tuple(Trial(name, e.caustic, e.score_db - best) for name, e in found.items())
+
+    def _pictures(self) -> Iterator[tuple[str, Evaluation]]:
+        state, job, frame = self._state, self._bench.job, self._painting.frame
+        image, pieces = self._image(state), self._bench.pieces.items()
+        yield "As designed", self._seen(_light(image, state))
+        for word, factor in _POLISHES.items() if job.polish else ():
+            light = _light(image, self._problem.state(self._variables, factor))
+            yield f"{word} the polish, {factor * job.polish:g} mm", self._seen(light)
+        glasses = {name: p.material for name, p in pieces if isinstance(p.material, Glass)}
 
         def with_glass(error: float = 0, abbe: float = 0) -> SceneState:
             indices = {n: Index.of(g.ior + error, abbe or g.abbe) for n, g in glasses.items()}
             return replace(state, indices=indices)
 
-        if (abbe := job.sheet_abbe) and not job.disperses():
-            name = f"With its colour fringes, Abbe number {abbe:g}"
-            yield self._trial(name, self._images(with_glass(abbe=abbe)), frame)
-        centre = frame.spots.mean(axis=0)
-        for share in _THROW_ERRORS if frame.is_on_receiver else ():
-            way = "further" if share > 0 else "nearer"
-            name = f"Wall {plain(abs(share) * float(np.linalg.norm(centre)), 2)} mm {way}"
-            yield self._trial(name, images, frame.shifted(centre * share))
         for error in _INDEX_ERRORS if glasses else ():
-            yield self._trial(f"Index {error:+}", self._images(with_glass(error)), frame)
-        for word, factor in _POLISHES.items() if job.polish else ():
-            polished = self._problem.state(self._variables, factor)
-            near = [(image, replace(polished, wavelength=s.wavelength)) for image, s in images]
-            yield self._trial(f"{word} the polish, {factor * job.polish:g} mm", near, frame)
+            yield f"Index {error:+}", self._seen(_light(image, with_glass(error)), is_followed=True)
+        if (abbe := job.sheet_abbe) and not job.disperses():
+            yield (
+                f"With its colour fringes, Abbe number {abbe:g}",
+                self._fringed(with_glass(0, abbe)),
+            )
+        if not frame.is_on_receiver:
+            return
+        centre, receiver = frame.spots.mean(axis=0), receiver_word(self._painting)
+        for share in _THROW_ERRORS:
+            image.seen_in(frame.shifted(centre * share))
+            length = plain(abs(share * float(centre @ frame.normal)), 2)
+            name = f"{receiver} {length} mm {'further' if share > 0 else 'nearer'}"
+            yield name, self._seen(_light(image, state), is_followed=True)
+        light = self._painting.rig.lights_at(state)[0]
+        for fault in (
+            (self._aside, self._wider) if isinstance(light, Sun | Lamp | AreaLight) else ()
+        ):
+            # A narrow spot, or one behind a slit, may then miss the piece.
+            with suppress(ReslrbError):
+                yield fault(light)
 
-    def _images(self, state: SceneState) -> list[tuple[BeamImage, SceneState]]:
-        """One, or one for each channel where it has fringes."""
-        painting, states = self._painting, [state]
-        if has_fringes(painting, state):
-            states = [replace(state, wavelength=each) for each in CHANNEL_WAVELENGTHS]
-        film = _TRIAL_CELLS, self._raster, painting.picture.shape[2]
-        bench, surfaces = self._problem.bench, self._variables.surfaces
-        return [(BeamImage(bench, painting, each, surfaces, *film), each) for each in states]
+    def _aside(self, light: Sun | Lamp | AreaLight) -> tuple[str, Evaluation]:
+        rig, frame, unshaped = self._painting.rig, self._painting.frame, self._bench.state
+        onward, right = self._bench.onwards[rig.piece_name], np.array(frame.placement.right)
+        way = np.linalg.svd([onward, np.cross(onward, right)])[2][-1]
+        step = way * math.tan(math.radians(_DEGREES_ASIDE))
+        name = f"The light {_DEGREES_ASIDE} degrees aside"
+        if isinstance(light, Sun):
+            light = replace(light, direction=_vector(normalized(np.array(light.direction)) + step))
+        else:
+            key = "position" if isinstance(light, Lamp) else "centre"
+            step *= np.linalg.norm(getattr(light, key) + rig.scene.from_job[:3, 3])
+            light = replace(light, **{key: _vector(getattr(light, key) + step)})  # type: ignore[arg-type]
+            name = f"The lamp {plain(float(np.linalg.norm(step)), 2)} mm aside"
+        shift = _middle(rig.landings(unshaped.lit(light))) - _middle(rig.landings(unshaped))
+        image = self._image(state := self._state.lit(light))
+        image.seen_in(frame.shifted(shift))
+        return name, self._seen(_light(image, state), is_followed=True)
 
-    def _trial(
-        self, name: str, images: list[tuple[BeamImage, SceneState]], frame: PictureFrame
-    ) -> Trial:
-        raster, picture, bands = self._raster, self._painting.picture, []
-        for image, state in images:
-            image.seen_in(frame)
-            bands.append(image.moving_light(state) + image.fixed_light(state))
-        light = np.dstack(bands) + self._painting.other_light_on(raster, picture.shape[2])
-        found = Evaluation.of(raster.cropped(light), raster.cropped(raster.painted(picture)))
-        return Trial(name, found.caustic, found.score_db)
+    def _wider(self, light: Sun | Lamp | AreaLight) -> tuple[str, Evaluation]:
+        painting, rig, frame = self._painting, self._painting.rig, self._painting.frame
+        if isinstance(light, Sun):
+            light = replace(light, angle=min(_WIDER * light.angle, 180) or SUN_ANGLE)
+        elif isinstance(light, Lamp):
+            light = replace(light, radius=_WIDER * light.radius or 0.5)
+        else:
+            right, up = (_vector(np.multiply(each, _WIDER)) for each in (light.right, light.up))
+            radiance = _vector(np.divide(light.radiance, _WIDER**2))
+            light = replace(light, right=right, up=up, radiance=radiance)
+        bench = replace(self._bench, state=self._bench.state.lit(light))
+        landings = partial(rig.landings, bench.state, rig.aim(bench.state))
+        survey = replace(painting.survey, sharp=landings(), soft=landings(is_sharp=False))
+        other = OtherLight.of(bench, rig, painting.target, frame)
+        painting = replace(painting, blur=survey.blur(frame.pixels_of), other_light=other)
+        seen = self._seen(_light(self._image(self._state, painting), self._state), painting)
+        return described(light), seen
+
+    def _fringed(self, state: SceneState) -> Evaluation:
+        states = [replace(state, wavelength=each) for each in CHANNEL_WAVELENGTHS]
+        bands = [_light(self._image(each), each) for each in states]
+        return self._seen(np.dstack([b[..., n % b.shape[2]] for n, b in enumerate(bands)]))
+
+    def _image(self, state: SceneState, painting: Painting | None = None) -> BeamImage:
+        film = _CELLS, self._raster, self._picture.shape[2]
+        surfaces = self._variables.surfaces
+        return BeamImage(self._bench, painting or self._painting, state, surfaces, *film)
+
+    def _seen(
+        self, light: np.ndarray, painting: Painting | None = None, is_followed: bool = False
+    ) -> Evaluation:
+        """A picture that `is_followed` is scored where it has moved to, and at its new size."""
+        other = (painting or self._painting).other_light_on(self._scored, self._picture.shape[2])
+        if is_followed:
+            return registered(light, self._raster, other, self._picture)
+        return Evaluation.of(in_frame(light, self._raster, other.shape) + other, self._picture)
 
 
-def _described(light: Light) -> str:
-    match light:
-        case Sun(angle=angle):
-            return f"The sun, {plain(angle, 2)} degrees wide" if angle else "Parallel light"
-        case Lamp(radius=radius):
-            return f"A lamp {plain(2 * radius)} mm wide"
-        case AreaLight(right=right, up=up):
-            return f"A panel of {sides(np.linalg.norm([right, up], axis=1))}"
-    return f'"{light.name}"'
+def _light(image: BeamImage, state: SceneState) -> np.ndarray:
+    return np.asarray(image.moving_light(state) + image.fixed_light(state))
+
+
+def _middle(landings: Landings) -> np.ndarray:
+    return np.asarray(np.average(landings.points, 0, landings.flux * landings.is_main))
+
+
+def _vector(values: np.ndarray) -> Vector:
+    x, y, z = values.tolist()
+    return x, y, z

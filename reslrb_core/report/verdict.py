@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import get_args
+
 import numpy as np
 
 from ..image.files import resized
 from ..job.results import Verdict
 from ..plan.raster import PIXELS, Raster
+from .accuracy import Accuracy
 from .prediction import Evaluation, pattern_of
 
 # The least correlation and the least contrast. A black or an even patch has neither.
@@ -15,6 +18,8 @@ _VERDICTS: dict[Verdict, tuple[float, float]] = {
     "soft": (0.7, 0.2),
     "barely visible": (0.4, 0.04),
 }
+# Twice the waviness that costs 3 dB costs about 7.
+_FAR_SHORT = 2
 STRONG_STRAY = 0.4
 """With more stray pattern than this for each unit of the picture's own, no shot is clear."""
 
@@ -26,6 +31,14 @@ def verdict_on(seen: Evaluation, stray: float = 0) -> Verdict:
     fitting = (word for word, (a, b) in _VERDICTS.items() if correlation >= a and contrast >= b)
     verdict: Verdict = next(fitting, "failed")
     return "soft" if verdict == "clear" and stray > STRONG_STRAY else verdict
+
+
+def verdict_as_made(designed: Verdict, accuracy: Accuracy) -> Verdict:
+    """With the waviness that the process leaves."""
+    verdicts = [designed, verdict_on(accuracy.as_made)]
+    if accuracy.shortfall > _FAR_SHORT:
+        verdicts.append("soft")
+    return max(verdicts, key=get_args(Verdict).index)
 
 
 def _pattern_correlation(seen: Evaluation) -> float:

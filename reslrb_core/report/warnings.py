@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import mitsuba as mi
@@ -10,9 +12,10 @@ import numpy as np
 from ..errors import ReslrbError
 from ..geometry.measures import Measures
 from ..geometry.mesh import normalized
-from ..geometry.numbers import plain
+from ..geometry.numbers import microns, plain
 from ..job.description import DesignJob
-from ..job.limits import NAMES
+from ..job.lights import Sun
+from ..job.limits import ANY_WORKSHOP, NAMES
 from ..job.materials import Glass
 from ..optim.problem import Problem
 from ..optim.terms.color import out_of_reach
@@ -25,8 +28,14 @@ if TYPE_CHECKING:
     from .outcome import Design
 
 _NOTICEABLE_BLUR_PIXELS, _RUINOUS_BLUR_PIXELS = 2, 5
+# The sun is no fault of the set-up, as long as it leaves this much of a picture.
+_USUAL_SUN_PIXELS = 8
 # In widths of the picture. Under a wider spot there is more blur than picture.
 _WIDEST_BLUR = 0.2
+# The same for a piece that somebody pays to have made, and a spot that leaves a good picture.
+_WIDEST_MADE_BLUR, _TOLERABLE_BLUR = 0.125, 0.04
+# In widths of the piece. A shorter throw needs slopes that cannot be made.
+_SHORTEST_THROW = 0.7
 # Of the light that meets a piece, and of the picture's contrast.
 _LEAST_PASSED, _DIM, _LEAST_CONTRAST = 0.004, 0.2, 0.03
 _NOTICEABLE_DROPPED = 1e-3
@@ -35,8 +44,7 @@ _USEFUL_BEND = 0.7
 _POOR_EFFICIENCY = 0.6
 _NOTICEABLE_CAST = 1.1
 _BINDING = 0.85
-# Beyond what any preset allows: in degrees, and in millimetres of radius.
-_STEEPEST_MADE, _TIGHTEST_MADE = 45, 1
+_SHALLOWEST_MADE = 0.05
 _USUAL_DB = {"draft": 22, "standard": 23, "final": 23}
 
 
@@ -44,17 +52,19 @@ def before_fit(bench: Bench, painting: Painting, warn: Warn) -> None:
     """Raises where no fit could paint the picture."""
     rig, pixel_mm, (light, polish) = painting.rig, painting.frame.pixel_mm, blurs_of(painting)
     if bench.pieces:
-        _check_it_can_show(painting)
+        _check_it_can_show(bench, painting)
     if painting.has_lost_color and bench.pieces:
         warn(
             f'"{painting.name}" has colour, and nothing here can make it, so it is painted in '
             f'grey. Let the colour of "{rig.piece_name}" be fitted too, or use red, green and blue '
             "lights."
         )
-    if light > _NOTICEABLE_BLUR_PIXELS:
+    is_sun = bool(rig.job.polish) and isinstance(rig.lights_at(bench.state)[0], Sun)
+    if light > (_USUAL_SUN_PIXELS if is_sun else _NOTICEABLE_BLUR_PIXELS):
+        remedy = "a shorter throw or a larger piece" if is_sun else "a smaller or further light"
         warn(
             f"The light's size blurs detail of {plain(light * pixel_mm, 2)} mm. For a sharper "
-            "picture, use a smaller or further light."
+            f"picture, use {remedy}."
         )
     if polish > _RUINOUS_BLUR_PIXELS:
         lost = min(polish, max(painting.frame.shape)) * pixel_mm
@@ -81,7 +91,9 @@ def after_fit(problem: Problem, found: Design, traced: int, warn: Warn) -> None:
             )
         if not is_tinted:
             _on_balance(setting.picture, setting.caustic, warn)
-    if min(each.gathered for each in problem.paintings) > _BINDING:
+    # Under a wide light a score is low whatever the limits are.
+    is_sharp = all(each.blur.width <= _NOTICEABLE_BLUR_PIXELS for each in problem.paintings)
+    if is_sharp and min(each.gathered for each in problem.paintings) > _BINDING:
         _on_limits(problem, found, warn)
     if found.dropped_paths > _NOTICEABLE_DROPPED * traced:
         warn(
@@ -94,10 +106,15 @@ def after_fit(problem: Problem, found: Design, traced: int, warn: Warn) -> None:
 
 def on_making(job: DesignJob, measures: Measures, warn: Warn) -> None:
     """Of a piece that is to be made, unless the workshop's own limits allow it."""
-    faults = []
-    if measures.steepest_slope > _STEEPEST_MADE and not job.limits.max_slope:
+    if job.polish and 0 < measures.relief < _SHALLOWEST_MADE:
+        warn(
+            f'The relief of "{job.free[0].object}" is only {microns(1000 * measures.relief)} deep, '
+            "which a polish can take off. Use a shorter throw, or a larger piece."
+        )
+    faults, shares = [], ANY_WORKSHOP.shares_used(measures)
+    if shares["max_slope"] > 1 and not job.limits.max_slope:
         faults.append(f"slopes of {measures.steepest_slope:.0f} degrees")
-    if measures.tightest_hollow < _TIGHTEST_MADE and not job.limits.cutter_radius:
+    if shares["cutter_radius"] > 1 and not job.limits.cutter_radius:
         faults.append(f"hollows of {plain(measures.tightest_hollow, 2)} mm in radius")
     if faults and job.polish:
         warn(
@@ -110,6 +127,11 @@ def on_bending(bench: Bench, painting: Painting) -> str:
     """The warning on a frame that needs too much bending, or nothing. Raises if none would do."""
     rig, unshaped, spots = painting.rig, painting.survey.sharp, painting.frame.spots
     is_lit = (painting.frame.overhang(unshaped.patch()[::8]) == 0).any()
+    if not (bench.pieces or is_lit or rig.job.free_colors()):
+        raise ReslrbError(
+            f'None of the light of "{rig.piece_name}" falls in the frame. Move the frame to where '
+            "it falls, or leave out --picture-size and --picture-offset to have that found."
+        )
     if not (bench.pieces or is_lit):
         raise out_of_reach(painting)
     if not (bench.pieces and rig.is_straight()):
@@ -137,14 +159,40 @@ def on_bending(bench: Bench, painting: Painting) -> str:
     return message
 
 
-def _check_it_can_show(painting: Painting) -> None:
+def _sharp_enough(bench: Bench, painting: Painting) -> str:
+    """The throw and the size with which the light's blur would leave a picture."""
+    rig, frame = painting.rig, painting.frame
+    excess = painting.blur.width / max(frame.shape) / _TOLERABLE_BLUR
+    width = float(rig.scene.box(bench.state, rig.piece_name).sides()[0])
+    larger = f"a piece and a picture that are {plain(excess, 2)} times as large"
+    larger += f" (--size {_rounded(width * excess, math.ceil)})"
+    centre, light = frame.spots.mean(axis=0), rig.lights_at(bench.state)[0]
+    path = float(np.linalg.norm(centre))
+    throw = abs(float(centre @ frame.normal)) if frame.is_on_receiver else path
+    distance = float(rig.scene.emitter(light).towards(mi.Point3f(0), mi.Point2f(0.5)).distance[0])
+    # Behind a lamp the picture grows with the throw, as its blur does.
+    throw /= excess + (excess - 1) * path / distance
+    if throw < _SHORTEST_THROW * width:
+        return f"Use {larger}."
+    return f"Use a throw of {_rounded(throw, math.floor)} mm (--throw), or {larger}."
+
+
+def _rounded(length: float, towards: Callable[[float], int]) -> str:
+    """To two digits."""
+    unit = 10 ** (math.floor(math.log10(length)) - 1)
+    return plain(towards(length / unit) * unit, 2)
+
+
+def _check_it_can_show(bench: Bench, painting: Painting) -> None:
     rig, unshaped, frame = painting.rig, painting.survey.sharp, painting.frame
-    if painting.blur.width > _WIDEST_BLUR * max(frame.shape):
+    if painting.blur.width > (_WIDEST_MADE_BLUR if rig.job.polish else _WIDEST_BLUR) * max(
+        frame.shape
+    ):
         blur, width = (plain(n * frame.pixel_mm, 2) for n in (painting.blur.width, frame.shape[1]))
         raise ReslrbError(
-            f'"{rig.lights[0]}" is so large that it blurs {blur} mm of a picture that is {width} '
-            "mm wide. Use a smaller or further light. For a piece that is only rendered, lower "
-            "Light size for the caustic in Blender."
+            f'The light "{rig.lights[0]}" is so large that it blurs {blur} mm of a picture that '
+            f"is {width} mm wide. {_sharp_enough(bench, painting)} For a piece that is only "
+            "rendered, use a smaller light, or lower Light size for the caustic in Blender."
         )
     # Of the paths that land, so that light which merely goes elsewhere does not count as absorbed.
     passed = unshaped.flux.sum() / max(unshaped.received_by_landed, 1e-30)

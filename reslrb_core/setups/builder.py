@@ -13,8 +13,9 @@ from ..errors import ReslrbError
 from ..io.given_meshes import MeshSource, mesh_from, numbers
 from ..io.job_meshes import no_vertex_order
 from ..job.description import AsItIs, DesignJob, FreeColor, FreeShape, SceneObject, Target
-from ..job.lights import Light
-from ..job.limits import DEFAULT_POLISH
+from ..job.lights import SUN_ANGLE, Light, Sun
+from ..job.limits import ACRYLIC_ABBE, DEFAULT_POLISH
+from ..job.materials import Glass
 from ..job.own_loss import OwnLoss
 from ..job.results import Progress
 from ..launch.process import Device
@@ -36,6 +37,9 @@ class SceneBuilder:
     Each `kind` and its keys are those of job.json, and are checked as they are added. Where
     job.json names a further file, give an .npz file or a dict of the arrays that it would hold.
     `settings` are the job's other keys, such as `quality`, `polish` and `limits`.
+
+    Unless `polish` is 0, the piece is to be made: a sun without an `angle` has the real one's, its
+    glass without an `abbe` has acrylic's, and `dark_edges` is true.
     """
 
     def __init__(self, **settings: object) -> None:
@@ -46,6 +50,8 @@ class SceneBuilder:
         self._targets: list[Target] = []
         self._files: dict[str, bytes] = {}
         self._read_from_files: set[str] = set()
+        self._without_angle: set[str] = set()
+        self._without_abbe: set[tuple[str, int]] = set()
 
     def add_object(
         self,
@@ -65,6 +71,7 @@ class SceneBuilder:
         keys = {"name": name, "mesh": file, "materials": materials or [{"kind": "diffuse"}]}
         self._objects.append(self._record(SceneObject, keys, f'the object "{name}"'))
         self._files[file] = geometry.pack()
+        self._without_abbe |= {(name, n) for n, each in enumerate(materials) if "abbe" not in each}
         if isinstance(mesh, str | PathLike):
             self._read_from_files.add(name)
 
@@ -72,6 +79,8 @@ class SceneBuilder:
         """`kind` is "sun", "lamp", "area", "glow" or "sky"."""
         keys |= {"name": name, "kind": kind}
         self._lights.append(self._record(Light, keys, f'the light "{name}"'))
+        if kind == "sun" and "angle" not in keys:
+            self._without_angle.add(name)
 
     def add_free(self, name: str, kind: str = "shape", **keys: object) -> None:
         """Let the fit change the "shape" or the "color" of an object that has been added."""
@@ -151,7 +160,30 @@ class SceneBuilder:
                 raise ReslrbError(f'The scene has nothing under "{key}". Call {method} first.')
             keys[key] = [codec.parse_json(codec.to_json(each)) for each in records]
         job = _decoded(DesignJob, keys, "the scene")
+        if job.polish and job.free_shapes():
+            job = replace(self._real(job), dark_edges=keys.get("dark_edges", True))
         return job, {name: self._files[name] for name in job.input_files()}
+
+    def _real(self, job: DesignJob) -> DesignJob:
+        """With the sun's disc and the glass's dispersion, where they were left out."""
+        shaped = {free.object for free in job.free_shapes()}
+
+        def dispersing(each: SceneObject) -> SceneObject:
+            materials = (
+                replace(material, abbe=ACRYLIC_ABBE)
+                if isinstance(material, Glass) and (each.name, n) in self._without_abbe
+                else material
+                for n, material in enumerate(each.materials)
+            )
+            return replace(each, materials=tuple(materials)) if each.name in shaped else each
+
+        lights = (
+            replace(each, angle=SUN_ANGLE)
+            if isinstance(each, Sun) and each.name in self._without_angle
+            else each
+            for each in job.lights
+        )
+        return replace(job, objects=tuple(map(dispersing, job.objects)), lights=tuple(lights))
 
     def _record(self, kind: Any, keys: Mapping[str, object], what: str) -> Any:
         return _decoded(kind, self._plain(keys), what)

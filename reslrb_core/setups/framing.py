@@ -18,6 +18,11 @@ class Framing:
             for side in getattr(self, name) or ():
                 check_length(name, side)
 
+    @property
+    def is_placed(self) -> bool:
+        """Whether the user has said where the picture lies, or how large it is."""
+        return bool(self.picture_size or self.picture_offset)
+
     def applied(self, setup: Setup, aspect: Aspect) -> Setup:
         return replace(
             setup,

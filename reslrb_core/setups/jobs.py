@@ -28,23 +28,29 @@ def job_of(
     free: FreeShape | AsItIs,
     given: GivenPicture,
     invert: bool,
-    light: str,
     setup: Setup,
 ) -> tuple[DesignJob, dict[str, bytes]]:
     """The job, and its files."""
     picture = replace(given.picture, invert=invert)
+    light, receiver = setup.light(), setup.receiver
     material = Metal() if setup.ior is None else Glass(setup.ior, abbe=setup.abbe or 0.0)
     job = DesignJob(
         objects=(
             SceneObject(free.object, PIECE_FILE, (material,)),
-            SceneObject("wall", "wall.npz", (Diffuse(),)),
+            SceneObject(receiver, "wall.npz", (Diffuse(),)),
         ),
-        lights=(setup.light(light),),
+        lights=(light,),
         free=(free,),
-        targets=(Target(picture, OnReceiver("wall", setup.placement()), (light,)),),
+        targets=(Target(picture, OnReceiver(receiver, setup.placement()), (light.name,)),),
     )
     piece = InstancedMesh(solid.vertices, solid.faces).pack()
     return job, {PIECE_FILE: piece, "wall.npz": setup.wall().pack(), picture.file: given.content}
+
+
+def where_the_light_lands(job: DesignJob) -> DesignJob:
+    """With a frame that the worker finds."""
+    targets = (replace(each, view=OnReceiver(str(each.view.object))) for each in job.targets)
+    return replace(job, targets=tuple(targets))
 
 
 def run_new(

@@ -126,7 +126,7 @@ def place(
         raise no_face
     reading = f"{called} is {sides(high - low)}, and its shaped face looks to {looks}."
     thickness = max(float(solid.vertices[upper, 2].min()), width * scale * 1e-3)
-    name = "piece" if name == "wall" else name
+    name = "piece" if name in ("wall", "floor") else name
     return Placed(name, solid, thickness, reading, tuple(warnings), is_sheet=gaps > 0)
 
 

@@ -81,14 +81,18 @@ class SceneSettings:
 
     TITLE = "the scene"
 
-    setup: Flag[str, str] = choice(
-        "parallel light, the sun's disc or a lamp through glass, or a mirror (%(default)s)",
+    setup: ChoiceFlag = choice(
+        "parallel light, the sun's disc or a lamp through glass, or a mirror "
+        "(sun, or window with --polish 0)",
         SETUPS,
-        "window",
     )
-    throw: LengthFlag = length("from the unshaped face to the wall (300, or 200 for a mirror)")
+    mask: SwitchFlag = switch("the glass sits in a mask, so that no light passes beside it")
+    floor: SwitchFlag = switch("the piece stands upright, and its picture lies on the floor")
+    throw: LengthFlag = length(
+        "from the unshaped face to the wall or the floor (300, or 200 for a mirror or the floor)"
+    )
     picture_size: SizeFlag = Flag(
-        "its width, or a box such as 80x60 that it fits into (as wide as the light)",
+        "its width, or a box such as 80x60 that it fits into (as large as the piece's shadow)",
         "SIZE",
         lengths.width_or_size,
     )
@@ -96,14 +100,16 @@ class SceneSettings:
         "from the middle of the light, such as 20,-10 (0,0)", "RIGHT,UP", lengths.offset
     )
     ior: NumberFlag = number("index of refraction (1.49)", "N")
-    abbe: NumberFlag = number("the Abbe number, for fringes: acrylic has 57 (0, for none)", "V")
+    abbe: NumberFlag = number("the Abbe number, or 0 for no fringes (57, or the preset's)", "V")
     resolution: Flag[int | None, int | None] = whole(
         "pixels along the picture's longer side (256, or more where that shows more)", "N"
     )
-    sun_angle: NumberFlag = number("across the sun's disc (0.53, or 0 on a mirror)", "DEGREES")
+    sun_angle: NumberFlag = number("across the sun's disc; 0 for parallel light (0.53)", "DEGREES")
     lamp_distance: LengthFlag = length("from the lamp to the piece, for a torch or a mirror (300)")
     lamp_size: LengthFlag = length("the width of that lamp (1)")
-    incidence: NumberFlag = number("of the light on a mirror, from its axis (45)", "DEGREES")
+    incidence: NumberFlag = number(
+        "of the light, from the piece's axis (0, or 45 for a mirror or the floor)", "DEGREES"
+    )
     wall_tilt: NumberFlag = number("of a mirror's wall: 0 is upright, 90 a ceiling (0)", "DEGREES")
 
 
@@ -116,6 +122,9 @@ class WorkshopSettings:
     preset: ChoiceFlag = choice("sets all of these, and the index", PRESETS)
     polish: LengthFlag = length(_POLISH)
     layer_height: LengthFlag = length("of a printer, for the sheet (none: the piece is milled)")
+    waviness: NumberFlag = number(
+        "that the process leaves, as an RMS, for the verdict (0.5, or 5 if printed)", "MICRONS"
+    )
     cutter_radius: LengthFlag = length("no hollow is tighter")
     max_relief: LengthFlag = length("from the lowest to the highest point of the face")
     min_thickness: LengthFlag = length("the piece is nowhere thinner")

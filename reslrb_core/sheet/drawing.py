@@ -1,20 +1,21 @@
 """Where the light, the pieces and the wall go, as SVG. To scale, in the plane of the light."""
 
-from collections.abc import Sequence
 from html import escape
 
 import numpy as np
 
 from ..geometry.mesh import normalized
 from ..geometry.numbers import plain
-from .facts import Part, Setting
+from .facts import Facts, Setting
+from .shade import SPARE_SHADE, screen_ends
 
 _WIDTH, _MOST_HEIGHT, _BORDER = 760, 300, 55
 # The room that a wide letter and a line take, in the sheet's type of 14 pixels.
 _LETTER, _LINE = 9, 18
 
 
-def drawing(parts: Sequence[Part], scene: Setting) -> str:
+def drawing(facts: Facts, scene: Setting) -> str:
+    parts = facts.parts
     size = float(np.ptp(parts[0].corners, axis=0).max())
     # The sun is drawn far enough from a small piece to be told apart from it.
     sun_distance = max(1.5 * size, 0.6 * float(np.linalg.norm(scene.centre)))
@@ -22,14 +23,27 @@ def drawing(parts: Sequence[Part], scene: Setting) -> str:
     light = -scene.onward * (scene.light_distance if is_lamp else sun_distance)
     # The piece's axis runs across the page. Up it goes whatever leans away from that axis most.
     leans = np.array([light, scene.centre, scene.normal * size, (0, 1e-3 * size, 0)]) * (1, 1, 0)
-    axes = np.array([(0, 0, 1), -normalized(max(leans, key=np.linalg.norm))])
-    along_wall = normalized(np.array([[0, -1], [1, 0]]) @ axes @ scene.normal) * max(scene.size) / 2
+    up = (
+        leans[2] if scene.receiver == "Floor" and leans[2].any() else max(leans, key=np.linalg.norm)
+    )
+    axes = np.array([(0, 0, 1), -normalized(up)])
+    along_wall = normalized(np.array([[0, -1], [1, 0]]) @ axes @ scene.normal)
+    along_wall *= np.ptp(scene.corners() @ axes.T @ along_wall) / 2
     wall = axes @ scene.centre + np.array([along_wall, -along_wall])
     boxes = [
         np.array([f(part.corners @ axes.T, axis=0) for f in (np.min, np.max)]) for part in parts
     ]
 
-    points = np.vstack([*boxes, wall, axes @ light])
+    screens = []
+    if facts.mask:
+        reach = np.abs(axes[1, :2]) @ facts.mask / 2
+        screens = [
+            np.array([(0, end), (0, rim)])
+            for end, rim in zip((-reach, reach), boxes[0][:, 1], strict=True)
+        ]
+    elif facts.needs_shade:
+        screens = [screen_ends(wall, scene.ways_to(wall @ axes) @ axes.T, size)]
+    points = np.vstack([*boxes, *screens, wall, axes @ light])
     scale = min((np.array([_WIDTH, _MOST_HEIGHT]) - 2 * _BORDER) / np.ptp(points, axis=0))
     height = np.ptp(points[:, 1]) * scale + 2 * _BORDER
 
@@ -57,6 +71,11 @@ def drawing(parts: Sequence[Part], scene: Setting) -> str:
     back, lamp, middle = np.zeros(2), axes @ light, axes @ scene.centre
     from_light = f"{plain(scene.light_distance, 4)} mm" if is_lamp else "any distance"
     marks = [line(lamp, back, "ray"), line(back, middle, "ray"), line(wall[0], wall[1], "wall")]
+    marks += [line(start, end, "screen") for start, end in screens]
+    if facts.needs_shade:
+        spread = middle + SPARE_SHADE * (wall - middle)
+        corners = " ".join("{},{}".format(*at(each)) for each in (*screens[0], *spread[::-1]))
+        marks.insert(0, f'<polygon class="shade" points="{corners}"/>')
     for part, (low, high) in zip(parts, boxes, strict=True):
         (x, y), (width, length) = at(low), np.round((high - low) * scale, 1)
         marks.append(f'<rect x="{x}" y="{y}" width="{width}" height="{length}"/>')
@@ -68,7 +87,11 @@ def drawing(parts: Sequence[Part], scene: Setting) -> str:
     marks += [
         '<circle cx="{}" cy="{}" r="7"/>'.format(*at(lamp)),
         label(lamp, "Light", 16),
-        label(min(wall, key=lambda end: end[1]), "Wall", 10),
+        label(min(wall, key=lambda end: end[1]), scene.receiver, 10),
+        *(
+            label(min(s, key=lambda end: end[1]), "Mask" if facts.mask else "Shade", 10)
+            for s in screens[:1]
+        ),
         label(lamp / 2, from_light, 8),
         label(middle / 2, f"{plain(float(np.linalg.norm(scene.centre)), 4)} mm", 8),
     ]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.measures import Measures
+from ..geometry.mesh import normalized
+from ..geometry.polygons import rectangle
 from ..geometry.relief import Relief
 from ..job.limits import Limits
 
@@ -43,7 +45,8 @@ class Trial:
 
     fault: str
     caustic: np.ndarray
-    score_db: float
+    change_db: float
+    """Of the score."""
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,22 @@ class Setting:
     axes: np.ndarray
     """The picture's right, its up, and its normal on the lit side."""
     size: tuple[float, float]
-    trials: tuple[Trial, ...]
-    """The first has no fault. Their scores are to be compared only with each other."""
+    trials: tuple[Trial, ...] = ()
+    """Faults of the set-up. The first has none."""
+    as_made: tuple[Trial, ...] = ()
+    """Errors that are typical of the process."""
+    receiver: str = "Wall"
 
     @property
     def normal(self) -> np.ndarray:
         return np.asarray(self.axes[2])
+
+    def corners(self) -> np.ndarray:
+        return np.asarray(self.centre + rectangle(self.size) @ self.axes[:2])
+
+    def ways_to(self, points: np.ndarray) -> np.ndarray:
+        """Those in which direct light meets them."""
+        return normalized(self.onward + points / self.light_distance)
 
 
 @dataclass(frozen=True)
@@ -79,3 +92,12 @@ class Facts:
     warnings: tuple[str, ...]
     layer_height: float | None = None
     """Of the printer. None is a piece that is milled."""
+    accuracy: float | None = None
+    """The waviness that costs 3 dB, in microns. None if it does not matter."""
+    waviness: float | None = None
+    """That of the process. None is a piece that is not to be made."""
+    has_dark_edges: bool = False
+    mask: tuple[float, float] | None = None
+    """The size of the one that the first piece must sit in."""
+    needs_shade: bool = False
+    """Whether the first piece is a mirror, and the prediction has no direct light on its wall."""

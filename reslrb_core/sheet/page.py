@@ -13,9 +13,9 @@ from ..job.description import Quality
 from ..job.results import Report
 from ..version import VERSION
 from .drawing import drawing
-from .facts import Facts, Part, Plan, Setting
+from .facts import Facts, Part, Plan, Setting, Trial
 from .plan import plan_drawing
-from .rows import Rows, making_rows, part_rows, place_rows, setting_rows
+from .rows import Rows, making_rows, part_rows, place_rows, setting_rows, shade_rows
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 780px; margin: 2em auto; padding: 0 1em }
@@ -32,6 +32,8 @@ svg rect { fill: #d6e9f5; stroke: #246 }
 svg circle { fill: #f5b400 }
 .ray { stroke: #d99a00; stroke-dasharray: 6 4 }
 .wall { stroke: #333; stroke-width: 5 }
+.screen { stroke: #000; stroke-width: 4 }
+.shade { fill: #0002 }
 .piece { fill: #d6e9f5; stroke: #246 }
 svg .scale { fill: url(#heights); stroke: #333 }
 .mark, .light { stroke: #c22; stroke-width: 3; stroke-linecap: round }
@@ -69,7 +71,7 @@ def page(facts: Facts, report: Report, origin: Origin) -> bytes:
         body.append(f"<h2>Notes</h2><ul>{notes}</ul>")
     body += [_part(part, facts) for part in facts.parts]
     for scene, score_db in zip(facts.scenes, report.scores_db, strict=True):
-        body += [_arrangement(facts.parts, scene), _prediction(scene, score_db)]
+        body += [_arrangement(facts, scene), _prediction(scene, score_db)]
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
     head += f"<title>{title}</title><style>{_STYLE}</style>"
     lines = ["<!doctype html>", '<html lang="en">', f"<head>{head}</head>", "<body>", *body]
@@ -77,17 +79,23 @@ def page(facts: Facts, report: Report, origin: Origin) -> bytes:
 
 
 def _cautions(facts: Facts, origin: Origin) -> list[str]:
+    receiver = facts.scenes[0].receiver.lower()
+    shade = (
+        f"The {receiver} must lie in shade. Light that reaches it past the mirror washes the "
+        "picture out."
+    )
+    mask = "The piece must sit in a mask. Light that passes beside it washes the picture out."
     cautions = {
+        shade: facts.needs_shade,
+        mask: bool(facts.mask),
         "This is a draft. Do not make it: design it again at standard or final quality.": (
-            origin.quality == "draft"
+            origin.files and origin.quality == "draft"
         ),
-        "This piece is for rendering. To make it, design it again with a polish.": not facts.polish,
+        "This piece is for rendering. To make it, design it again with a polish.": (
+            origin.files and not facts.polish
+        ),
     }
-    return [
-        f'<p class="caution">{text}</p>'
-        for text, holds in cautions.items()
-        if holds and origin.files
-    ]
+    return [f'<p class="caution">{text}</p>' for text, holds in cautions.items() if holds]
 
 
 def _origin_rows(report: Report, origin: Origin) -> Rows:
@@ -107,18 +115,26 @@ def _prediction(scene: Setting, score_db: float) -> str:
         caption += f", with {scene.light_on_black:.1%} of the light where the picture is black"
     pictures = _pictures([(scene.picture, "Target"), (scene.caustic, caption)], columns=2)
     text = f"<section><h2>The picture</h2>{pictures}</section>"
+    if scene.as_made:
+        text += (
+            "<section><h2>As it will be made</h2><p>With the errors that are typical of the "
+            "process, and what each does to the score. These are models with estimated sizes, "
+            "and no measurement of a made piece stands behind them.</p>"
+            f"{_pictures(map(_captioned, scene.as_made), columns=2)}</section>"
+        )
     if scene.trials:
         first, *faulty = scene.trials
-        trials = [(first.caustic, first.fault)] + [
-            (each.caustic, f"{each.fault}: {round(each.score_db - first.score_db, 1) + 0:+.1f} dB")
-            for each in faulty
-        ]
-        text += "<section><h2>When something is off</h2>"
+        trials = [(first.caustic, first.fault), *map(_captioned, faulty)]
         text += (
-            "<p>What each fault does to the score, by a quicker trace at half the resolution.</p>"
+            "<section><h2>When something is off</h2><p>What each fault does to the score, by a "
+            "quicker trace at half the resolution. A picture that only moves or changes its size "
+            f"is followed.</p>{_pictures(trials, columns=5)}</section>"
         )
-        text += f"{_pictures(trials, columns=5)}</section>"
     return text
+
+
+def _captioned(trial: Trial) -> tuple[np.ndarray, str]:
+    return trial.caustic, f"{trial.fault}: {round(trial.change_db, 1) + 0:+.1f} dB"
 
 
 def _part(part: Part, facts: Facts) -> str:
@@ -137,9 +153,11 @@ def _plan(plan: Plan) -> str:
     return f"<figure>{plan_drawing(plan)}<figcaption>{caption}</figcaption></figure>"
 
 
-def _arrangement(parts: Sequence[Part], scene: Setting) -> str:
+def _arrangement(facts: Facts, scene: Setting) -> str:
     text = f"<section><h2>Setting it up for {escape(scene.picture_name)}</h2>"
-    return f"{text}{drawing(parts, scene)}{_table(setting_rows(scene))}</section>"
+    return (
+        f"{text}{drawing(facts, scene)}{_table(setting_rows(scene) | shade_rows(facts))}</section>"
+    )
 
 
 def _table(rows: Rows) -> str:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ..geometry.measures import Measures
-from ..geometry.numbers import plain, sides
-from ..job.limits import NAMES, Limits
+from ..geometry.numbers import microns, plain, sides
+from ..job.limits import MOST_WAVINESS, NAMES, Limits
 from .facts import Facts, Part, Setting
 from .machining import FinishingPass
 
@@ -66,6 +66,10 @@ def making_rows(part: Part, facts: Facts) -> Rows:
         rows = _milling_rows(part, part.measures, facts)
         finish = "Sand off the scallops and no more, up to 1500 grit, then polish"
     both = " Both sides must be clear." if part.is_glass else ""
+    if facts.waviness is not None:
+        rows["Accuracy"] = _accuracy(facts.accuracy, facts.waviness)
+    if facts.has_dark_edges:
+        rows["Edges"] = "Sawn or covered, and not polished. The picture takes no light from them"
     rows["Finish"] = (
         f"{finish} to a gloss.{both} The design allows for a rounding of {plain(facts.polish)} mm, "
         "as a Gaussian's sigma, by estimate"
@@ -73,6 +77,18 @@ def making_rows(part: Part, facts: Facts) -> Rows:
         else "None is allowed for: the piece is designed to be rendered, and not to be made"
     )
     return rows
+
+
+def _accuracy(needed: float | None, held: float) -> str:
+    limit = (
+        f"A waviness of {microns(needed)} RMS costs the picture 3 dB"
+        if needed
+        else f"Even a waviness of {microns(MOST_WAVINESS)} RMS costs the picture less than 3 dB"
+    )
+    return (
+        f"{limit}. That is in waves of about 2 to 20 mm, which a polish does not remove. "
+        f"The process is taken to leave {microns(held)}"
+    )
 
 
 def _milling_rows(part: Part, measures: Measures, facts: Facts) -> Rows:
@@ -130,17 +146,31 @@ def setting_rows(scene: Setting) -> Rows:
     tilt = _degrees(scene.normal[2])
     stances = {0.0: "parallel to", 90.0: "square to"}
     stance = stances.get(round(tilt, 1), f"at {tilt:.1f} degrees to")
+    upright = ("behind", "in front of") if scene.receiver == "Floor" else ("above", "below")
     shifts = [
         f"{plain(abs(shift), 4)} mm {words[int(shift < 0)]}"
-        for shift, words in ((right, ("right of", "left of")), (up, ("above", "below")))
+        for shift, words in ((right, ("right of", "left of")), (up, upright))
         if abs(shift) > _NOTHING
     ]
-    place = f"{' and '.join(shifts) or 'at'} the point of the wall that is nearest to that middle"
+    nearest = f"the point of the {scene.receiver.lower()} that is nearest to that middle"
+    place = f"{' and '.join(shifts) or 'at'} {nearest}"
     return {
         "Light": light,
-        "Wall": f"{plain(abs(away), 4)} mm from the middle of the piece's back, and {stance} it",
+        scene.receiver: f"{plain(abs(away), 4)} mm from the middle of the piece's back, "
+        f"and {stance} it",
         "Picture": f"{sides(scene.size)}, with its centre {place}",
     }
+
+
+def shade_rows(facts: Facts) -> Rows:
+    if facts.mask:
+        return {
+            "Mask": f"Opaque, at least {sides(facts.mask)}, and flush with the back of the piece, "
+            'which sits in its middle. The export\'s format "mask" gives its DXF'
+        }
+    if facts.needs_shade:
+        return {"Shade": "A screen, a roof or a room's wall keeps all direct light off the picture"}
+    return {}
 
 
 def _degrees(cosine: float) -> float:

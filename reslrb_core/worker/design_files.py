@@ -79,6 +79,8 @@ def figures_of(result: Design) -> dict[str, Any]:
         "stray": round(result.stray, 3),
         "advice": result.advice,
         "frames": result.frames,
+        "accuracy_um": result.facts.accuracy,
+        "mask_mm": result.facts.mask,
     }
 
 

@@ -13,4 +13,13 @@ def test_a_turned_piece_is_exported_square_in_the_format_of_its_name(blender, tm
     solid = StepSolid(tmp_path / "b.step")
     assert solid.is_valid() and solid.volume() == pytest.approx(piece.volume, rel=5e-3)
     assert mould.is_volume
+    mask, outline = ((tmp_path / name).read_text() for name in ("mask.dxf", "b.dxf"))
+    assert mask.count("VERTEX") == outline.count("VERTEX") + 4
     assert (mould.extents.prod() - mould.volume) * 0.98**3 == pytest.approx(piece.volume, rel=1e-3)
+
+
+def test_made_for_gives_the_real_sun_dispersion_and_dark_edges(blender):
+    assert blender("workshop.made_for") == {
+        "PRINTED_RESIN": [0.53, 50, True, True],
+        "RENDERING": [0.53, 0, False, True],
+    }

@@ -61,7 +61,7 @@ def test_numbers_that_are_not_physical(refusal, picture, flag):
 @pytest.mark.parametrize(
     ("flags", "named"),
     [
-        ("--lamp-size=2", "window setup has no lamp size"),
+        ("--lamp-size=2", "sun setup has no lamp size"),
         ("--setup=mirror --ior=1.5", "mirror setup has no ior"),
         ("--setup=torch --lamp-distance=0", "lamp distance is 0"),
         ("--setup=sun --sun-angle=-1", "an angle from 0"),

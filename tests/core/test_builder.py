@@ -40,12 +40,26 @@ def written(scene, path, **settings):
 
 def test_it_writes_the_schemas_records(scene, tmp_path):
     job, folder = written(scene, tmp_path, seed=np.int64(3), limits={"max_relief": 2})
-    assert [each.materials for each in job.objects] == [(Glass(1.5),), (Diffuse(),)]
+    assert [each.materials for each in job.objects] == [(Glass(1.5, abbe=57),), (Diffuse(),)]
     assert (job.lights, job.free) == ((Sun("sun", (0, 0, 1), angle=0.5),), (FreeShape("slab"),))
     assert job.targets[0].view == OnReceiver("wall", Placement((0, 0, 200), (-60, 0, 0), (0, 1, 0)))
     assert (job.quality, job.seed, job.limits.max_relief, job.polish) == ("draft", 3, 2, 0.2)
     assert job.counts_other_light
     assert folder.read_mesh(job.objects[0].mesh).vertices.tolist() == BOX.vertices.tolist()
+
+
+@pytest.mark.parametrize(("polish", "angle", "abbe"), [(0.2, 0.53, 57), (0, 0, 0)])
+def test_a_piece_to_be_made_has_real_defaults_for_what_is_left_out(
+    scene, tmp_path, polish, angle, abbe
+):
+    scene.add_light("plain", "sun", direction=(0, 0, 1))
+    scene.add_light("beam", "sun", direction=(0, 0, 1), angle=0)
+    scene.add_object("ideal", BOX, GLASS | {"abbe": 0})
+    scene.add_free("ideal")
+    job, _ = written(scene, tmp_path, polish=polish)
+    assert [each.angle for each in job.lights] == [0.5, angle, 0]
+    assert [job.object_named(name).materials[0].abbe for name in ("slab", "ideal")] == [abbe, 0]
+    assert job.dark_edges == bool(polish)
 
 
 def test_each_target_keeps_its_own_picture_view_and_lights(scene, tmp_path):

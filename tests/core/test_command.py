@@ -116,7 +116,7 @@ def test_the_picture_is_placed_as_it_is_seen_from_the_piece(job_with):
 def test_a_flat_mirror_sends_its_light_to_the_pictures_middle(incidence, tilt, is_lamp):
     light = {"lamp_distance": 500} if is_lamp else {"sun_angle": 0.53}
     setup = setup_named("mirror", incidence=incidence, wall_tilt=tilt, **light)
-    light, face = setup.light(""), np.array([0, 0, 10])
+    light, face = setup.light(), np.array([0, 0, 10])
     onward = face - light.position if is_lamp else np.array(light.direction)
     way = np.array(setup.placement().centre) - face
     assert np.degrees(np.arctan2(onward[1], -onward[2])) == pytest.approx(incidence)
@@ -138,7 +138,13 @@ def test_a_preset_that_overrides_the_thickness_says_so(job_with):
         ({"outline": "hexagon"}, 'Use "round", or an SVG or DXF file'),
         ({"setup": "mirror", "incidence": 0}, "--wall-tilt 90"),
         ({"setup": "mirror", "sun_angle": 1, "lamp_size": 1}, "one light"),
-        ({"incidence": 30}, "--setup mirror"),
+        ({"wall_tilt": 30}, "--setup mirror. For a picture on the floor, give --floor"),
+        ({"setup": "mirror", "wall_tilt": -90}, "give --floor"),
+        ({"setup": "mirror", "wall_tilt": 9, "floor": True}, "Leave out --wall-tilt"),
+        ({"floor": True, "incidence": 0}, "only grazes the floor"),
+        ({"incidence": 84}, "only grazes the wall. Give --floor"),
+        ({"setup": "mirror", "mask": True}, "must lie in shade"),
+        ({"waviness": -1}, "The waviness is -1"),
     ],
 )
 def test_flags_that_contradict_each_other(settings, message):

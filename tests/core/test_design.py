@@ -25,7 +25,7 @@ def designed(tmp_path_factory):
     picture = save(folder / "Ф 'f' <i>$x.png", letter_f())
     command = [Path(sys.executable).with_name("reslrb"), "design", picture, "--setup", "window"]
     command += ["--out", folder / "my job", "--quality", "draft", "--seed", 3, "--ior", IOR]
-    command += ["--device", "cpu"]
+    command += ["--device", "cpu", "--abbe", 0, "--mask"]
     command += ["--size", SIZE, "--thickness", THICKNESS, "--throw", THROW]
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
     return folder / "my job", done
@@ -70,9 +70,9 @@ def test_the_sheet_stands_alone_and_keeps_names_as_text(designed):
     assert not page.xpath("//script | //link | //i")
     assert all(source.startswith("data:image/png") for source in page.xpath("//@src"))
     assert "60 x 60 x" in page.text_content() and "index of 1.53" in page.text_content()
-    captions = (each.split(": ") for each in page.xpath("//figcaption/text()")[4:])
+    captions = (each.split(": ") for each in page.xpath("//figcaption/text()")[6:])
     changes = {fault: float(change.split()[0]) for fault, change in captions}
-    assert len(changes) == 7
+    assert len(changes) == 9
     for fault in ("Wall 20 mm nearer", "Index +0.03", "Twice the polish, 0.4 mm"):
         assert changes[fault] < -1
 
@@ -82,6 +82,7 @@ def test_an_export_previews_as_it_was_designed(designed, tmp_path, capsys):
     mesh, picture = tmp_path / "piece.stl", designed[0] / "picture.png"
     assert main(["export", str(designed[0]), "--format", "stl", "--out", str(mesh)]) == 0
     flags = ["--throw", THROW, "--ior", IOR, "--picture", picture]
+    flags += ["--setup", "window", "--abbe", 0, "--mask"]
     for name, each in {"exported": mesh, "whole": designed[0] / "shape.stl"}.items():
         assert main(["preview", *map(str, [each, *flags, "--out", tmp_path / name])]) == 0
     designed_db, exported_db, whole_db = (

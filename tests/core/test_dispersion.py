@@ -118,7 +118,9 @@ def test_a_grey_picture_is_not_marked_down_for_the_colour_of_its_light(tmp_path)
 @pytest.mark.slow
 def test_the_sheet_of_a_preset_shows_fringes_that_its_prediction_has_not(tmp_path):
     options = DesignOptions.from_settings(
-        DesignSettings(preset="milled-acrylic", quality="draft", resolution=64)
+        DesignSettings(
+            preset="milled-acrylic", setup="window", abbe=0, quality="draft", resolution=64
+        )
     )
     job, inputs = options.job_for(of_file(save(tmp_path / "f.png", letter_f())))
     (folder := JobFolder(tmp_path / "job")).create(job, inputs)

@@ -109,7 +109,9 @@ def test_faint_letters_are_painted_although_a_flat_slab_comes_close(fitted):
 @pytest.mark.slow
 def test_a_round_slab_fills_its_stock_and_paints_a_square_picture(tmp_path):
     options = DesignOptions.from_settings(
-        DesignSettings(quality="draft", stock=12, outline="round", size=50)
+        DesignSettings(
+            quality="draft", stock=12, outline="round", size=50, setup="window", abbe=0, mask=True
+        )
     )
     job, inputs = options.job_for(of_file(save(tmp_path / "f.png", letter_f())))
     (folder := JobFolder(tmp_path / "job")).create(job, inputs)

@@ -135,7 +135,7 @@ def test_a_piece_lies_where_the_slab_would_from_any_source(job_with, tmp_path):
     moved.export(file := tmp_path / "plate.stl")
     mixed = np.vstack([moved.faces[:5, ::-1], moved.faces[5:]])
     for piece in (file, str(file), moved, moved.scene(), (moved.vertices, mixed)):
-        job, solid = job_with(piece)
+        job, solid = job_with(piece, mask=True)
         assert solid.vertices.max(axis=0) == pytest.approx((30, 20, 8))
         assert solid.volumes().sum() == pytest.approx(60 * 40 * 8) and not job.warnings
         placement = job.targets[0].view.placement
@@ -207,7 +207,16 @@ def test_a_notebook_shows_the_picture_beside_the_light_and_text_as_text(finished
 def test_an_array_is_painted_by_a_trimesh(tmp_path):
     wanted = to_linear(letter_f() / 255)
     piece = trimesh.creation.cylinder(30, 8)
-    report = design_caustic(wanted, tmp_path, piece=piece, quality="draft", resolution=64)
+    report = design_caustic(
+        wanted,
+        tmp_path,
+        piece=piece,
+        quality="draft",
+        resolution=64,
+        setup="window",
+        abbe=0,
+        mask=True,
+    )
     assert correlation(report.caustic[..., 0], wanted) > 0.95
     assert report.caustic.mean() == pytest.approx(wanted.mean(), rel=0.1)
     assert report.shapes[0].is_volume and report.shapes[0].extents[:2] == pytest.approx(60, abs=0.1)

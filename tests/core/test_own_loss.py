@@ -11,6 +11,7 @@ from reslrb_core.cli import main
 from reslrb_core.image.color import to_linear
 
 SMALL = {"quality": "draft", "resolution": 64, "size": 50}
+SMALL |= {"setup": "window", "abbe": 0, "mask": True}
 F = to_linear(letter_f() / 255)
 
 

@@ -24,6 +24,7 @@ REFEREE = Path(__file__).parents[2] / "benchmarks/referee"
 CAMERA = PICTURES / "camera.png"
 # A quarter of the referee's rays, whose noise costs about 1 dB.
 RAYS = 2048
+IDEAL = {"setup": "window", "abbe": 0, "mask": True}
 
 
 def refereed(mesh, *flags):
@@ -33,7 +34,7 @@ def refereed(mesh, *flags):
 
 def test_a_draft_of_a_photograph_survives_its_polish(tmp_path):
     """The first release's design gets 15 dB here."""
-    report = reslrb_core.design_caustic(CAMERA, tmp_path, quality="draft")
+    report = reslrb_core.design_caustic(CAMERA, tmp_path, quality="draft", **IDEAL)
     found = refereed(tmp_path / "shape.stl", "--polish", 0.2, "--rays", RAYS)
     assert found["psnr"] > 26.5 and found["efficiency"] > 0.85
     assert found["solid"] and found["triangles"] <= 10**6
@@ -57,7 +58,9 @@ def rippled(tmp_path_factory):
     [pytest.param(1.5, ["--polish", 1.5], marks=pytest.mark.slow), (0, ["--smooth"])],
 )
 def test_a_preview_finishes_a_mesh_as_the_referee_does(rippled, tmp_path, polish, flags):
-    reslrb_core.preview_mesh(rippled, tmp_path / "out", picture=CAMERA, polish=polish, thickness=10)
+    reslrb_core.preview_mesh(
+        rippled, tmp_path / "out", picture=CAMERA, polish=polish, thickness=10, **IDEAL
+    )
     refereed(rippled, *flags, "--size", 64, "--rays", 768, "--picture", tmp_path / "pair.png")
     ours = Image.open(tmp_path / "out/caustic.png").resize((64, 64), Image.Resampling.BOX)
     theirs = np.asarray(Image.open(tmp_path / "pair.png"), float)[:, 64:]

@@ -24,6 +24,14 @@ from reslrb_core.worker.publisher import Publisher
 from reslrb_core.worker.run import run
 
 STORED = Path(__file__).parents[1] / "stored"
+# Each has its upgrade step in the changelog.
+CHANGED = {
+    *(
+        f"reslrb {each} --setup: nargs=None default=window"
+        for each in ("design", "batch", "preview")
+    ),
+    *(f"{each}: keyword setup='window'" for each in ("design_caustic", "preview_mesh")),
+}
 
 
 @pytest.fixture(params=["finished-job-format-1", "finished-job-0.2.0"])
@@ -38,7 +46,7 @@ def contents(folder):
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_the_public_names_are_all_still_there(release):
     released = set((STORED / f"public-core-{release}.txt").read_text().splitlines())
-    assert public_surface.broken(released, public_surface.facts()) == set()
+    assert public_surface.broken(released, public_surface.facts()) <= CHANGED
 
 
 def test_a_finished_job_stays_finished_and_gives_its_report(finished):

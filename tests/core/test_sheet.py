@@ -16,6 +16,7 @@ from reslrb_core.job.results import Report
 from reslrb_core.sheet.facts import Facts, Part, Setting, Trial
 from reslrb_core.sheet.machining import FinishingPass
 from reslrb_core.sheet.page import Origin, page
+from reslrb_core.sheet.shade import mask_size
 
 GREY = np.full((4, 4, 1), 0.2)
 
@@ -26,13 +27,13 @@ def slab(name="slab", width=100, low=0, thickness=12):
     return Part(name, "Glass", True, np.ptp(corners, axis=0), corners, measures, ())
 
 
-def sheet(*parts, throw=300, light_distance=np.inf, **changes):
-    trials = Trial("As designed", GREY, 19.5), Trial("Index +0.03", GREY, 17.25)
+def sheet(*parts, throw=300, light_distance=np.inf, scene=(), **changes):
+    trials = Trial("As designed", GREY, 0), Trial("Index +0.03", GREY, -2.25)
     setting = Setting(
         *("f.png", GREY, GREY, 0.9, 0, "The sun", np.array([0, 0, 1]), light_distance),
         *(np.array([0, 0, throw]), np.diag([-1, 1, -1]), tuple(parts[0].size[:2]), trials),
     )
-    facts = replace(Facts(parts, (setting,), NO_LIMITS, 0.2, ()), **changes)
+    facts = replace(Facts(parts, (replace(setting, **dict(scene)),), NO_LIMITS, 0.2, ()), **changes)
     costs = {"seconds": 1, "peak_memory_mb": 1, "backend": "llvm"}
     report = Report(score_db=32.6, scores_db=(32.6,), efficiency=0.9, relief_mm=2, **costs)
     origin = Origin("job", ["shape.stl"], "standard", date(2026, 1, 1))
@@ -89,10 +90,53 @@ def test_a_design_has_one_score():
     ]
 
 
+def test_the_sheet_gives_the_accuracy_the_edges_and_the_models_of_errors():
+    scene = {"as_made": (Trial("Tool marks", GREY, -1.04),)}
+    document = sheet(slab(), scene=scene, accuracy=2.4, waviness=0.5, has_dark_edges=True)
+    rows = rows_of(document)
+    assert "2.4 microns RMS costs the picture 3 dB" in rows["Accuracy"] and "Sawn" in rows["Edges"]
+    assert "Tool marks: -1.0 dB" in document.xpath("//figcaption/text()")
+    assert "These are models" in document.text_content()
+    assert not {"Accuracy", "Edges", "Mask", "Shade"} & rows_of(sheet(slab())).keys()
+
+
+def test_a_mask_is_named_first_and_drawn():
+    document = sheet(slab(), mask=(150, 170))
+    assert "must sit in a mask" in document.xpath("//h1/following-sibling::*[1]")[0].text
+    assert "150 x 170 mm" in rows_of(document)["Mask"]
+    assert len(document.xpath("//line[@class='screen']")) == 2
+
+
+def test_a_mirrors_shade_is_named_first_and_drawn_between_the_sun_and_the_wall():
+    axes = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)])
+    scene = {"onward": np.array([0, 1, -1]) / 2**0.5, "centre": np.array([0, 200, 210])}
+    document = sheet(slab(), scene=scene | {"axes": axes}, needs_shade=True)
+    assert "must lie in shade" in document.xpath("//h1/following-sibling::*[1]")[0].text
+    ray, _, wall, screen = (
+        np.array([[float(each.get(f"{k}{n}")) for k in "xy"] for n in (1, 2)])
+        for each in list(document.iter("line"))[:4]
+    )
+    across = np.diff(ray, axis=0)[0] @ [(0, 1), (-1, 0)]
+    low, high = np.sort(screen @ across)
+    assert np.all((low < wall @ across) & (wall @ across < high))
+    assert not low < ray[1] @ across < high
+
+
+@pytest.mark.parametrize(("distance", "shade"), [(np.inf, 1), (300, 2)])
+def test_a_mask_shades_all_of_a_picture_that_is_larger_than_the_piece(distance, shade):
+    setting = Setting(
+        *("f.png", GREY, GREY, 0.9, 0, "A light", np.array([0, 0, 1]), distance),
+        *(np.array([40, 0, 300]), np.diag([-1, 1, -1]), (400, 300)),
+    )
+    spare = np.multiply(mask_size(slab(), [setting]), shade) - (480, 300)
+    assert np.all((spare > 10) & (spare < 60))
+
+
 @given(st.floats(5, 2000), st.floats(30, 5000), st.sampled_from([np.inf, 20, 300]))
 def test_the_sketchs_labels_are_in_view_and_clear_of_each_other(width, throw, light_distance):
     parts = slab("a long name for a signet", width), slab("second", width, low=15)
-    (sketch,) = sheet(*parts, throw=throw, light_distance=light_distance).iter("svg")
+    mask = (1.5 * width, 1.5 * width)
+    (sketch,) = sheet(*parts, throw=throw, light_distance=light_distance, mask=mask).iter("svg")
     left, top, across, down = map(float, sketch.get("viewbox").split())
     boxes = []
     for text in sketch.iter("text"):

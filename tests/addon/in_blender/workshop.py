@@ -19,8 +19,21 @@ def turned_pendant(out):
     bpy.context.view_layer.update()
     for name in ("b.3mf", "b.step", "b.dxf"):
         EXPORT(filepath=f"{out}/{name}")
+    EXPORT(filepath=f"{out}/mask.dxf", format="MASK")
     EXPORT(filepath=f"{out}/mould.stl", negative=True, walls=4, shrinkage=2)
     try:
         EXPORT(filepath=f"{out}/x.step", format="HEIGHTMAP")
     except RuntimeError as error:
         return str(error)
+
+
+def made_for():
+    """What the job has for each choice, in a scene that starts with a parallel beam."""
+    settings, answers = studio.new_setup(), {}
+    settings.light_size = 0.5
+    for preset in ("PRINTED_RESIN", "RENDERING"):
+        bpy.ops.reslrb.use_preset(preset=preset)
+        job = studio.exported_design().job
+        abbe, angle = job.object_named("Slab").materials[0].abbe, round(job.lights[0].angle, 3)
+        answers[preset] = [angle, abbe, job.dark_edges, job.counts_other_light]
+    return answers
