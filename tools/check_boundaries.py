@@ -42,6 +42,7 @@ CORE = {
     "report": {*_STORED, "image", "optim", "pieces", "plan", "scene", "sheet", *_MITSUBA},
     "design": {*_STORED, "image", "optim", "plan", "report", "scene"},
     "lightmap": {*_STORED, "scene", "tracer", *_MITSUBA},
+    "live": {*_STORED, "image", "lightmap", "plan", "scene", *_MITSUBA},
     "backend": {"errors", "launch", "storage", *_MITSUBA},
     "doctor": {
         *_STORED,
@@ -51,7 +52,7 @@ CORE = {
     "worker": {
         *_STORED,
         *("backend", "design", "fabrication", "image", "launch", "lightmap", "neural", "sheet"),
-        *("io", "report", "drjit"),
+        *("io", "live", "report", "drjit"),
     },
     # The library and the command.
     "io": {*_STORED, "image", "ezdxf", "lxml", "pypdf", "shapely", "trimesh", "vl_convert"},
@@ -66,10 +67,14 @@ CORE = {
     },
 }
 _IN_BLENDER = {*_STORED, "fabrication", "goniometry", "launch", "bpy", "mathutils"}
+_IN_BLENDER |= {"gpu", "gpu_extras"}
 # Each part of the add-on may import those before it.
 _ADDON = [
     f"addon.{name}"
-    for name in ("arrays", "units", "stored", "to_job", "apply", "measure", "create", "runs", "ui")
+    for name in (
+        *("arrays", "units", "stored", "to_job", "apply", "measure", "create", "runs", "live"),
+        "ui",
+    )
 ]
 ALLOWED = CORE | {part: {*_IN_BLENDER, *_ADDON[:index]} for index, part in enumerate(_ADDON)}
 # Blender loads these, so they may reach Mitsuba only from inside a function.

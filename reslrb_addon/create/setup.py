@@ -49,7 +49,7 @@ def add_setup(context: Any) -> list[Any]:
 
 
 def choose_only(settings: Any, piece: Any, receiver: Any) -> None:
-    """And forget the objects of any earlier setup."""
+    """And forget the objects of any earlier setup, and show the caustic."""
     settings.shaper, settings.receiver = piece, receiver
     for name in (
         "receiver_collection",
@@ -62,6 +62,7 @@ def choose_only(settings: Any, piece: Any, receiver: Any) -> None:
         settings.property_unset(name)
     settings.more_shapers.clear()
     settings.more_targets.clear()
+    settings.live = True
 
 
 def _clear_place(context: Any, reach: float) -> Any:

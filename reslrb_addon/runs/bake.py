@@ -81,7 +81,7 @@ class BakeRun:
 
     def stop(self) -> None:
         if self._handle:
-            self._handle.worker.stop()
+            self._handle.stop()
 
     def discard(self) -> None:
         """The frames of an animation that are done stay, for the next bake to go on from."""
@@ -109,21 +109,20 @@ class BakeRun:
             if (export := next(self._exports, None)) is None:
                 self._exports = trace_jobs(context, left, is_animation=len(self._numbers) > 1)
                 export = next(self._exports)
-            key, inputs = self._traced.key_of(export), export.export_context.inputs
-            job = cast(TraceJob, export.job)
+            key, job = self._traced.key_of(export), cast(TraceJob, export.job)
             self._frames.append(
                 _Frame(key, export.to_job, export.stage, job.receivers(), job.pieces())
             )
             self.warnings += export.export_context.warnings
             if report := self._traced.report(key):
                 self._reports[key] = report
-            elif self._handle:
-                return self._handle.worker.start_next(export.job, inputs)
             else:
+                if self._handle:
+                    remove_folder(self._handle.worker.folder.path)
                 with new_job(export) as folder:
                     self._handle = WorkerHandle(folder, stays=True)
-                return None
-        return None
+                return
+        return
 
     def _collect(self, handle: WorkerHandle) -> None:
         with handle.ending() as worker:

@@ -47,7 +47,7 @@ class CheckRun:
         return Outcome(outlook_in_words(report), pictures=pictures)
 
     def stop(self) -> None:
-        self._handle.worker.stop()
+        self._handle.stop()
 
     def discard(self) -> None:
         self._handle.discard(self._handle.worker.folder.path)

@@ -31,6 +31,8 @@ class DesignRun:
             job.free,
             {name: np.array(pose) for name, pose in record.poses.items()},
         )
+        self.to_job = _to_job(context.scene, self._poses)
+        """From the world's coordinates."""
         self.folder, self.warnings, self._handle = (
             folder,
             list(record.warnings),
@@ -82,7 +84,7 @@ class DesignRun:
         self._apply(self.folder.fitted_file if is_finished else self.folder.best_file)
 
     def stop(self) -> None:
-        self._handle.worker.stop()
+        self._handle.stop()
 
     def discard(self) -> None:
         """What can be resumed stays, until the scene gets a new design."""
@@ -111,3 +113,10 @@ class DesignRun:
                     "Undo that to keep the best shape so far, or optimize again."
                 )
         return shapers
+
+
+def _to_job(scene: Any, poses: dict[str, np.ndarray]) -> np.ndarray:
+    """Going by the receiver if there is one, since a reveal may be showing the piece elsewhere."""
+    known = (o for o in (scene.reslrb.receiver, scene.reslrb.shaper) if o and o.name_full in poses)
+    found = (poses[each.name_full] @ np.linalg.pinv(each.matrix_world) for each in known)
+    return next(found, np.eye(4))

@@ -92,7 +92,7 @@ class LearnRun:
         return Outcome(f'"{material.name}": {report}', self.folder.path)
 
     def stop(self) -> None:
-        self._handle.worker.stop()
+        self._handle.stop()
 
     def discard(self) -> None:
         self._handle.discard(self._home)

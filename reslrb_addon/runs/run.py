@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 import bpy
 import numpy as np
@@ -15,13 +15,12 @@ import numpy as np
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.results import Progress
 from ...reslrb_core.launch.lock import locked_log
-from ...reslrb_core.launch.process import Device, Worker, WorkerDied
+from ...reslrb_core.launch.process import Worker, WorkerDied
 from ...reslrb_core.storage import files
 from ...reslrb_core.storage.folder import JobFolder
 from ..to_job.jobs import Export
 from .installation import check_installation
-
-EXTENSION = __name__.rsplit(".", 3)[0]
+from .resident import EXTENSION, release_resident, resident
 
 
 @dataclass(frozen=True)
@@ -67,9 +66,17 @@ class WorkerHandle:
     def __init__(
         self, folder: JobFolder, *, stays: bool = False, command: Sequence[str] | None = None
     ) -> None:
-        check_installation()
-        self.worker = Worker(folder, chosen_device(), stays=stays, command=command)
-        self._has_log_to_read = False
+        """If it `stays`, the worker is kept for another job even while Live is off."""
+        self._stays, self._has_log_to_read = stays, False
+        if command:
+            check_installation()
+            self.worker = Worker(folder, command=command)
+            return
+        try:
+            self.worker = Worker(folder, resident=resident())
+        except BaseException:
+            release_resident()
+            raise
 
     @contextmanager
     def ending(self) -> Iterator[Worker]:
@@ -78,6 +85,13 @@ class WorkerHandle:
         except WorkerDied:
             self._has_log_to_read = True
             raise
+        finally:
+            if not self._stays:
+                release_resident()
+
+    def stop(self) -> None:
+        self.worker.stop()
+        release_resident()
 
     def discard(self, path: Path) -> None:
         if not self._has_log_to_read:
@@ -101,13 +115,6 @@ def remove_unless_busy(folder: JobFolder) -> None:
     with suppress(ReslrbError):
         locked_log(folder).close()
         remove_folder(folder.path)
-
-
-def chosen_device() -> Device:
-    context: Any = bpy.context
-    # A script can enable the extension without entering it in the preferences.
-    entry = context.preferences.addons.get(EXTENSION)
-    return cast(Device, entry.preferences.device.lower()) if entry else "auto"
 
 
 def user_folder(name: str) -> Path:

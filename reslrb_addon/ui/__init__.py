@@ -3,8 +3,10 @@
 import bpy
 
 from ..apply.upgrade import upgrade_file
+from ..runs.resident import stop_resident
 from . import (
     bake,
+    live,
     made_for,
     material_operators,
     picture,
@@ -28,7 +30,7 @@ _CLASSES = (
     run_operators.RESLRB_OT_resume,
     bake.RESLRB_OT_bake,
     bake.RESLRB_OT_bake_texture,
-    run_operators.RESLRB_OT_wait,
+    live.RESLRB_OT_wait,
     run_operators.RESLRB_OT_cancel,
     run_operators.RESLRB_OT_keep_best,
     scene_operators.RESLRB_OT_add_setup,
@@ -58,6 +60,8 @@ _CLASSES = (
 def _leave_file(*_: object) -> None:
     was_running = state.run is not None
     state.reset()
+    live.live.stop()
+    stop_resident()
     if was_running:
         state.error = "The run stopped, because another file was opened. Resume it in its own."
 
@@ -66,6 +70,7 @@ def _leave_file(*_: object) -> None:
 def _enter_file(*_: object) -> None:
     upgrade_file()
     state.look_for_stopped_run()
+    live.wake()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
@@ -80,7 +85,11 @@ _HANDLERS = (
     ("load_post", _enter_file),
     ("undo_post", _forget_outcome),
     ("redo_post", _forget_outcome),
+    ("undo_post", live.notice_undo),
+    ("redo_post", live.notice_undo),
     ("depsgraph_update_post", bake.keep_in_materials),
+    ("depsgraph_update_post", live.notice_change),
+    ("frame_change_post", live.notice_change),
 )
 
 
@@ -90,12 +99,15 @@ def register() -> None:
     bpy.types.Scene.reslrb = bpy.props.PointerProperty(type=ReslrbSettings)  # type: ignore[attr-defined, func-returns-value]
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
+    live.register()
     # For a file that is open already. Blender shows no data while an add-on registers.
     bpy.app.timers.register(upgrade_file)
 
 
 def unregister() -> None:
     state.reset()
+    live.unregister()
+    stop_resident()
     preferences.device.forget()
     picture.thumbnail.forget()
     timers = (preferences.poll_device, picture.poll_thumbnail, upgrade_file)

@@ -11,7 +11,7 @@ from bpy.props import EnumProperty
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.launch.probe import Probe
 from ..runs.installation import check_installation
-from ..runs.run import EXTENSION, chosen_device
+from ..runs.resident import EXTENSION, chosen_device
 from .notes import note
 from .run_operators import redraw
 

@@ -19,6 +19,7 @@ from ...reslrb_core.job.description import MOST_INSTANCES, MOST_RESOLUTION
 from ..create.frame import show_target
 from ..stored.shape import show_reliefs
 from ..to_job.settings import SURFACES
+from .live import LiveSettings
 
 
 def _object(kinds: tuple[str, ...], name: str, description: str, **more: Any) -> Any:
@@ -147,7 +148,7 @@ class ReslrbTarget(_Target, bpy.types.PropertyGroup):
     pass
 
 
-class ReslrbSettings(_Shaper, _Target, bpy.types.PropertyGroup):
+class ReslrbSettings(_Shaper, _Target, LiveSettings, bpy.types.PropertyGroup):
     """It is itself the first shaper and the first target."""
 
     free: EnumProperty(

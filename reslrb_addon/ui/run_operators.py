@@ -21,7 +21,7 @@ from .state import state
 _POLL_SECONDS = 0.2
 
 
-class _Awaiting(bpy.types.Operator):
+class Awaiting(bpy.types.Operator):
     """Takes the run in `state` to its end."""
 
     bl_options = {"UNDO"}  # noqa: RUF012
@@ -56,7 +56,7 @@ class _Awaiting(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class Starting(_Awaiting):
+class Starting(Awaiting):
     wait: BoolProperty(
         description="In a script, return only once the result is in the scene",
         default=True,
@@ -175,20 +175,6 @@ class RESLRB_OT_resume(Starting):
         if unfinished_folder(context.scene).is_dir() and not unfinished(context.scene):
             return BakeRun(context, animation=True)
         return DesignRun.resume(context)
-
-
-class RESLRB_OT_wait(_Awaiting):
-    bl_idname = "reslrb.wait"
-    bl_label = "Finish caustic"
-    bl_description = "Wait for a run that a script started with wait=False, and take its result"
-    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return state.run is not None
-
-    def execute(self, context: Any) -> set[Any]:
-        return self._block(context)
 
 
 class RESLRB_OT_cancel(bpy.types.Operator):

@@ -16,7 +16,8 @@ from ...reslrb_core.fabrication.formats import FORMATS, chosen_format, format_by
 from ...reslrb_core.fabrication.options import MOST_SHRINKAGE, ExportOptions
 from ...reslrb_core.job.description import DesignJob
 from ..runs.installation import check_installation
-from ..runs.run import Outcome, chosen_device
+from ..runs.resident import chosen_device
+from ..runs.run import Outcome
 from ..stored.shape import StoredShape, present_shape, reliefs_shown
 from ..to_job.jobs import design_job
 from ..to_job.settings import required, shaper_entries

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
@@ -41,7 +41,7 @@ def stop(child: subprocess.Popen[bytes]) -> None:
         pass
 
 
-def leave_with_parent() -> threading.Semaphore:
+def leave_with_parent(tidy_up: Callable[[], object] = lambda: None) -> threading.Semaphore:
     """In a child: end when the pipe from the parent closes. The result counts the bytes sent."""
     # On Windows, a DLL that looks at stdin as it loads waits until any read of stdin has returned.
     pipe, sent = os.dup(0), threading.Semaphore(0)
@@ -51,6 +51,7 @@ def leave_with_parent() -> threading.Semaphore:
     def watch() -> None:
         while os.read(pipe, 1):
             sent.release()
+        tidy_up()
         os._exit(1)
 
     # Ctrl-C reaches the whole process group. The parent answers it, and stops us.

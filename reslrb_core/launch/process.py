@@ -3,18 +3,18 @@
 import errno
 import os
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Literal, get_args
 
 from ..errors import ReslrbError
-from ..job.description import Job
 from ..job.results import AnyReport, Progress
 from ..storage import files
 from ..storage.folder import JobFolder
 from . import children
 from .death import Death, tail
 from .lock import locked_log
+from .resident import Assignment, Resident
 
 Device = Literal["auto", "gpu", "cpu"]
 DEVICES: tuple[Device, ...] = get_args(Device)
@@ -43,42 +43,33 @@ class Worker:
         folder: JobFolder,
         device: Device = "auto",
         *,
-        stays: bool = False,
+        resident: Resident | None = None,
         command: Sequence[str] | None = None,
     ) -> None:
-        """One that `stays` keeps its compiled kernels for `start_next`, until it is stopped.
+        """A `resident` works, on its own device, in place of a new process. Stopping a job ends it.
 
         Another `command` may do other work in the folder, if it reports as a worker does.
         """
         self.folder, self._log = folder, locked_log(folder)
-        self._stays, self._command, self._gpu_fault = stays, command, ""
+        self._command, self._gpu_fault, self._log_start = command, "", 0
         try:
             for stale in (folder.status_file, folder.preview_file, folder.best_file):
                 files.remove(stale)
-            self._start(device)
+            self._process: subprocess.Popen[bytes] | Assignment = (
+                Assignment(resident, folder, self._log) if resident else self._start(device)
+            )
         except BaseException:
             self._log.close()
             raise
-
-    def start_next(self, job: Job, inputs: Mapping[str, bytes]) -> None:
-        """Put another job in the place of the one that has ended."""
-        for path in set(self.folder.path.iterdir()) - {self.folder.log_file}:
-            files.remove(path)
-        self.folder.write_job(job, inputs)
-        assert self._process.stdin
-        with suppress(OSError):  # `join` reports a worker that has died since
-            self._process.stdin.write(b"\n")
 
     def progress(self) -> Progress:
         return self.folder.read_status().progress or Progress("Starting", 0.0)
 
     def is_running(self) -> bool:
-        if self._process.poll() is None:
-            return not (self._stays and self.folder.report_file.exists())
-        return self._fall_back()
+        return self._process.poll() is None or self._fall_back()
 
     def stop(self) -> None:
-        children.stop(self._process)
+        self._end_process()
         self._log.close()
 
     def wait(self, on_progress: Callable[[Progress], None] | None = None) -> AnyReport:
@@ -98,17 +89,21 @@ class Worker:
         except BaseException:
             self.stop()
             raise
-        if self._process.poll() is None:
-            return
         try:
             self._raise_any_error()
         finally:
             self.stop()
 
-    def _start(self, device: Device) -> None:
-        self._log_start = self._log.tell()
-        arguments = [str(self.folder.path.absolute()), device, "stay" if self._stays else "leave"]
-        self._process = children.start(
+    def _end_process(self) -> None:
+        if isinstance(self._process, Assignment):
+            self._process.stop()
+        else:
+            children.stop(self._process)
+
+    def _start(self, device: Device) -> subprocess.Popen[bytes]:
+        self._log_start = self._log.seek(0, os.SEEK_END)
+        arguments = [str(self.folder.path.absolute()), device]
+        return children.start(
             self._command or children.python_command("worker", *arguments, self._gpu_fault),
             os.environ if self._command else children.python_environment(),
             self._log,
@@ -127,8 +122,8 @@ class Worker:
         self._gpu_fault = (
             f"On the GPU ({status.gpu}) the worker {death}, so the CPU took the job over."
         )
-        children.stop(self._process)
-        self._start("cpu")
+        self._end_process()
+        self._process = self._start("cpu")
         return True
 
     def _raise_any_error(self) -> None:
@@ -149,7 +144,7 @@ class Worker:
         output = b""
         with suppress(OSError), self.folder.log_file.open("rb") as log:
             output = tail(log, self._log_start)
-        return Death.of(self._process.returncode, output)
+        return Death.of(self._process.returncode or 0, output)
 
 
 class WorkerDied(ReslrbError):

@@ -16,6 +16,7 @@ import numpy as np
 from ..job.results import LEAST_FACING
 from ..scene.boxes import Box
 from ..scene.opaque import number, transform, vector
+from ..tracer.posed import PosedScene
 from .photons import Photons
 from .smoothing import smoothed
 
@@ -29,7 +30,7 @@ _LEAST_TEXELS = 32
 class Chart:
     """Looks at `box` from its high side along the third axis."""
 
-    def __init__(self, box: Box, texels: float, receivers: mi.Scene) -> None:
+    def __init__(self, box: Box, texels: float, receivers: PosedScene) -> None:
         self.box = box
         sides = box.sides()[:2]
         counts = np.maximum(np.round(sides * np.sqrt(texels / sides.prod())), _LEAST_TEXELS)
@@ -61,16 +62,16 @@ class Chart:
             depths = np.maximum(np.maximum(padded[:-2], padded[2:]), depths).T
         return np.dstack([irradiance, depths + self.clearance()])
 
-    def _depths(self, receivers: mi.Scene) -> np.ndarray:
+    def _depths(self, receivers: PosedScene) -> np.ndarray:
         index, columns = dr.arange(mi.UInt32, self.columns * self.rows), number(self.columns)
         row = dr.floor((mi.Float(index) + 0.5) / columns)
         x, y = (mi.Float(index) - row * columns + 0.5) / columns, (row + 0.5) / number(self.rows)
         origin = transform(np.linalg.inv(self.to_unit())) @ mi.Point3f(x, y, 0)
         ray = mi.Ray3f(origin, vector(-self.box.axes[2]))
         ray.maxt = number(self.box.sides()[2])
-        si = receivers.ray_intersect(ray, mi.RayFlags.Minimal, coherent=True)
-        is_covered = si.is_valid() & (dr.abs(dr.dot(si.n, ray.d)) > LEAST_FACING)
-        depths = dr.select(is_covered, si.t / ray.maxt, dr.inf)
+        hit = receivers.intersect(ray, mi.Bool(True), mi.Bool(True))
+        facing = dr.abs(dr.dot(receivers.mesh_surface(hit, ray).n, ray.d))
+        depths = dr.select(hit.is_valid() & (facing > LEAST_FACING), hit.t / ray.maxt, dr.inf)
         return np.array(depths).reshape(self.rows, self.columns)
 
 

@@ -1,9 +1,16 @@
 """This process's peak memory."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 _STATUS = Path("/proc/self/status")
+
+
+def forget_peak() -> None:
+    """So that a job's figure is not that of an earlier job. Only Linux can."""
+    with suppress(OSError):
+        _STATUS.with_name("clear_refs").write_text("5")
 
 
 def peak_memory_mb() -> float:

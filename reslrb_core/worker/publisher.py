@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -27,8 +28,10 @@ _PREVIEW_SECONDS = 1.0
 class Publisher:
     """A lost update is no reason to lose the fit, so nothing here raises."""
 
-    def __init__(self, folder: JobFolder) -> None:
-        self._folder, self._status = folder, Status()
+    def __init__(
+        self, folder: JobFolder, on_preview: Callable[[Preview], None] | None = None
+    ) -> None:
+        self._folder, self._status, self._on_preview = folder, Status(), on_preview
         self._status_due = self._preview_due = 0.0
         self._channels = 0
         self._warnings: tuple[str, ...] = ()
@@ -46,6 +49,9 @@ class Publisher:
         last = self._status.progress
         is_news = not last or (last.stage, last.warnings) != (progress.stage, progress.warnings)
         self._status = replace(self._status, progress=progress)
+        if preview and self._on_preview:
+            with suppress(ReslrbError):
+                self._on_preview(preview)
         if preview and now >= self._preview_due:
             self._preview_due = now + _PREVIEW_SECONDS
             self.show_shot(preview.shot)

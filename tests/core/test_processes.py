@@ -19,6 +19,7 @@ from reslrb_core.launch import children
 from reslrb_core.launch.death import Death
 from reslrb_core.launch.probe import Probe, ProbeDied
 from reslrb_core.launch.process import Worker, WorkerDied
+from reslrb_core.launch.resident import Resident
 from reslrb_core.setups.options import DesignOptions
 from reslrb_core.setups.settings import DesignSettings
 from reslrb_core.storage import files
@@ -94,15 +95,15 @@ def test_one_worker_runs_job_after_job_and_compiles_once(tmp_path, monkeypatch):
     inputs = {name: files.read(folder.input_file(name)) for name in job.input_files()}
     wall = folder.read_mesh("wall.npz")
     wall.vertices[:, 2] += 50
-    worker = Worker(folder, "cpu", stays=True)
+    (later := JobFolder(tmp_path / "later")).create(job, inputs | {"wall.npz": wall.pack()})
+    resident = Resident("cpu")
     try:
-        first = worker.wait()
+        first = Worker(folder, resident=resident).wait()
         for kernel in (compiled := list(kernels.glob("*.bin"))):
             kernel.unlink()
-        worker.start_next(job, inputs | {"wall.npz": wall.pack()})
-        second = worker.wait()
+        second = Worker(later, resident=resident).wait()
     finally:
-        worker.stop()
+        resident.stop()
     # The walls' z, where the charts' depth is a half.
     walls = [(0.5 - r.direct[0].columns[3][2]) / r.direct[0].columns[2][2] for r in (first, second)]
     assert walls == pytest.approx([310, 360], abs=0.1)
