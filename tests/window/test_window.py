@@ -1,75 +1,13 @@
-"""A real Blender with a window, under Xvfb. Leaves its screenshots in build/screenshots."""
-
-import json
-import os
-import shutil
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
+"""The panel's buttons, from an empty scene to a render."""
 
 import numpy as np
 import pytest
 from PIL import Image
 
-PROJECT = Path(__file__).parents[2]
-SCREENSHOTS = PROJECT / "build/screenshots"
-BLENDER = os.environ.get("BLENDER", "blender")
-ROOT = Path("/") if "BLENDER" in os.environ else PROJECT / "build/blender-root"
-WIDTH, HEIGHT = 1280, 1000
-INSTALL = """
-import bpy, pathlib, sys
-(zip,) = pathlib.Path(sys.argv[-1]).glob("*.zip")
-bpy.ops.extensions.package_install_files(
-    filepath=str(zip), repo="user_default", enable_on_install=True)
-bpy.context.preferences.view.show_splash = False
-bpy.context.preferences.view.show_tooltips = False
-bpy.ops.wm.save_userpref()
-"""
-
 
 @pytest.fixture(scope="module")
-def seen():
-    with tempfile.TemporaryDirectory(dir=ROOT / "tmp") as name:
-        folder, inside = Path(name), "/" / Path(name).relative_to(ROOT)
-
-        def run(*command):
-            enter = [] if Path("/") == ROOT else ["chroot", ROOT]
-            profile = [f"HOME={inside}", f"BLENDER_USER_RESOURCES={inside}"]
-            clean = ["env", "-u", "TMPDIR", "-u", "PYTHONPATH", *profile]
-            return subprocess.check_output(
-                [*enter, *clean, *command], stderr=subprocess.STDOUT, text=True, timeout=1500
-            )
-
-        ask = "import sys; print('python=%d.%d' % sys.version_info[:2])"
-        python = run(BLENDER, "-b", "--python-expr", ask).partition("python=")[2].split()[0]
-        build = [sys.executable, PROJECT / "tools/build_extension.py", "--python", python]
-        subprocess.run([*build, "--out", folder], check=True)
-        run(BLENDER, "-b", "--python-exit-code", "1", "--python-expr", INSTALL, "--", inside)
-
-        shutil.copy(Path(__file__).with_name("in_window.py"), folder)
-        shutil.copy(PROJECT / "examples/pictures/camera.png", folder)
-        log = run(
-            *("xvfb-run", "-a", "-s", f"-screen 0 {WIDTH}x{HEIGHT}x24 -fbdir {inside}", BLENDER),
-            *("--offline-mode", "--enable-event-simulate", "-p", "0", "0", f"{WIDTH}", f"{HEIGHT}"),
-            *("--python", inside / "in_window.py", "--", inside),
-        )
-        keep_pictures(folder)
-        answers = json.loads((folder / "seen.json").read_text())
-    assert "failure" not in answers, answers["failure"]
-    print(answers)
-    return answers | {"log": log}
-
-
-def keep_pictures(folder):
-    shutil.rmtree(SCREENSHOTS, ignore_errors=True)
-    SCREENSHOTS.mkdir(parents=True)
-    for picture in folder.glob("*.png"):
-        shutil.copy(picture, SCREENSHOTS)
-    for dump in folder.glob("*.xwd"):
-        pixels = dump.read_bytes()[-4 * WIDTH * HEIGHT :]
-        screen = Image.frombytes("RGB", (WIDTH, HEIGHT), pixels, "raw", "BGRX")
-        screen.save(SCREENSHOTS / f"{dump.stem}.png")
+def seen(in_window):
+    return in_window("designing")
 
 
 def test_the_button_refuses_an_empty_scene(seen):
@@ -100,7 +38,9 @@ def test_the_result_is_one_undo_step(seen):
 def test_eevee_shows_the_bake_as_cycles_does(seen):
     assert seen["after_bake"]
     cycles, eevee = (
-        np.asarray(Image.open(SCREENSHOTS / name).convert("L").reduce(4), float)[70:120, 85:155]
+        np.asarray(Image.open(seen["pictures"] / name).convert("L").reduce(4), float)[
+            70:120, 85:155
+        ]
         for name in ("cycles.png", "blender.png")
     )
     assert cycles.std() > 20

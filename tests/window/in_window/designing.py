@@ -1,80 +1,25 @@
-"""Uses the panel as an artist does, with simulated clicks. Runs in a Blender that has a window."""
+"""Uses the panel as an artist does, with simulated clicks."""
 
-import json
-import os
 import shutil
-import sys
 import time
-import traceback
-from importlib import import_module
-from pathlib import Path
 
 import bpy
 from mathutils import Euler
 
-FOLDER = Path(sys.argv[-1])
-SIDEBAR_WIDTH = 280
-seen = {}
-
-
-def state():
-    return import_module("bl_ext.user_default.reslrb.reslrb_addon.ui.state").state
-
-
-def picture():
-    return import_module("bl_ext.user_default.reslrb.reslrb_addon.ui.picture")
-
-
-def window():
-    return bpy.context.window_manager.windows[0]
-
-
-def view():
-    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
-
-
-def sidebar():
-    return next(region for region in view().regions if region.type == "UI")
-
-
-def hover(x, y):
-    window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
-    yield 0.02
-
-
-def press(key, x=600, y=300, **modifiers):
-    yield from hover(x, y)
-    for value in ("PRESS", "RELEASE"):
-        window().event_simulate(key, value, x=x, y=y, **modifiers)
-        yield 0.02
-
-
-def click(operator, across=0.5):
-    """Blender tells no one where its buttons are, but Ctrl-C over one copies its operator."""
-    x = sidebar().x + int(across * SIDEBAR_WIDTH)
-    top = sidebar().y + sidebar().height
-    for y in range(top - 40, top - 760, -14):
-        bpy.context.window_manager.clipboard = ""
-        yield from press("C", x, y, ctrl=True)
-        if bpy.context.window_manager.clipboard.startswith(f"bpy.ops.reslrb.{operator}("):
-            yield from press("LEFTMOUSE", x, y)
-            yield 0.3
-            return
-    raise AssertionError(f"the panel has no button for {operator}")
-
-
-def until(condition):
-    deadline = time.monotonic() + 600
-    while not condition():
-        assert time.monotonic() < deadline, state()
-        yield 0.1
-
-
-def screenshot(name, settle=1.5):
-    yield from hover(300, 8)
-    view().tag_redraw()
-    yield settle
-    shutil.copy(FOLDER / "Xvfb_screen0", FOLDER / f"{name}.xwd")
+from artist import (
+    FOLDER,
+    click,
+    open_sidebar,
+    perform,
+    press,
+    screenshot,
+    seen,
+    state,
+    ui,
+    until,
+    view,
+    window,
+)
 
 
 def modifiers(name):
@@ -87,13 +32,8 @@ def has_detail():
 
 
 def session():
-    bpy.data.batch_remove(list(bpy.data.objects))
-    view().spaces.active.show_region_ui = True
     view().spaces.active.region_3d.view_rotation = Euler((1.3, 0, 0.9)).to_quaternion()
-    yield 1
-    sidebar().active_panel_category = "Caustic"
-    view().tag_redraw()
-    yield 1
+    yield from open_sidebar()
 
     yield from click("optimize")
     seen["error"] = state().error
@@ -101,9 +41,12 @@ def session():
     with bpy.context.temp_override(window=window(), area=view()):
         bpy.ops.reslrb.add_setup(setup="WINDOW")
     settings = bpy.context.scene.reslrb
-    settings.target, settings.quality = bpy.data.images.load(str(FOLDER / "camera.png")), "DRAFT"
+    settings.target, settings.quality = (
+        bpy.data.images.load(str(FOLDER / "in_window/camera.png")),
+        "DRAFT",
+    )
     yield 1
-    yield from until(lambda: picture().thumbnail.painted)
+    yield from until(lambda: ui("picture").thumbnail.painted)
     yield from screenshot("picture")
     yield from click("add_frame", across=0.85)
     yield from until(lambda: settings.frame)
@@ -165,7 +108,7 @@ def session():
     bpy.context.preferences.active_section = "ADDONS"
     bpy.context.window_manager.addon_search = "ResLRB"
     bpy.ops.preferences.addon_expand(module="bl_ext.user_default.reslrb")
-    device = import_module("bl_ext.user_default.reslrb.reslrb_addon.ui.preferences").device
+    device = ui("preferences").device
     yield from until(lambda: device.answer and not device.check)
     seen["device"] = device.answer
     yield 2
@@ -223,17 +166,4 @@ def render(engine):
     bpy.ops.render.render(write_still=True)
 
 
-def tick():
-    try:
-        return next(steps)
-    except StopIteration:
-        pass
-    except Exception:
-        seen["failure"] = traceback.format_exc()
-        shutil.copy(FOLDER / "Xvfb_screen0", FOLDER / "failure.xwd")
-    (FOLDER / "seen.json").write_text(json.dumps(seen))
-    os._exit(0)
-
-
-steps = session()
-bpy.app.timers.register(tick, first_interval=2, persistent=True)
+perform(session())
