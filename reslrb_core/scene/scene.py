@@ -102,6 +102,8 @@ class Scene:
             motion = earlier._motion_to(name, job, assets) if earlier else None
             if earlier and motion is not None:
                 bodies += [body for body in earlier.bodies if body.name == name]
+                for part in (part for body in bodies for part in body.parts):
+                    part.bsdf_of = materials  # or all the earlier scene's BSDFs would stay alive
                 materials.bsdfs |= {
                     key: bsdf for key, bsdf in earlier._materials.bsdfs.items() if key[1] == name
                 }
