@@ -1,9 +1,12 @@
 """Design the slabs of docs/benchmarks.md from the command line, and have the referee score them.
 
-Name cases to run fewer. The first case also draws the README's picture.
+Name cases to run fewer. The case "default" also draws the README's picture. With KEEP, designs
+stay in that folder, and a finished one is used again.
 """
 
 import json
+import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -11,8 +14,11 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 from .figures import ROOT
-from .judging import REFEREE, refereed, rig_text
+from .judging import REFEREE, refereed, rig_of, rig_text
 
 PICTURES = ROOT / "examples/pictures"
 RESULT = ROOT / "docs/images/result.png"
@@ -20,6 +26,8 @@ RESULT = ROOT / "docs/images/result.png"
 
 @dataclass
 class Case:
+    """For a parallel beam unless it names a setup, in a mask and without dispersion."""
+
     picture: str
     floors: dict
     """The least score in dB, by the polish that the referee applies."""
@@ -29,6 +37,31 @@ class Case:
     """To the rig's tables."""
 
 
+@dataclass
+class RealCase:
+    """With the command's own defaults, and judged as it would be made."""
+
+    picture: str
+    floors: dict
+    """By rig: the least score in dB, or None. The rig "own" has the job's light and frame."""
+    flags: str = ""
+    judged: str = "--abbe 57 --unmasked"
+    aspect: float = 1
+    """To which the picture is cropped."""
+
+
+STAR = ROOT / "tests/cases/workshop/star.svg"
+REAL_CASES = {
+    "default": RealCase("camera", {"sun": 24.5}),
+    "round": RealCase("heart", {"own": None}, "--outline round"),
+    "star": RealCase("heart", {"own": None}, f"--outline {shlex.quote(str(STAR))}"),
+    "upright": RealCase("astronaut", {"own": None}, aspect=2 / 3),
+    "real-torch": RealCase(
+        "camera", {"torch": 27, "torch-aside": 22}, "--setup torch --abbe 0", "--size 128"
+    ),
+    "floor": RealCase("word", {"own": None}, "--floor --incidence 38"),
+}
+IDEAL = "--setup window --abbe 0 --mask"
 SMALL_FRAME = {"top_left": [25, 25, 160], "right": [-50, 0, 0], "down": [0, -50, 0]}
 CASES = {
     "camera": Case("camera", {0.1: 30, 0.2: 28.5, 0.4: 23.5}),
@@ -45,8 +78,8 @@ CASES = {
     "draft": Case("camera", {0.2: 27}, "--quality draft"),
     "milled": Case("camera", {0.2: 28}, "--preset milled-acrylic"),
     "sun": Case("camera", {0.2: 24.5}, "--setup sun", "sun"),
-    "torch": Case("camera", {0.2: 27}, "--setup torch", "torch"),
-    "mirror": Case("text", {0.2: 22}, "--setup mirror", "mirror"),
+    "torch": Case("camera", {0.2: 27}, "--setup torch --max-relief 100", "torch"),
+    "mirror": Case("text", {0.2: 22}, "--setup mirror --sun-angle 0", "mirror"),
     "rendered-camera": Case("camera", {0: 31}, "--polish 0"),
     "rendered-text": Case("text", {0: 30}, "--polish 0"),
     "rendered-small": Case(
@@ -59,22 +92,49 @@ CASES = {
 }
 
 
-def design(case, folder):
-    command = [sys.executable, "-m", "reslrb_core.cli", "design", PICTURES / f"{case.picture}.png"]
-    subprocess.run(
-        [*command, "--out", folder, *case.flags.split()], capture_output=True, check=True
+def design(picture, flags, folder):
+    command = [sys.executable, "-m", "reslrb_core.cli", "design", picture, "--out", folder]
+    if not (folder / "report.json").exists():
+        subprocess.run([*command, *shlex.split(flags)], capture_output=True, check=True)
+
+
+def judge_real(name, case, folder):
+    source = Image.open(PICTURES / f"{case.picture}.png")
+    width = round(source.height * case.aspect)
+    left, picture = (source.width - width) // 2, folder.with_suffix(".png")
+    source.crop((left, 0, left + width, source.height)).save(picture)
+    design(picture, case.flags, folder)
+    report = json.loads((folder / "report.json").read_text())
+    (folder / "own.toml").write_text(rig_text(rig_of(folder, width / source.height)))
+    print(
+        f"{name}: predicted {report['score_db']} dB, in a frame of "
+        f"{np.linalg.norm(report['frames'][0]['right']):.1f} mm, with {report['relief_mm']:.1f} mm "
+        f"of relief and a tightest hollow of {report['tightest_hollow_mm']} mm"
     )
+    for number, (rig, floor) in enumerate(case.floors.items()):
+        path = (folder if rig == "own" else REFEREE / "rigs") / f"{rig}.toml"
+        asked = folder / "shape.stl", path, picture, 0.2, "--dark-edges", *case.judged.split()
+        found = refereed(
+            *asked, "--picture", RESULT if name == "default" else folder / f"{rig}.png"
+        )
+        print(
+            f"{name}, {rig}: {found['psnr']} dB (floor {floor}), correlation {found['correlation']}"
+        )
+        if not number and (accuracy := report["accuracy_um"]):
+            loss = found["psnr"] - refereed(*asked, "--waviness", accuracy)["psnr"]
+            print(f"{name}: a waviness of {accuracy} microns costs {loss:.2f} dB (2 to 4)")
 
 
 def judge(name, case, folder):
+    flags = case.flags if "mirror" in case.flags else f"{IDEAL} {case.flags}"
+    design(PICTURES / f"{case.picture}.png", flags, folder)
     report = json.loads((folder / "report.json").read_text())
     rig = tomllib.loads((REFEREE / f"rigs/{case.rig}.toml").read_text())
     rig = {key: table | case.changes.get(key, {}) for key, table in rig.items()}
     (folder / "rig.toml").write_text(rig_text(rig))
     files = folder / "shape.stl", folder / "rig.toml", PICTURES / f"{case.picture}.png"
     for polish, floor in case.floors.items():
-        is_shown = name == "camera" and polish == report["polish_mm"]
-        found = refereed(*files, polish, *(["--picture", RESULT] if is_shown else []))
+        found = refereed(*files, polish, *["--dark-edges"] * bool(polish))
         print(
             f"{name}, polish {polish}: {found['psnr']} dB (floor {floor}), "
             f"efficiency {found['efficiency']}, closed {found['solid']}, "
@@ -88,9 +148,11 @@ def judge(name, case, folder):
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    if unknown := set(sys.argv[1:]) - set(CASES):
-        sys.exit(f"There is no case {unknown.pop()}. Choose from: {', '.join(CASES)}")
-    for case_name in sys.argv[1:] or CASES:
+    cases = REAL_CASES | CASES
+    if unknown := set(sys.argv[1:]) - set(cases):
+        sys.exit(f"There is no case {unknown.pop()}. Choose from: {', '.join(cases)}")
+    for case_name in sys.argv[1:] or cases:
         with tempfile.TemporaryDirectory() as temporary:
-            design(CASES[case_name], Path(temporary, "job"))
-            judge(case_name, CASES[case_name], Path(temporary, "job"))
+            (parent := Path(os.environ.get("KEEP", temporary))).mkdir(parents=True, exist_ok=True)
+            judging = judge_real if case_name in REAL_CASES else judge
+            judging(case_name, cases[case_name], parent / case_name)

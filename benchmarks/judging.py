@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 REFEREE = Path(__file__).with_name("referee")
 
 
@@ -15,6 +17,23 @@ def refereed(mesh, rig, picture, polish, *flags):
     finish = ["--polish", polish] if polish else ["--smooth"]
     command = [sys.executable, REFEREE / "referee.py", mesh, rig, picture, *finish, *flags]
     return json.loads(subprocess.check_output(list(map(str, command))))
+
+
+def rig_of(folder, aspect=1):
+    """The tables of a rig with a ready-made setup's sun and glass, and its report's frame."""
+    job, report = (json.loads((folder / f"{n}.json").read_text()) for n in ("job", "report"))
+    (sun,), (frame,) = job["lights"], report["frames"]
+    right = np.array(frame["right"])
+    down = -np.multiply(frame["up"], np.linalg.norm(right) / aspect)
+    return {
+        "light": {
+            "kind": "parallel",
+            "direction": sun["direction"],
+            "angular_diameter": sun["angle"],
+        },
+        "material": {"kind": "glass", "ior": job["objects"][0]["materials"][0]["ior"]},
+        "frame": {"top_left": frame["centre"] - (right + down) / 2, "right": right, "down": down},
+    }
 
 
 def rig_text(tables):

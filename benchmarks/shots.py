@@ -47,7 +47,11 @@ def bake(home):
 
 def dispersion(home):
     for abbe in (57, 0):
-        report = design(CAMERA, folder := home / str(abbe), f"--quality draft --abbe {abbe}")
+        report = design(
+            CAMERA,
+            folder := home / str(abbe),
+            f"--quality draft --setup window --mask --abbe {abbe}",
+        )
         rig = REFEREE / "rigs/window.toml"
         found = refereed(folder / "shape.stl", rig, CAMERA, 0.2, "--abbe", 57)
         print(
@@ -58,7 +62,7 @@ def dispersion(home):
 
 def logo(home):
     (drawing := home / "logo.svg").write_text(LOGO)
-    design(drawing, folder := home / "job", "--quality draft")
+    design(drawing, folder := home / "job", "--quality draft --setup window --mask --abbe 0")
     Image.fromarray(to_bytes(read_picture(drawing, "logo", 256))).save(home / "logo.png")
     found = refereed(folder / "shape.stl", REFEREE / "rigs/window.toml", home / "logo.png", 0.2)
     print(f"A draft of a logo in SVG: a correlation of {found['correlation']}")

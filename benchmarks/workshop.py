@@ -22,6 +22,7 @@ from .judging import REFEREE, refereed
 OUT, PICTURES = ROOT / "out/bench-workshop", ROOT / "examples/pictures"
 RIGS = REFEREE / "rigs"
 QUALITY = os.environ.get("QUALITY", "standard")
+IDEAL = {"setup": "window", "abbe": 0, "mask": True}
 TAG = """<svg xmlns="http://www.w3.org/2000/svg" width="80mm" height="80mm" viewBox="0 0 80 80">
 <rect width="80" height="80" rx="16"/><circle cx="40" cy="10" r="4" fill="white"/></svg>"""
 
@@ -35,7 +36,7 @@ def designed(name, picture, **settings):
 
 def score_db(mesh, rig_text, picture):
     (rig := mesh.with_name("rig.toml")).write_text(rig_text)
-    return refereed(mesh, rig, PICTURES / picture, 0.2)["psnr"]
+    return refereed(mesh, rig, PICTURES / picture, 0.2, "--dark-edges")["psnr"]
 
 
 def window(width):
@@ -68,7 +69,7 @@ def meshed_again(solid, folder):
 
 
 def step(name, picture, width=100, **settings):
-    folder = designed(name, picture, size=width, **settings)
+    folder = designed(name, picture, size=width, **IDEAL, **settings)
     stl, path = exported(folder, "stl").path, exported(folder, "step").path
     solid, mesh = StepSolid(path), trimesh.load_mesh(stl)
     scores = (score_db(each, window(width), picture) for each in (stl, meshed_again(solid, folder)))
@@ -85,7 +86,7 @@ def hole():
 
 
 def limit():
-    folder = designed("camera", "camera.png")
+    folder = designed("camera", "camera.png", **IDEAL)
     small = exported(folder, "stl", max_triangles=60_000)
     whole, left = (
         score_db(x, window(100), "camera.png") for x in (folder / "shape.stl", small.path)

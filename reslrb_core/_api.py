@@ -52,7 +52,8 @@ def design_caustic(given: _DesignArguments) -> Report:
     The keywords are the flags of "reslrb design", and None is the setup's own value.
     A length is millimetres or a text such as "7cm". A size may also be a pair, or "50xauto".
     `polish` is the sigma of the Gaussian by which finishing will round the face: 0 for a piece
-    that is only rendered, and by default the preset's, or 0.2.
+    that is only rendered, and by default the preset's, or 0.2. Unless it is 0, the piece stands
+    in sunlight without a mask, and its glass has dispersion.
     `loss` maps the predicted image to a number, with Dr.Jit. The fit then runs in this process.
     `device` is "gpu", "cpu", or "auto" for a GPU where one works and else the CPU.
     Leaves shape.stl, caustic.png and report.json in `out`.
