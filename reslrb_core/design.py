@@ -188,7 +188,8 @@ def _preview(fit: Fit) -> Preview | None:
     (light, raster), problem, variables = seen, fit.best.problem, fit.best.variables
     picture = problem.paintings[0].picture
     picture = raster.painted(picture if light.shape[2] == 3 else picture.max(axis=2, keepdims=True))
-    shot, frame = Shot(raster, picture, light), problem.plan.frames[0]
+    other = problem.paintings[0].other_light_on(raster, light.shape[2])
+    shot, frame = Shot(raster, picture, light - other, other), problem.plan.frames[0]
     return Preview(shot, frame, lambda: problem.fitted(problem.projected(variables)))
 
 

@@ -25,6 +25,8 @@ class Caustic:
     """As they were in the state that was traced."""
     to_light: np.ndarray
     """From the snapshot's coordinates to the light's, which for a fit are those of its own job."""
+    beneath: "Caustic | None" = None
+    """A fit's film holds only the picture and its surroundings. This is the light beyond it."""
 
     def is_of_fit(self) -> bool:
         return not self.light.number
@@ -80,4 +82,5 @@ def remove_image() -> None:
 
 def _image() -> Any:
     """Never one of the artist's that has its name."""
-    return next((e for e in bpy.data.images if e.name.startswith(IMAGE) and _CHARTS in e), None)
+    images: Any = bpy.data.images
+    return next((e for e in images if e.name.startswith(IMAGE) and _CHARTS in e), None)

@@ -1,4 +1,4 @@
-"""Sends the scene's states to the worker, and takes its light. It never waits."""
+"""Sends the scene's states to the worker, and takes its light. Only `sleep` waits."""
 
 import math
 import time
@@ -65,15 +65,23 @@ class Link:
         arrived = (worker := present_resident()) and worker.mailbox.take_light()
         if not arrived or arrived[0].number:
             return
-        if not (self.caustic and self.caustic.is_of_fit()) and (
-            self._is_stale or not self.snapshot
-        ):
+        if not self.caustic:
             with suppress(ReslrbError):
                 self._read(context)
                 self.motions = {}
         if self.snapshot:
             to_light = to_job @ np.linalg.inv(self.snapshot.to_job)
-            self.caustic = Caustic(*arrived, self.snapshot, self.motions, to_light)
+            last = self.caustic
+            beneath = last.beneath if last and last.is_of_fit() else last
+            beneath = beneath if beneath and beneath.snapshot is self.snapshot else None
+            self.caustic = Caustic(*arrived, self.snapshot, self.motions, to_light, beneath)
+
+    def sleep(self, seconds: float) -> None:
+        """For a script: until there may be something new."""
+        time.sleep(seconds)
+        worker = self._worker
+        while self._sent and worker and worker.is_alive() and not worker.mailbox.light.is_full():
+            time.sleep(seconds)
 
     def is_current(self) -> bool:
         """Whether the present state has its light, or its message."""

@@ -1,5 +1,8 @@
 """Draws a caustic over the 3D view: the receivers' triangles once more, with the light on them."""
 
+# The stubs of the gpu module lack its arguments.
+# mypy: disable-error-code="arg-type, call-arg, func-returns-value, index"
+
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,16 +24,19 @@ from .snapshot import Motions, Snapshot
 _BLOCK = f"""
 struct Surface {{
     mat4 to_clip;
-    mat4 to_light;
+    mat4 motion;
     mat4 to_charts[{MOST_CHARTS}];
     vec4 bounds[{MOST_CHARTS}];
     vec4 normals[{MOST_CHARTS}];
+    mat4 to_film;
+    vec4 film_normal;
+    vec4 film_tint;
     vec4 gain_and_dimming;
 }};
 """
 _VERTEX = """
 void main() {
-    place = (surface.to_light * vec4(position, 1.0)).xyz;
+    place = (surface.motion * vec4(position, 1.0)).xyz;
     gl_Position = surface.to_clip * vec4(position, 1.0);
 }
 """
@@ -45,6 +51,12 @@ void main() {{
         bool faces = dot(normal, surface.normals[chart].xyz) > {LEAST_FACING};
         light += (faces && at.z >= 0.0 && at.z <= texel.a) ? texel.rgb : vec3(0.0);
     }}
+    vec3 at = (surface.to_film * vec4(place, 1.0)).xyz;
+    vec2 inside = smoothstep(0.02, 0.12, min(at.xy, 1.0 - at.xy));
+    bool is_on_film = dot(normal, surface.film_normal.xyz) > {LEAST_FACING};
+    is_on_film = is_on_film && abs(at.z - 0.5) < 0.5;
+    vec3 fitted = textureLod(film, vec2(at.x, 1.0 - at.y), 0.0).rgb * surface.film_tint.rgb;
+    light = mix(light, fitted, is_on_film ? inside.x * inside.y : 0.0);
     light *= surface.gain_and_dimming.rgb;
     color = vec4(light / (1.0 + light), surface.gain_and_dimming.a);
 }}
@@ -55,6 +67,7 @@ _DIMMING, _USUAL = 0.93, 0.8
 _AS_RENDERED = 1.4
 # Of the distance from the eye. It wins the depth test against the surface that it lies on.
 _LIFT = 0.002
+_LUMINANCE = (0.2126, 0.7152, 0.0722)
 _FRAME_COLOR, _FRAME_PIXELS = (1.0, 0.55, 0.1, 1.0), 2
 
 
@@ -62,7 +75,8 @@ class Overlay:
     def __init__(self) -> None:
         self._caustic: Caustic | None = None
         self._snapshot: Snapshot | None = None
-        self._texture: Any = None
+        self._textures: dict[Caustic, Any] = {}
+        self._film_tint = np.ones(3)
         self._reached: list[SceneObject] = []
         self._batches: dict[str, Any] = {}
 
@@ -71,24 +85,25 @@ class Overlay:
 
         If the view `is_lit` by the scene's lights, the caustic has its true brightness.
         """
-        self._upload(caustic)
+        self._upload(caustic, base := caustic.beneath or caustic)
         shader, from_job = _shader(), np.linalg.inv(caustic.snapshot.to_job)
         to_clip, chosen = _lifted(context.region_data) @ from_job, caustic.snapshot.job.receivers()
         gpu.state.blend_set("ALPHA_PREMULT")
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(False)
         shader.bind()
-        shader.uniform_sampler("atlas", self._texture)
+        shader.uniform_sampler("atlas", self._textures[base])
+        shader.uniform_sampler("film", self._textures[caustic])
         for each in self._reached:
             look = [
-                *[_USUAL / max(caustic.light.usual, 1e-30)] * 3,
+                *[_USUAL / max(base.light.usual, 1e-30)] * 3,
                 _DIMMING * (each.name in chosen),
             ]
             if is_lit:
                 gain = _AS_RENDERED * 2**context.scene.view_settings.exposure / np.pi
                 look = [*(gain * _albedo(each)), 0]
             now = to_clip @ motions.get(each.name, np.eye(4))
-            block = gpu.types.GPUUniformBuf(_block(caustic, each.name, now, look))
+            block = gpu.types.GPUUniformBuf(_block(caustic, each.name, now, self._film_tint, look))
             shader.uniform_block("surface", block)
             self._batch(each).draw(shader)
         gpu.state.depth_test_set("NONE")
@@ -96,20 +111,20 @@ class Overlay:
         _draw_frames(caustic)
         gpu.state.blend_set("NONE")
 
-    def _upload(self, caustic: Caustic) -> None:
+    def _upload(self, caustic: Caustic, base: Caustic) -> None:
         if caustic is self._caustic:
             return
         if caustic.snapshot is not self._snapshot:
             self._snapshot, self._batches = caustic.snapshot, {}
-        job, image = caustic.snapshot.job, np.ascontiguousarray(caustic.image, np.float32)
-        pixels = gpu.types.Buffer("FLOAT", image.size, image.ravel())
-        self._texture = gpu.types.GPUTexture(image.shape[1::-1], format="RGBA32F", data=pixels)
+        self._textures = {e: self._textures.get(e) or _texture(e.image) for e in {caustic, base}}
+        self._film_tint = _tint(caustic.image, base.image) if caustic.beneath else np.ones(3)
+        job = caustic.snapshot.job
         self._caustic, chosen = caustic, job.receivers()
         self._reached = [
             each
             for each in job.objects
             if not all(map(casts_caustics, each.materials))
-            if each.name in chosen or (job.finds_receivers and caustic.may_reach(each.name))
+            if each.name in chosen or (job.finds_receivers and base.may_reach(each.name))
         ]
 
     def _batch(self, each: SceneObject) -> Any:
@@ -130,6 +145,7 @@ def _shader() -> Any:
     info.typedef_source(_BLOCK)
     info.uniform_buf(0, "Surface", "surface")
     info.sampler(0, "FLOAT_2D", "atlas")
+    info.sampler(1, "FLOAT_2D", "film")
     info.vertex_in(0, "VEC3", "position")
     info.vertex_out(between)
     info.fragment_out(0, "VEC4", "color")
@@ -138,15 +154,35 @@ def _shader() -> Any:
     return gpu.shader.create_from_info(info)
 
 
-def _block(caustic: Caustic, name: str, to_clip: np.ndarray, look: list[float]) -> bytes:
-    """Laid out as `_BLOCK`. A chart that is not used has no normal, so that nothing faces it."""
+def _texture(image: np.ndarray) -> Any:
+    pixels = gpu.types.Buffer("FLOAT", image.size, image.flatten())
+    return gpu.types.GPUTexture(image.shape[1::-1], format="RGBA32F", data=pixels)
+
+
+def _tint(film: np.ndarray, beneath: np.ndarray) -> np.ndarray:
+    """A fit for a grey picture does not follow the colour of its light."""
+    if not np.array_equal(film[..., 0], film[..., 2]):
+        return np.ones(3)
+    color = beneath[::8, ::8, :3].sum(axis=(0, 1))
+    return np.asarray(color / max(color @ _LUMINANCE, 1e-30))
+
+
+def _block(
+    caustic: Caustic, name: str, to_clip: np.ndarray, film_tint: np.ndarray, look: list[float]
+) -> bytes:
+    """Laid out as `_BLOCK`. What is not used has no normal, so that nothing faces it."""
+    base, film = (caustic.beneath, caustic) if caustic.is_of_fit() else (caustic, None)
     matrices, vectors = np.zeros((MOST_CHARTS, 4, 4)), np.zeros((2, MOST_CHARTS, 4))
-    for index, chart in enumerate(caustic.light.charts):
+    for index, chart in enumerate(base.light.charts if base else ()):
         matrices[index] = matrix_of(chart).T
         vectors[:, index] = (*chart.low, *chart.high), (*chart.normal, 0)
-    to_light = caustic.to_light @ caustic.motions.get(name, np.eye(4))
-    parts = to_clip.T, to_light.T, matrices, vectors, look
-    return np.concatenate(list(map(np.ravel, parts)), dtype=np.float32).tobytes()
+    to_film, normal = np.eye(4), np.zeros(4)
+    if film:
+        to_film = matrix_of(film.light.charts[0]) @ film.to_light
+        normal[:3] = film.light.charts[0].normal @ film.to_light[:3, :3]
+    motion = caustic.motions.get(name, np.eye(4))
+    parts = to_clip.T, motion.T, matrices, vectors, to_film.T, normal, (*film_tint, 0), look
+    return np.concatenate([np.ravel(each) for each in parts], dtype=np.float32).tobytes()
 
 
 def _lifted(view: Any) -> np.ndarray:

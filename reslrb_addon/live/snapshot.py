@@ -138,7 +138,7 @@ class Snapshot:
 
     def motions(self, layer: Any, movable: Collection[str]) -> Motions | None:
         """None if something has moved in a way that they cannot tell."""
-        poses, motions = _poses_in(layer), {}
+        poses, motions = _poses_in(layer), Motions()
         for index in np.flatnonzero((poses != self._poses).any(axis=(1, 2))).tolist():
             each = layer.objects[index].session_uid
             names = self._names.get(each, [])
@@ -166,7 +166,8 @@ class Snapshot:
 
     def depends_on(self, update: Any) -> bool:
         """Whether this one of a dependency graph's updates is more than motions and lamps tell."""
-        if isinstance(each := update.id, bpy.types.Object):
+        each: Any = update.id
+        if each.id_type == "OBJECT":
             is_copying = each.is_instancer or each.original.session_uid in self._shared
             return bool(update.is_updated_geometry and (each.type in SURFACES or is_copying))
         return isinstance(each, bpy.types.Material | bpy.types.World | bpy.types.ShaderNodeTree)

@@ -2,7 +2,6 @@
 
 # mypy: disable-error-code="valid-type"
 
-import time
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -111,8 +110,9 @@ class RESLRB_OT_wait(Awaiting):
         while (link := live.update(context, is_hurried=True)) and not (
             link.is_settled() if self.settled else link.is_current()
         ):
-            time.sleep(_EAGER_SECONDS)
-        live.store()
+            link.sleep(_EAGER_SECONDS)
+        if not has_image():
+            live.store()
         if link and link.message:
             self.report({"WARNING"}, in_scene_units(link.message, context.scene))
         return {"FINISHED" if has_run or live.stored else "CANCELLED"}
@@ -135,9 +135,10 @@ def wake() -> None:
 
 
 def _tick() -> float | None:
-    if bpy.app.is_job_running("RENDER"):
+    if bpy.app.is_job_running("RENDER"):  # type: ignore[func-returns-value]
         return _CALM_SECONDS
-    before, context = _shown(), bpy.context
+    context: Any = bpy.context
+    before = _shown()
     # A timer has no window, and so no view layer of its own.
     with context.temp_override(window=next(iter(context.window_manager.windows), None)):
         link = live.update(context)
@@ -181,7 +182,7 @@ def _draw() -> None:
         caustic, is_lit = link.caustic, _has_scene_lights(shading)
         if caustic.is_of_fit() or shading.type == "SOLID" or not _has_fresh_bake(context):
             motions = link.motions if link.snapshot is caustic.snapshot else caustic.motions
-            live.overlay.draw(context, caustic, motions, is_lit and not caustic.is_of_fit())
+            live.overlay.draw(context, caustic, motions, is_lit)
 
 
 def _has_scene_lights(shading: Any) -> bool:

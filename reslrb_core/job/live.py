@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from .description import Camera, FreeColor, FreeShape, Target
 from .lights import Light
 from .limits import Limits
@@ -9,6 +11,8 @@ from .materials import Vector
 from .results import ChartPlace
 
 MOST_CHARTS = 4
+DARKNESS = np.zeros((1, 1, 4), np.float32)
+"""The image of a light that has no charts."""
 
 
 @dataclass(frozen=True)

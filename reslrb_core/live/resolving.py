@@ -28,5 +28,6 @@ def light_of(raster: Raster, light: np.ndarray, frame: Placement) -> tuple[LiveL
     chart = ChartPlace((x_axis, y_axis, z_axis, offset), (0, 0), (1, 1), tuple(normal.tolist()))
 
     image, inner = np.zeros((*light.shape[:2], 4), np.float32), (slice(_BORDER, -_BORDER),) * 2
-    image[inner][..., :3], image[..., 3] = np.nan_to_num(light[inner], posinf=0, neginf=0), 1
+    irradiance = np.maximum(light[inner], 0) * columns**2 / (right @ right)
+    image[inner][..., :3], image[..., 3] = np.nan_to_num(irradiance, posinf=0), 1
     return LiveLight(0, (chart,), usual_irradiance(raster.cropped(image)), (corners,)), image

@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import ReslrbError
 from ..job.description import TraceJob
 from ..job.lights import Glow
-from ..job.live import LiveLight, LiveState
+from ..job.live import DARKNESS, LiveLight, LiveState
 from ..lightmap.scene import BakeScene
 from ..storage import sizes
 from ..storage.folder import JobFolder
@@ -59,7 +59,7 @@ class _Loaded:
 
 class Session:
     def __init__(self, mailbox: Mailbox) -> None:
-        self._mailbox, self._answer, self._image = mailbox, LiveLight(0), np.zeros((1, 1, 4))
+        self._mailbox, self._answer, self._image = mailbox, LiveLight(0), DARKNESS
         self._loaded: _Loaded | None = None
         self._traced: LiveState | None = None
         self._lights: Iterator[Light | None] | None = None
@@ -112,7 +112,7 @@ class Session:
                 f'No light reaches "{job.receiver}" by way of "{job.pieces()[0]}". '
                 "Add a lamp, or move what stands in its way."
             )
-            self._answer, self._image = replace(self._answer, message=message), np.zeros((1, 1, 4))
+            self._answer, self._image = replace(self._answer, message=message), DARKNESS
         self._traced = replace(state, framing=None)
 
     def _sharpen(self, lights: Iterator[Light | None]) -> None:

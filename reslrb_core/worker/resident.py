@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, cast
 from .. import backend
 from ..errors import ReslrbError
 from ..job.description import DesignJob, OnReceiver, TraceJob
-from ..job.live import LiveLight
+from ..job.live import DARKNESS, LiveLight
 from ..launch.children import leave_with_parent
 from ..launch.process import Device
 from ..storage.folder import JobFolder
@@ -63,7 +63,9 @@ class _Server:
                 self._session = Session(self._mailbox)
             self._session.show(number, state_of(text))
         except ReslrbError as error:
-            self._mailbox.put_light(LiveLight(number, message=str(error), is_settled=True))
+            self._mailbox.put_light(
+                LiveLight(number, message=str(error), is_settled=True), DARKNESS
+            )
 
     def _run(self, folder: JobFolder) -> int:
         job = None
