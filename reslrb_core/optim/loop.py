@@ -39,6 +39,7 @@ class _Descent:
     objective: Objective
     optimizer: Optimizer
     losses: list[float]
+    """After each step, the least so far."""
 
     def has_converged(self) -> bool:
         if self.stage.optimizer != "lbfgs" or len(self.losses) <= 2 * _PATIENCE:
@@ -69,8 +70,8 @@ class Instance:
             self.paths + descent.objective.paths,
             self.dropped + result.dropped,
         )
+        descent.losses.append(min([*descent.losses[-1:], result.loss]))
         if descent.optimizer.update(result.loss, result.gradient, progress):
-            descent.losses.append(result.loss)
             self._seen = result.light, stage.pixel
             moved = zip(getattr(self.variables, field), descent.optimizer.best, strict=True)
             self.variables = replace(self.variables, **{field: tuple(v.at(x) for v, x in moved)})

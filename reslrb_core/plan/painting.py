@@ -101,7 +101,13 @@ class Painting:
 
     @classmethod
     def of(
-        cls, bench: Bench, survey: Survey, target: Target, given: np.ndarray, frame: PictureFrame
+        cls,
+        bench: Bench,
+        survey: Survey,
+        target: Target,
+        given: np.ndarray,
+        frame: PictureFrame,
+        halo_size: float | None = None,
     ) -> Painting:
         rig, unshaped = survey.rig, survey.sharp
         has_color = colorfulness(given) > _NOTICEABLE_COLOR
@@ -118,7 +124,7 @@ class Painting:
         if survey.responses:
             reach = Reach.of(survey, frame, picture)
             (halo, limit), unlit, frees_rims = (
-                reach.halo(bench.job.strength),
+                reach.halo(bench.job.strength, halo_size),
                 reach.unlit(),
                 reach.frees_rims(),
             )

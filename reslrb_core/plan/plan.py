@@ -33,6 +33,9 @@ class Plan:
     """By target."""
     units_mm: tuple[float, ...] = ()
     """By face: the height of a cosine whose amplitude is 1."""
+    halo_sizes: tuple[float, ...] = ()
+    """By target."""
+    resolution: int = 0
     has_windows: bool = True
     """Whether only that part of each face moves whose light a picture needs."""
     frees_rims: bool | None = None
@@ -64,11 +67,16 @@ class Planner:
             with naming(bench.job, target):
                 warn = self._warn if view is target.view else lambda _: None
                 frame = frame_of(bench, survey, picture, view, warn, plan.shift)
-                paintings.append(Painting.of(bench, survey, target, picture, frame))
+                size = plan.halo_sizes[index] if plan.halo_sizes else None
+                paintings.append(Painting.of(bench, survey, target, picture, frame, size))
         # The stages of a fit serve all the pictures.
-        self._resolution = self._resolution or max(
-            resolution_for(bench, each, partial(self._read, each.target.picture), self._warn)
-            for each in paintings
+        self._resolution = (
+            plan.resolution
+            or self._resolution
+            or max(
+                resolution_for(bench, each, partial(self._read, each.target.picture), self._warn)
+                for each in paintings
+            )
         )
         if (pixels := self._resolution) != PIXELS:
             paintings = [
@@ -86,12 +94,15 @@ class Planner:
             Surface(face, unit, face.export_cells(pixels), window, frees_rims)
             for face, unit, window in zip(faces, units, windows, strict=True)
         ]
-        frames = tuple(each.frame.placement for each in paintings)
-        return (
-            replace(plan, frames=frames, units_mm=units, frees_rims=frees_rims),
-            paintings,
-            surfaces,
+        decided = replace(
+            plan,
+            frames=tuple(each.frame.placement for each in paintings),
+            units_mm=units,
+            halo_sizes=tuple(each.halo.size for each in paintings),
+            resolution=pixels,
+            frees_rims=frees_rims,
         )
+        return decided, paintings, surfaces
 
     def _read(self, given: Picture, pixels: int) -> np.ndarray:
         path = self._folder.input_file(given.file)

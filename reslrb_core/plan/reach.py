@@ -31,6 +31,7 @@ _DARKEST_PERCENT = 2
 _LEAST_SIZE, _BISECTIONS = 0.004, 8
 # A rim may hold this share of the light that is taken. A picture is bright at this gain.
 _LEAST_RIM, _BRIGHT = 0.01, 5
+_BINDING, _NOTICEABLE_FLOOR = 0.9, 0.02
 _LIT = 0.1  # of the usual light
 
 
@@ -98,22 +99,23 @@ class Reach:
     def can_gather_all(self) -> bool:
         return not self.is_split() and max(self.shares_needed(self.sized(EVERYTHING)).values()) <= 1
 
-    def halo(self, strength: float) -> tuple[Halo, str | None]:
-        """The largest that the bounds allow, weakened to a `strength`, and the limit that binds."""
+    def halo(self, strength: float, size: float | None = None) -> tuple[Halo, str | None]:
+        """The largest that the bounds allow, weakened to a `strength`, and the limit that binds.
+
+        A `size` that an earlier plan has chosen stands.
+        """
+        halo = self.sized(size) if size else self._chosen(strength)
+        shares = self.shares_needed(halo)
+        if halo.size < EVERYTHING and max(shares.values()) > _BINDING:
+            return halo, max(shares, key=shares.__getitem__)
+        return halo, "cutter_radius" if self._floor() > _NOTICEABLE_FLOOR else None
+
+    def _chosen(self, strength: float) -> Halo:
         is_loose = self.frees_rims() and not self.is_split()
-        halo, limit = self._largest(lambda each: is_loose or self._leaves_no_rim(each)), None
-        if max(self.shares_needed(halo).values()) > 1:
-            halo = self._largest(
-                lambda each: max(self.shares_needed(each).values()) <= 1, halo.size
-            )
-            shares = self.shares_needed(halo)
-            limit = max(shares, key=shares.__getitem__)
-        if self._floor() > 0.02 and limit is None:
-            limit = "cutter_radius"
-        if strength < 1:
-            wanted = strength * self.taken(halo)
-            halo, limit = self._largest(lambda each: self.taken(each) <= wanted, halo.size), None
-        return halo, limit
+        halo = self._largest(lambda each: is_loose or self._leaves_no_rim(each))
+        halo = self._largest(lambda each: max(self.shares_needed(each).values()) <= 1, halo.size)
+        wanted = strength * self.taken(halo)
+        return self._largest(lambda each: self.taken(each) <= wanted, halo.size)
 
     def sized(self, size: float) -> Halo:
         return Halo.around(self.picture, self.raster, size, self._floor())

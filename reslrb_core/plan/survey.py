@@ -52,7 +52,8 @@ class Response:
         crosses = (level.last.primitive.numpy() > 0) & (level.depths > 0)
         routes = np.bincount(level.depths, level.flux * crosses)
         level = level.among(crosses & (routes >= _LEAST_ROUTE * routes.sum())[level.depths])
-        return cls(faces[index], level, tuple(tilted), crosses, level.last.uv.numpy().T)
+        uv, tilted = level.last.uv.numpy().T, [each.without_crossings() for each in tilted]
+        return cls(faces[index], level.without_crossings(), tuple(tilted), crosses, uv)
 
     def leverage(self, pixels_of: PixelsOf, among: np.ndarray | bool = True) -> float:
         """How many pixels a unit of slope moves the light, in the way that moves most."""
@@ -94,7 +95,9 @@ class Survey:
         responses = [Response.of(bench, rig, aim, n) for n in range(len(bench.faces()))]
         sharp = responses[0].level if responses else rig.landings(bench.state, aim)
         sharp = sharp.among(np.any([each.level.is_main for each in responses], axis=0))
-        soft = None if rig.is_photograph else rig.landings(bench.state, aim, is_sharp=False)
+        soft = (
+            None if rig.is_photograph else rig.landings(bench.state, aim, False).without_crossings()
+        )
         return cls(rig, sharp, soft, responses)
 
     def movable_flux(self) -> np.ndarray:

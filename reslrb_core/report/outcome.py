@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+import drjit as dr
 import numpy as np
 
 from ..geometry.measures import Measures
@@ -65,10 +66,13 @@ def outcome(
             accuracies.append(Accuracy.of(bench, painting, state, result.surfaces, seen))
             setting = replace(setting, as_made=accuracies[-1].trials)
         settings.append(setting)
+    dr.flush_malloc_cache()
     shots, unshaped = (
         [Shot.of(bench, each, at, result.surfaces) for each in paintings]
         for at in (state, bench.state)
     )
+    del state
+    dr.flush_malloc_cache()
     stray = max(map(Shot.stray, shots, unshaped)) if shapes else 0
     frames = problem.plan.frames
     parts = tuple(part_of(bench, name, shapes.get(name), pose, frames[0]) for name in names)

@@ -61,6 +61,10 @@ class Landings:
     first: Crossings
     last: Crossings
 
+    def without_crossings(self) -> Landings:
+        """They hold most of its memory."""
+        return replace(self, first=dr.zeros(Crossings), last=dr.zeros(Crossings))
+
     def among(self, chosen: np.ndarray) -> Landings:
         """With the `chosen` paths as the main ones, if any of them lands."""
         chosen = chosen & (self.depths > 0)
@@ -107,7 +111,7 @@ def find_landings(
         received=float(path.received.numpy().mean()),
         received_by_landed=float(path.received.numpy() @ (depths > 0)) / _PATHS,
         flux=flux,
-        points=path.point.numpy().T.astype(float),
+        points=path.point.numpy().T,
         normals=path.normal.numpy().T,
         depths=depths,
         is_main=(depths == np.argmax(np.bincount(depths, flux))) & (depths > 0),
