@@ -17,7 +17,7 @@ from .io.given_meshes import MeshSource
 from .io.lengths import Length, length, read
 from .job import results
 from .job.own_loss import OwnLoss, check_loss
-from .job.results import CheckReport, LearnReport, Progress, TraceReport
+from .job.results import AnimationReport, CheckReport, LearnReport, Progress, TraceReport
 from .launch.again import start_again
 from .launch.process import Device, check_device
 from .setups.builder import SceneBuilder as SceneBuilder
@@ -123,7 +123,7 @@ def run_job(
     loss: OwnLoss | None = None,
     device: Device = "auto",
     on_progress: Callable[[Progress], None] | None = None,
-) -> Report | CheckReport | TraceReport | LearnReport:
+) -> Report | CheckReport | TraceReport | LearnReport | AnimationReport:
     """Run the job in `folder`, from any checkpoint. A finished one only returns its report.
 
     Results that are lost are rebuilt. `again` fits from the start, and keeps the present results

@@ -14,7 +14,7 @@ from .geometry.measures import Measures
 from .image.files import resized
 from .job.description import AsItIs, DesignJob, Placement, Quality
 from .job.results import Progress, Report, Timer
-from .optim.loop import Fit, new_instances, restored_instances
+from .optim.loop import Fit, Instance, new_instances, restored_instances
 from .optim.losses.own import check_loss
 from .optim.problem import OwnLoss, Problem
 from .optim.schedule import Needs, Stage, refining, schedule
@@ -85,7 +85,7 @@ def design(
         for fraction in fit.run(checkpoints, done, warn):
             preview = None
             # Not at every step, since it reads the image back from the device.
-            if time.monotonic() >= due and (preview := _preview(fit)):
+            if time.monotonic() >= due and (preview := preview_of(fit.best)):
                 due, score = time.monotonic() + _PREVIEW_SECONDS, preview.shot.evaluation().score_db
             left = timer.seconds_left(fraction)
             tell(
@@ -182,10 +182,10 @@ def _with_warnings(
     return replace(found, facts=replace(found.facts, warnings=tuple(warnings)))
 
 
-def _preview(fit: Fit) -> Preview | None:
-    if not (seen := fit.best.seen()):
+def preview_of(instance: Instance) -> Preview | None:
+    if not (seen := instance.seen()):
         return None
-    (light, raster), problem, variables = seen, fit.best.problem, fit.best.variables
+    (light, raster), problem, variables = seen, instance.problem, instance.variables
     picture = problem.paintings[0].picture
     picture = raster.painted(picture if light.shape[2] == 3 else picture.max(axis=2, keepdims=True))
     other = problem.paintings[0].other_light_on(raster, light.shape[2])

@@ -41,6 +41,7 @@ CORE = {
     "optim": {*_FITTING, "image", "pieces", "plan", "scene", "tracer"},
     "report": {*_STORED, "image", "optim", "pieces", "plan", "scene", "sheet", *_MITSUBA},
     "design": {*_STORED, "image", "optim", "plan", "report", "scene"},
+    "animation": {*_STORED, "design", "image", "optim", "pieces", "plan", "report"},
     "lightmap": {*_STORED, "scene", "tracer", *_MITSUBA},
     "live": {*_STORED, "image", "lightmap", "plan", "scene", *_MITSUBA},
     "backend": {"errors", "launch", "storage", *_MITSUBA},
@@ -52,7 +53,7 @@ CORE = {
     "worker": {
         *_STORED,
         *("backend", "design", "fabrication", "image", "launch", "lightmap", "neural", "sheet"),
-        *("io", "live", "report", "drjit"),
+        *("animation", "io", "live", "report", "drjit"),
     },
     # The library and the command.
     "io": {*_STORED, "image", "ezdxf", "lxml", "pypdf", "shapely", "trimesh", "vl_convert"},

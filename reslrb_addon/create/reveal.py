@@ -14,6 +14,8 @@ from ..arrays import evaluated_mesh, read_points
 from ..stored import results
 from ..stored.reveal import PIVOT, pivots
 from ..stored.shape import RELIEF, StoredShape, present_shape
+from ..stored.strength import STRENGTH_PATH, curves_of, greatest_strength
+from ..to_job.blank import deforms
 from ..to_job.material import glance_at
 from ..to_job.settings import changeable, optional, shaper_entries
 
@@ -22,15 +24,23 @@ _TURN_OF_GLASS, _TURN_OF_MIRROR, _TURN_OF_LIGHT = np.radians([65, 20, 50])
 _MOVE_IN_SIZES, _MOVE_OF_WAY_TO_LAMP = 4, 0.6
 _UPRIGHT = 0.9
 _LEAST_IOR_OF_SOLIDS = 1.4
+# The share of the shot after which water has gathered its light.
+_FORMED = 0.375
+# The property of a scene whose strength a reveal has keyed.
+_GATHERS = "reslrb_gathers"
 
 
 def add_reveal(context: Any, motion: str, frames: int, amount: float) -> None:
-    """It takes the place of an earlier one, and leaves the scene at its last frame."""
+    """It takes the place of an earlier one, and leaves the scene where the picture shows."""
     scene, piece = context.scene, changeable(context.scene.reslrb, "shaper")
-    shape, from_job = present_shape(piece, "reveal")
     ior = _index_of(piece)
     if motion == "AUTO":
-        motion = "RELIEF" if ior and ior < _LEAST_IOR_OF_SOLIDS else "TURN"
+        motion = "TURN"
+        if ior and ior < _LEAST_IOR_OF_SOLIDS:
+            motion = "GATHER" if _is_animated(piece) else "RELIEF"
+    if motion == "GATHER":
+        return _gather(context, frames, amount)
+    shape, from_job = present_shape(piece, "reveal")
     reliefs = _relief_nodes(scene)
     if motion == "RELIEF" and not reliefs:
         raise ReslrbError(f'The relief of "{piece.name}" is fixed. Optimize again, to raise it.')
@@ -53,10 +63,16 @@ def add_reveal(context: Any, motion: str, frames: int, amount: float) -> None:
         _key(pivot, "location", pivot.location + _in_parent(pivot, way * amount), span)
     scene.frame_end = max(scene.frame_end, span[1])
     scene.frame_set(span[1])
+    return None
+
+
+def is_water(piece: Any) -> bool:
+    return bool(piece and (ior := _index_of(piece)) and ior < _LEAST_IOR_OF_SOLIDS)
 
 
 def has_reveal(scene: Any) -> bool:
-    return bool(pivots(scene) or any(node.id_data.animation_data for node in _relief_nodes(scene)))
+    is_keyed = any(node.id_data.animation_data for node in _relief_nodes(scene))
+    return bool(pivots(scene) or is_keyed or _GATHERS in scene)
 
 
 def remove_reveal(context: Any) -> None:
@@ -71,7 +87,40 @@ def remove_reveal(context: Any) -> None:
             _take_parent(child, pivot)
         bpy.data.objects.remove(pivot)
     results.remove_unused(filter(None, actions))
+    if context.scene.pop(_GATHERS, None):
+        _clear_strength(context.scene)
     context.view_layer.update()
+
+
+def _is_animated(piece: Any) -> bool:
+    stored = StoredShape.of(piece)
+    return bool(stored and stored.frames) or deforms(piece)
+
+
+def _gather(context: Any, frames: int, amount: float) -> None:
+    """The natural caustic gathers into the picture, holds it, and lets it go again."""
+    scene, settings = context.scene, context.scene.reslrb
+    remove_reveal(context)
+    _clear_strength(scene)
+    peak, start = settings.picture_strength or 1, scene.frame_start
+    ends = peak * min(max(1 - amount, 0), 1)
+    formed, held, end = (start + round((frames - 1) * each) for each in (_FORMED, 1 - _FORMED, 1))
+    for frame, value in ((start, ends), (end, ends), (max(formed, start + 1), peak), (held, peak)):
+        settings.picture_strength = value
+        scene.keyframe_insert(STRENGTH_PATH, frame=frame)
+    scene[_GATHERS], scene.frame_end = True, max(scene.frame_end, end)
+    scene.frame_set(held)
+
+
+def _clear_strength(scene: Any) -> None:
+    """Of its keys. It stays at the greatest of them."""
+    peak, curves = greatest_strength(scene), curves_of(scene)
+    for curve in [each for each in curves if each.data_path == STRENGTH_PATH]:
+        curves.remove(curve)
+        if not curves_of(scene):
+            action, scene.animation_data.action = scene.animation_data.action, None
+            results.remove_unused([action])
+    scene.reslrb.picture_strength = peak
 
 
 def _pivot_over(context: Any, each: Any, middle: Any) -> Any:

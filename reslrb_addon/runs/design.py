@@ -27,6 +27,7 @@ class DesignRun:
         self._shapers = {
             each.name_full: (Watched(each), record.shapers[each.name_full]) for each in shapers
         }
+        self._frame = record.frame
         self._free, self._poses = (
             job.free,
             {name: np.array(pose) for name, pose in record.poses.items()},
@@ -93,7 +94,7 @@ class DesignRun:
 
     def _apply(self, path: Path) -> None:
         shapers, entries = self._unchanged_shapers(), read_fitted(path)
-        polish = cast(DesignJob, self.folder.read_job()).polish
+        job = cast(DesignJob, self.folder.read_job())
         # First, so that a new shape takes the artist's own material.
         for name in (free.object for free in self._free if free.kind == "color"):
             remove_color(shapers[name])
@@ -101,7 +102,8 @@ class DesignRun:
             if isinstance(fitted, Coloring):
                 apply_color(shapers[free.object], fitted, self._poses[free.object])
             else:
-                apply_shape(shapers[free.object], fitted, self._poses[free.object], polish or 0)
+                shaper, pose = shapers[free.object], self._poses[free.object]
+                apply_shape(shaper, fitted, pose, job.polish, job.strength, self._frame)
 
     def _unchanged_shapers(self) -> dict[str, Any]:
         shapers = {}

@@ -17,6 +17,7 @@ from ...reslrb_core.storage import files
 from ...reslrb_core.storage.folder import JobFolder
 from ..arrays import read_points
 from ..stored import results
+from ..stored.reveal import design_frame
 from ..to_job.picture import has_picture
 from ..to_job.settings import SURFACES, shaper_entries, target_entries
 from .run import user_folder
@@ -41,6 +42,8 @@ class ResumeRecord:
     targets: list[str]
     poses: dict[str, list[list[float]]]
     warnings: list[str]
+    frame: int | None = None
+    """That which the fit is for."""
 
     @classmethod
     def of(cls, scene: Any, poses: dict[str, np.ndarray], warnings: list[str]) -> "ResumeRecord":
@@ -55,6 +58,7 @@ class ResumeRecord:
             [e.text or e.target.name for e in target_entries(scene) if has_picture(e)],
             {name: pose.tolist() for name, pose in poses.items()},
             warnings,
+            design_frame(scene),
         )
 
     def write(self, folder: JobFolder) -> None:

@@ -5,7 +5,7 @@ import math
 from ...reslrb_core.geometry.numbers import microns, plain
 from ...reslrb_core.job.results import CheckReport, Report
 
-_VERDICTS = {
+VERDICTS = {
     "clear": "The picture is clear.",
     "soft": "The picture is soft.",
     "barely visible": "The picture is barely visible.",
@@ -15,7 +15,7 @@ _VERDICTS = {
 
 def verdict_in_words(report: Report) -> str:
     relief = f"The relief is {plain(report.relief_mm)} mm deep." if report.relief_mm else ""
-    lines = [_VERDICTS.get(report.verdict or ""), report.advice, relief]
+    lines = [VERDICTS.get(report.verdict or ""), report.advice, relief]
     if report.accuracy_um:
         lines.append(f"A waviness of {microns(report.accuracy_um)} would cost it 3 dB.")
     return "\n".join(filter(None, lines))

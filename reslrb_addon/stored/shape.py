@@ -1,10 +1,11 @@
 """The design that a piece keeps, from which it is exported and refined."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -46,6 +47,16 @@ class StoredShape:
     @property
     def is_applied(self) -> bool:
         return not results.find(self.shaper, results.SHAPE)
+
+    @property
+    def frame(self) -> int | None:
+        """That on which the picture shows, if it is a still on a mesh that deforms."""
+        return cast(int | None, self.parts.get("frame"))
+
+    @property
+    def frames(self) -> list[int]:
+        """Those that have a relief of their own. Empty for a still."""
+        return list(self.parts.get("frames", ()))
 
     def from_job(self, depsgraph: Any) -> np.ndarray:
         """To the piece's own coordinates, which Apply Scale and its like may have changed."""
@@ -114,6 +125,11 @@ def remember_shape(shaper: Any, group: Any, depsgraph: Any) -> None:
 def present_shape(shaper: Any, purpose: str) -> tuple[Shape, np.ndarray]:
     """As it was designed, and the matrix from there to the shaper's own coordinates."""
     if stored := StoredShape.of(shaper):
+        if stored.frames:
+            raise ReslrbError(
+                f'"{shaper.name}" has a shape for each frame, and no single one to {purpose}. '
+                "Press Optimize caustic for a still."
+            )
         (shape,) = unpack_fitted(stored.parts["fitted"], Path(stored.group.name))
         assert not isinstance(shape, Coloring)
         if shape.reliefs:
@@ -129,7 +145,11 @@ def _unseen(shaper: Any) -> str:
         data = shaper.data
         names = [*data.uv_layers.keys(), *data.color_attributes.keys()]
         facts += [data.normals_domain, sorted(set(names) - {results.UV_MAP})]
-    ours = shaper.modifiers.find(results.find(shaper, results.SHAPE)[0].name)
+    own = results.find(shaper, results.SHAPE)[0]
+    # On a mesh that deforms, the nodes cannot tell an edit from the animation.
+    if own.node_group[results.SHAPE].get("rides") and shaper.type == "MESH":
+        facts.append(zlib.crc32(read_points(shaper.data).data))
+    ours = shaper.modifiers.find(own.name)
     for modifier in shaper.modifiers[:ours]:
         settings = ("show_render", "render_levels", "render_steps")
         facts.append([getattr(modifier, name, None) for name in settings])

@@ -16,6 +16,7 @@ from ...reslrb_core.job.description import (
     FreeShape,
     Job,
     OnReceiver,
+    Picture,
     SceneObject,
     Target,
     VertexGroup,
@@ -59,18 +60,32 @@ class Export:
     """From the world's."""
 
 
-def design_job(context: Any, refine: bool, placing: int | None = None) -> Export:
+@dataclass(frozen=True)
+class Moment:
+    """A frame of an animation, to which the scene is set."""
+
+    frame: int
+    pictures: dict[Picture, bytes]
+    """They take the place of the targets' own."""
+    export_context: ExportContext
+
+
+def design_job(
+    context: Any, refine: bool, placing: int | None = None, moment: Moment | None = None
+) -> Export:
     """With `placing`, it has only that target, which needs no picture and is given no frame."""
-    settings, export_context = context.scene.reslrb, ExportContext()
+    settings = context.scene.reslrb
+    export_context = moment.export_context if moment else ExportContext()
     pieces, targets = shaper_entries(context.scene), target_entries(context.scene)
     if placing is not None:
         targets = [targets[placing]]
     shapers = [changeable(entry, "shaper") for entry in pieces]
     receivers = Receivers.of(targets, are_required=placing is not None)
-    pictures = dict(
+    chosen = (
         picture_of(entry, number) if placing is None or has_picture(entry) else even_picture()
         for number, entry in enumerate(targets)
     )
+    pictures = moment.pictures if moment else dict(chosen)
     export_context.inputs |= {picture.file: content for picture, content in pictures.items()}
     if not settings.free:
         raise ReslrbError("Nothing may change. Choose Shape, Color or both beside Change.")
@@ -90,7 +105,7 @@ def design_job(context: Any, refine: bool, placing: int | None = None) -> Export
         results.hidden(context.scene.objects, results.BAKE),
         results.hidden([entry.shaper for entry in shaped], results.SHAPE),
     ):
-        frame = design_frame(context.scene)
+        frame = moment.frame if moment else design_frame(context.scene)
         scene = SceneExport(
             context, frame, named, shapers, export_context, groups, receivers.joined
         )
@@ -160,6 +175,10 @@ def _free_shape(
                 "Press Optimize caustic."
             )
         shape, to_object = present_shape(entry.shaper, "refine")
+        if stored and stored.frame not in (None, design_frame(entry.id_data)):
+            raise ReslrbError(
+                f'"{name}" moves, and was shaped for frame {stored.frame}. Go there to refine it.'
+            )
         to_job = scene.poses[name] @ to_object
         faces = (moved(each.points(), to_job @ each.to_world) for each in shape.reliefs)
         start = export_context.store(

@@ -45,6 +45,6 @@ class Painting:
         self._folder.cleanup()
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=8)
 def painted(picture: Picture, content: bytes) -> Painted:
     return Painting(picture, content).result()

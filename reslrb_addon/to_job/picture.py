@@ -1,5 +1,6 @@
 """A picture or a text as a file of the job: its own bytes if it has any, for the worker to read."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from ...reslrb_core.job.description import Picture
 from ...reslrb_core.storage import files
 from ...reslrb_core.storage.folder import picture_file_name
 from ...reslrb_core.storage.lettering import MOST_FONT_BYTES, Lettering
+from ...reslrb_core.storage.sequences import sequence_of
 from ...reslrb_core.storage.sizes import MOST_PICTURE_BYTES
 from .settings import required
 from .working_space import to_rec709
@@ -33,11 +35,40 @@ def picture_of(entry: Any, number: int = 0) -> tuple[Picture, bytes]:
         )
         return Picture(in_arrays, entry.text, entry.invert, is_text=True), lettering.pack()
     image = required(entry, "target")
+    if image.source == "SEQUENCE":
+        scene = entry.id_data
+        path = shown_on(sequence_of_image(image), scene, scene.frame_current)
+        return picture_of_file(path, entry.invert, number)
     path = file_of(image)
     if image.source != "FILE" or image.is_dirty or path.suffix.lower() in _BLENDER_ENDINGS:
         return Picture(in_arrays, image.name, entry.invert), _pack_pixels(image)
     picture = Picture(picture_file_name(path, number), image.name, entry.invert)
     return picture, _content(image, MOST_PICTURE_BYTES)
+
+
+def picture_of_file(path: Path, invert: bool, number: int = 0) -> tuple[Picture, bytes]:
+    picture = Picture(picture_file_name(path, number), path.name, invert)
+    if path.suffix.lower() not in _BLENDER_ENDINGS:
+        return picture, files.read(path, MOST_PICTURE_BYTES)
+    image = bpy.data.images.load(str(path))
+    try:
+        in_arrays = picture_file_name(Path("picture.npz"), number)
+        return replace(picture, file=in_arrays), _pack_pixels(image)
+    finally:
+        bpy.data.images.remove(image)
+
+
+def sequence_of_image(image: Any) -> dict[int, Path]:
+    if sequence := sequence_of(path := file_of(image)):
+        return sequence
+    raise ReslrbError(f'The files of "{image.name}" are missing: "{path}". Open it again.')
+
+
+def shown_on(sequence: dict[int, Path], scene: Any, frame: int) -> Path:
+    """Each file shows on the frame of its number, unless none could. It then starts on frame 1."""
+    first, last = min(sequence), max(sequence)
+    is_in_step = min(scene.frame_start, 1) <= first <= scene.frame_end
+    return sequence[min(max(frame if is_in_step else frame - 1 + first, first), last)]
 
 
 def even_picture() -> tuple[Picture, bytes]:

@@ -12,6 +12,7 @@ from ..arrays import read_points
 from ..stored import results
 from ..stored.bake import bakes_of, first_release_bakes
 from ..stored.shape import RELIEF
+from ..stored.strength import share_node
 from .baked_objects import baked_objects
 from .learnable import fingerprint
 from .nodes import output_of
@@ -143,6 +144,7 @@ def _form(each: Any, scene: Any) -> list[object]:
     for group in (modifier.node_group for modifier in results.find(each, results.SHAPE)):
         facts.append(zlib.crc32(group.original[results.SHAPE]["fitted"]))
         facts += [group.nodes[RELIEF].outputs[0].default_value] if RELIEF in group.nodes else []
+        facts += [round(node.outputs[0].default_value, 5)] if (node := share_node(group)) else []
     return facts
 
 

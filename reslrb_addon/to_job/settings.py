@@ -5,6 +5,7 @@ from typing import Any
 from ...reslrb_core.errors import ReslrbError
 from ...reslrb_core.job.limits import DEFAULT_POLISH, NAMES, PRESETS, Limits, Preset
 from ...reslrb_core.job.materials import checked_abbe
+from ..stored.strength import greatest_strength
 
 SURFACES = ("MESH", "CURVE", "FONT")
 """The types of object that have faces and take our modifiers."""
@@ -42,7 +43,7 @@ def has_earlier_polish(settings: Any) -> bool:
 
 
 def strength_of(scene: Any) -> float:
-    return _as_typed(scene.reslrb.picture_strength)
+    return _as_typed(greatest_strength(scene))
 
 
 def abbe_of(scene: Any) -> float:

@@ -5,6 +5,7 @@ import bpy
 from ..apply.upgrade import upgrade_file
 from ..runs.resident import stop_resident
 from . import (
+    animation,
     bake,
     live,
     made_for,
@@ -16,12 +17,13 @@ from . import (
     workshop_operators,
 )
 from .panel import RESLRB_PT_material, RESLRB_PT_more, RESLRB_PT_optimize, RESLRB_PT_workshop
-from .properties import ReslrbSettings, ReslrbShaper, ReslrbTarget
+from .properties import ReslrbPictureKey, ReslrbSettings, ReslrbShaper, ReslrbTarget
 from .state import state
 
 _CLASSES = (
     ReslrbShaper,
     ReslrbTarget,
+    ReslrbPictureKey,
     ReslrbSettings,
     run_operators.RESLRB_OT_check,
     run_operators.RESLRB_OT_add_frame,
@@ -36,6 +38,7 @@ _CLASSES = (
     scene_operators.RESLRB_OT_add_setup,
     scene_operators.RESLRB_OT_add_reveal,
     picture.RESLRB_OT_open_picture,
+    animation.RESLRB_OT_key_picture,
     scene_operators.RESLRB_OT_restore,
     scene_operators.RESLRB_OT_add_entry,
     scene_operators.RESLRB_OT_remove_entry,
@@ -81,6 +84,9 @@ def _forget_outcome(*_: object) -> None:
 
 
 _HANDLERS = (
+    ("depsgraph_update_post", animation.follow_strengths),
+    ("frame_change_pre", animation.follow_strengths),
+    ("save_pre", animation.follow_strengths),
     ("load_pre", _leave_file),
     ("load_post", _enter_file),
     ("undo_post", _forget_outcome),

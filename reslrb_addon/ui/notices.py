@@ -6,6 +6,7 @@ import numpy as np
 
 from ..stored import results
 from ..stored.shape import StoredShape
+from ..stored.strength import strength_at
 from ..to_job.settings import shaper_entries
 from ..units import length_text, millimetres_per_unit
 
@@ -27,6 +28,14 @@ def _notice(stored: StoredShape, context: Any) -> str | None:
             f'The shape of "{name}" is out of date: its mesh or a modifier has changed since the '
             "fit. Optimize again, or undo the change."
         )
+    if stored.frame is not None:
+        return (
+            f'"{name}" moves, so its picture shows on frame {stored.frame}. For all frames, press '
+            "the film icon beside Optimize caustic."
+        )
+    frame = scene.frame_current
+    if stored.frames and frame not in stored.frames and strength_at(scene, frame):
+        return f'"{name}" was not fitted for frame {frame}. Optimize the animation again.'
     to_world = np.array(stored.shaper.matrix_world) @ stored.from_job(depsgraph)
     designed = np.linalg.norm(stored.box(), axis=0)
     now = np.linalg.norm(to_world[:3, :3] @ stored.box(), axis=0) * millimetres_per_unit(scene)

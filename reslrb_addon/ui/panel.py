@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...reslrb_core.job.limits import NAMES
-from ..create.reveal import has_reveal
+from ..create.reveal import has_reveal, is_water
 from ..stored import results
 from ..stored.learnt import is_learnt
 from ..stored.shape import StoredShape
@@ -180,7 +180,9 @@ def _removable(form: Any, collection: str, title: str, index: int) -> Any:
 def _actions(layout: Any, context: Any) -> None:
     settings = context.scene.reslrb
     layout.operator("reslrb.check", icon="VIEWZOOM")
-    _large(layout).operator("reslrb.optimize", icon="LIGHT_SUN")
+    row = _large(layout).row(align=True)
+    row.operator("reslrb.optimize", icon="LIGHT_SUN")
+    row.operator("reslrb.optimize", text="", icon="RENDER_ANIMATION").animation = True
     if state.can_resume:
         layout.operator("reslrb.resume", icon="PLAY")
     if state.offer:
@@ -189,6 +191,7 @@ def _actions(layout: Any, context: Any) -> None:
         row = layout.row(align=True)
         row.operator("reslrb.refine", icon="MOD_SMOOTH")
         row.operator("reslrb.restore", text="", icon="X").what = {"SHAPE"}
+    if results.find(settings.shaper, results.SHAPE) or is_water(settings.shaper):
         row = layout.row(align=True)
         row.operator("reslrb.add_reveal", icon="ANIM")
         if has_reveal(context.scene):

@@ -13,6 +13,7 @@ from ...reslrb_core.errors import ReslrbError
 from ..to_job.painted import Painted, Painting
 from ..to_job.picture import file_of, has_picture, picture_of
 from ..to_job.settings import target_entries
+from .animation import draw_picture_keys
 from .notes import note, usable_width
 from .preview import ICON_UNIT, Preview
 from .run_operators import fail, redraw
@@ -97,10 +98,14 @@ def draw_picture(form: Any, entry: Any, index: int) -> None:
     row = form.row(align=True)
     row.prop(entry, "target")
     row.operator("reslrb.open_picture", text="", icon="FILEBROWSER").index = index
+    if not index:
+        row.operator("reslrb.key_picture", text="", icon="KEY_HLT")
     form.prop(entry, "text")
     if entry.text:
         form.template_ID(entry, "font", open="font.open", text="Font")
     form.prop(entry, "invert")
+    if not index:
+        draw_picture_keys(form, entry)
 
 
 def draw_thumbnail(layout: Any, context: Any) -> None:

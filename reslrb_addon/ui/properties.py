@@ -148,6 +148,16 @@ class ReslrbTarget(_Target, bpy.types.PropertyGroup):
     pass
 
 
+class ReslrbPictureKey(bpy.types.PropertyGroup):
+    frame: IntProperty(
+        name="Frame", description="That on which this picture shows by itself", options=set()
+    )
+    target: PointerProperty(name="Picture", description="The picture", type=bpy.types.Image)
+    text: StringProperty(name="Text", description="Words to paint, in place of a picture")
+    font: PointerProperty(name="Font", description="The text's font", type=bpy.types.VectorFont)
+    invert: BoolProperty(name="Invert", description="Paint what is dark", options=set())
+
+
 class ReslrbSettings(_Shaper, _Target, LiveSettings, bpy.types.PropertyGroup):
     """It is itself the first shaper and the first target."""
 
@@ -172,7 +182,8 @@ class ReslrbSettings(_Shaper, _Target, LiveSettings, bpy.types.PropertyGroup):
     picture_strength: FloatProperty(
         name="Picture strength",
         description="From 0, the piece as you modelled it, to 1, the most picture that the limits "
-        "allow. In between, the picture lies lightly over the natural caustic",
+        "allow. In between, the picture lies lightly over the natural caustic. Key it, and the "
+        "light gathers into the picture",
         default=1,
         min=0,
         max=1,
@@ -246,6 +257,11 @@ class ReslrbSettings(_Shaper, _Target, LiveSettings, bpy.types.PropertyGroup):
         name="More pictures",
         description="Pictures that the same pieces paint too",
         type=ReslrbTarget,
+    )
+    picture_keys: CollectionProperty(
+        name="Picture keys",
+        description="The first picture on some frames of an animation. It morphs in between",
+        type=ReslrbPictureKey,
     )
     quality: EnumProperty(
         name="Quality",

@@ -9,6 +9,7 @@ import bpy
 from bpy.props import BoolProperty, IntProperty
 
 from ...reslrb_core.errors import ReslrbError
+from ..runs.animation import AnimationRun, is_stopped
 from ..runs.bake import BakeRun
 from ..runs.bake_frames import unfinished_folder
 from ..runs.check import CheckRun
@@ -153,8 +154,18 @@ class RESLRB_OT_optimize(Starting):
     bl_label = "Optimize caustic"
     bl_description = "Shape the piece so that its light paints the picture"
 
+    animation: BoolProperty(
+        name="Animation",
+        description="Shape the piece for each frame of the scene's range",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return f"{cls.bl_description}{', on each frame of the range' * properties.animation}"
+
     def new_run(self, context: Any) -> Run:
-        return DesignRun.start(context, refine=False)
+        return AnimationRun(context) if self.animation else DesignRun.start(context, refine=False)
 
 
 class RESLRB_OT_refine(Starting):
@@ -172,6 +183,8 @@ class RESLRB_OT_resume(Starting):
     bl_description = "Go on with the run that was stopped, for the scene as it was then"
 
     def new_run(self, context: Any) -> Run:
+        if is_stopped(context.scene) and not unfinished(context.scene):
+            return AnimationRun(context)
         if unfinished_folder(context.scene).is_dir() and not unfinished(context.scene):
             return BakeRun(context, animation=True)
         return DesignRun.resume(context)

@@ -74,11 +74,17 @@ class RESLRB_OT_add_reveal(_Editing):
         name="Motion",
         description="What brings the picture about",
         items=(
-            ("AUTO", "Automatic", "Raise the waves of water, and turn any other piece", 0),
+            (
+                "AUTO",
+                "Automatic",
+                "Gather the light of moving water, raise still water, and turn the rest",
+                0,
+            ),
             ("TURN", "Turn the piece", "It starts turned away from the light", 1),
             ("MOVE", "Move the piece", "It starts nearer to the light, and comes into focus", 2),
             ("LIGHT", "Move the light", "It starts to one side, and swings round the piece", 3),
             ("RELIEF", "Raise the relief", "The surface starts as you modelled it", 4),
+            ("GATHER", "Gather and dissolve", "Key the picture's strength up, and down again", 5),
         ),
     )
     frames: IntProperty(
@@ -144,6 +150,7 @@ class _Listing(_Editing):
         items=(
             ("more_shapers", "Pieces", "The further pieces"),
             ("more_targets", "Pictures", "The further pictures"),
+            ("picture_keys", "Keys", "The keys of the picture"),
         ),
     )
 

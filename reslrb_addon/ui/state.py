@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import bpy
 
+from ..runs.animation import AnimationRun, is_stopped
 from ..runs.design import DesignRun
 from ..runs.learn import LearnRun
 from ..runs.resume import unfinished
@@ -35,7 +36,7 @@ class State:
         if self.run:
             known = [*self.warnings, *self.run.warnings, *self.run.progress().warnings]
             self.warnings = list(dict.fromkeys(known))
-        if isinstance(self.run, DesignRun | LearnRun):
+        if isinstance(self.run, AnimationRun | DesignRun | LearnRun):
             self.preview.load(self.run.folder.preview_file)
 
     def stop(self) -> None:
@@ -50,7 +51,7 @@ class State:
 
     def look_for_stopped_run(self) -> None:
         scene = bpy.context.scene  # None while Blender quits
-        self.can_resume = bool(scene and unfinished(scene))
+        self.can_resume = bool(scene and (unfinished(scene) or is_stopped(scene)))
 
     def reset(self) -> None:
         """Stop any run, and clear the panel."""

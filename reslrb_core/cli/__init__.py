@@ -18,6 +18,7 @@ from ..job.own_loss import check_loss
 from ..job.results import AnyReport, Report, failure_of
 from ..launch.again import start_again
 from ..launch.process import Device
+from ..setups.animation import animation_of
 from ..setups.jobs import run_new
 from ..setups.options import DesignOptions
 from ..setups.pictures import picture_or_text
@@ -32,7 +33,7 @@ from .progress import Display, displayed, printable
 from .streams import tolerant_streams
 
 _INTERRUPTED = 130
-_MOST_PREVIEWS = 1000
+_MOST_PREVIEWS, _MOST_NAMED = 1000, 12
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -76,9 +77,16 @@ def _design(
     text: str | None,
     font: Path | None,
     device: Device,
+    animation: bool,
     **settings: Any,
 ) -> None:
     options = DesignOptions.from_settings(DesignSettings(**settings))
+    if animation:
+        if picture is None or text is not None or font is not None:
+            raise ReslrbError("--animation takes a folder of pictures, and no --text or --font.")
+        JobFolder(out).create(*animation_of(options, picture, out))
+        _run(out, device)
+        return
     job, inputs = options.job_for(picture_or_text(picture, text, font))
     if reading := options.reading():
         print(printable(reading))
@@ -182,6 +190,8 @@ def _summarize(folder: Path, report: AnyReport, show: Display) -> None:
     show.warn(report.warnings)
     print(f"{report}, in {report.seconds:.0f} s")
     *names, last = (path.name for path in JobFolder(folder).result_files())
+    if len(names) > _MOST_NAMED:
+        names = [f"{names[0]} to {names[-1]}"]
     print(f'{", ".join(names)} and {last} are in "{folder}"')
     if failure := failure_of(report):
         raise ReslrbError(failure)

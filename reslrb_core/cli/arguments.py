@@ -70,6 +70,7 @@ def _design(command: argparse.ArgumentParser) -> None:
     add("picture", type=Path, nargs="?", metavar="PICTURE", help="what the light is to paint")
     add("--text", help="words to paint in place of a picture")
     add("--font", type=Path, metavar="FILE", help="a TTF or OTF file for them (Source Sans Bold)")
+    add("--animation", action="store_true", help="a shape for each numbered picture of a folder")
     add("--out", type=Path, required=True, metavar="DIR", help=_NEW_FOLDER)
     _settings(command, DesignSettings)
 

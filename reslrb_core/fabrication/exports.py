@@ -12,7 +12,7 @@ from ..errors import ReslrbError
 from ..geometry.carving import Shape
 from ..geometry.numbers import plain
 from ..geometry.pose import placed, pose_of
-from ..job.description import DesignJob
+from ..job.description import AnimationJob, DesignJob
 from ..job.results import Report
 from ..launch.process import Device
 from ..storage import files
@@ -55,6 +55,8 @@ def export_folder(
     folder: JobFolder, out: Path | None, options: ExportOptions, device: Device = "auto"
 ) -> list[Exported]:
     job = folder.read_job()
+    if isinstance(job, AnimationJob):
+        raise ReslrbError(f'"{folder.path}" is an animation. Take each frame\'s STL file from it.')
     if not (isinstance(job, DesignJob) and job.free_shapes()):
         raise ReslrbError(f'"{folder.path}" designs no shape. Name a folder that does.')
     if not finished_source(folder):

@@ -6,6 +6,7 @@ Stored jobs must keep opening: a new field needs a default, and anything else a 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Integral, Real
 from pathlib import PurePath
 from typing import Literal, get_args
@@ -34,6 +35,7 @@ FACE_ARRAYS = ("points", "back_points")
 
 _GREATEST_DEPTH, MOST_INSTANCES = 1024, 16
 LEAST_RESOLUTION, MOST_RESOLUTION = 64, 2048
+MOST_FRAMES = 1000
 _GREATEST_IOR = 4.1  # germanium, the densest lens material in use
 
 
@@ -316,7 +318,56 @@ class LearnJob(_AnyJob):
         return [self.measurements]
 
 
-Job = DesignJob | CheckJob | TraceJob | LearnJob
+@dataclass(frozen=True)
+class Frame:
+    number: int
+    design: DesignJob
+    morphs_into: DesignJob | None = None
+    """The same scene with another picture."""
+    morph: float = 0.0
+    """How far the light has moved from the one picture to the other, from 0 to 1."""
+
+    def designs(self) -> list[DesignJob]:
+        return [self.design, self.morphs_into] if self.morphs_into else [self.design]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnimationJob:
+    """Shapes the same pieces for each of its frames, starting from the frame before."""
+
+    frames: tuple[Frame, ...]
+    writes_shapes: bool = True
+    """Whether each frame gets a mesh and a picture of its light, beside its relief."""
+    kind: Literal["animation"] = "animation"
+
+    def __post_init__(self) -> None:
+        check_frame_count(len(self.frames))
+        if any(a.number >= b.number for a, b in pairwise(self.frames)):
+            raise ReslrbError("The frames are out of order. List them by rising number, once each.")
+        first = self.frames[0].design
+        for frame in self.frames:
+            if not 0 <= frame.morph <= bool(frame.morphs_into):
+                raise ReslrbError(
+                    f'The morph of frame {frame.number} must be from 0 to 1, with "morphs_into".'
+                )
+            for design in frame.designs():
+                _check_is_frame_of(first, design, frame.number)
+
+    def designs(self) -> list[DesignJob]:
+        return [design for frame in self.frames for design in frame.designs()]
+
+    def input_files(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.designs() for name in each.input_files()))
+
+
+Job = DesignJob | CheckJob | TraceJob | LearnJob | AnimationJob
+
+
+def check_frame_count(count: int, size: str = "") -> None:
+    if not 1 <= count <= MOST_FRAMES:
+        raise ReslrbError(
+            f"The animation has {count:,} frames{size}. Use 1 to {MOST_FRAMES:,} at a time."
+        )
 
 
 def checked_resolution(resolution: object) -> int | None:
@@ -334,6 +385,21 @@ def checked_strength(strength: object) -> float:
     if isinstance(strength, Real) and not isinstance(strength, bool) and 0 <= float(strength) <= 1:
         return float(strength)
     raise ReslrbError(f"The picture's strength is {strength!r}. Use a number from 0 to 1.")
+
+
+def _check_is_frame_of(first: DesignJob, design: DesignJob, number: int) -> None:
+    for free in design.free:
+        if not isinstance(free, FreeShape) or free.start:
+            raise ReslrbError(
+                f'An animation can only give "{free.object}" new shapes. '
+                "Let its shape alone change, and fit its colour as a still."
+            )
+    shared = [([f.object for f in j.free], len(j.targets), j.quality) for j in (first, design)]
+    if shared[0] != shared[1]:
+        raise ReslrbError(
+            f"Frame {number} has other pieces, more or fewer pictures, or another quality than "
+            "the first. Keep those the same."
+        )
 
 
 def _check_names(noun: str, defined: list[str], used: Iterable[str]) -> None:

@@ -173,11 +173,40 @@ class LearnReport(_Costs):
         return f"Learnt the material to {self.likeness_db:.1f} dB"
 
 
-AnyReport = Report | CheckReport | TraceReport | LearnReport
+@dataclass(frozen=True)
+class FrameReport:
+    number: int
+    fits: tuple[str, ...]
+    """The key of a fit for each of its designs. Empty before the light first gets through."""
+    morph: float
+    likeness: float
+    """The correlation of its light's pattern with the picture's. In a morph, the lower of two."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnimationReport(_Costs):
+    frames: tuple[FrameReport, ...]
+    fitted: int
+    """How many of them the last run had to fit. The others were known, or like the one before."""
+    verdict: Verdict
+    """On the frame that shows its picture least well."""
+
+    def worst(self) -> FrameReport:
+        return min((each for each in self.frames if each.fits), key=lambda each: each.likeness)
+
+    def __str__(self) -> str:
+        first, last = self.frames[0].number, self.frames[-1].number
+        return f"Shaped frames {first} to {last}, and fitted {self.fitted} of them"
+
+
+AnyReport = Report | CheckReport | TraceReport | LearnReport | AnimationReport
 
 
 def failure_of(report: AnyReport | None) -> str | None:
     """Of a design that ran to its end, and is of no use."""
     if isinstance(report, Report) and report.verdict == "failed" and report.relief_mm:
         return f"The picture does not show. {report.advice}"
+    if isinstance(report, AnimationReport) and report.verdict == "failed":
+        number = report.worst().number
+        return f"The picture does not show on frame {number}. Design that frame alone, to see why."
     return None

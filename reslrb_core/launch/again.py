@@ -1,6 +1,7 @@
 """Making a job run from its start once more."""
 
 from ..storage import files
+from ..storage.fits import Fits
 from ..storage.folder import JobFolder
 from ..storage.results import keep_results
 from .lock import locked_log
@@ -12,4 +13,5 @@ def start_again(folder: JobFolder) -> tuple[str, ...]:
     with locked_log(folder):
         notes = keep_results(folder)
         files.remove(folder.checkpoint_file)
+        Fits(folder).keep_only(())
     return notes

@@ -17,6 +17,7 @@ from ..scene.scene import Scene
 from ..scene.state import Form
 from ..storage import files
 from ..storage.folder import JobFolder
+from ..storage.layouts import Layout
 from ..tracer.posed import PosedScene
 from ..tracer.shapes.edges import dark_shape
 from .base import Piece
@@ -25,7 +26,7 @@ from .finishing import finished
 from .model import Model, smooth_shape
 from .outline import OutlinePiece
 from .patch import PatchPiece, most_relief_of
-from .patch_choice import patches_of
+from .patch_choice import patches_in, patches_of
 from .recognition import facing_box, slab_of
 from .rest_surface import heights_under
 from .slab import SlabFace, SlabPiece, with_edges
@@ -33,13 +34,17 @@ from .slab import SlabFace, SlabPiece, with_edges
 __all__ = ["facing_box", "finished_form", "piece_of"]
 
 
-def piece_of(free: FreeShape, rig: Rig, folder: JobFolder, onward: np.ndarray) -> Piece:
+def piece_of(
+    free: FreeShape, rig: Rig, folder: JobFolder, onward: np.ndarray, layout: Layout | None = None
+) -> Piece:
     """`onward` is the way that the rig's light travels there."""
     scene, job, stored = rig.scene, rig.job, rig.scene.assets.meshes[free.object]
     may_move = _may_move(free, len(stored.vertices) * len(stored.poses), folder)
     model = Model.of(job.object_named(free.object), stored, may_move, onward)
-    slab = slab_of(free, model, onward)
-    if slab is None or _holds_receiver(rig, model, slab.reliefs[0]):
+    if layout and layout.is_displaced():
+        return _patch_piece(free, model, rig, layout)
+    slab = layout.blank if layout else slab_of(free, model, onward)
+    if slab is None or (not layout and _holds_receiver(rig, model, slab.reliefs[0])):
         return _patch_piece(free, model, rig)
     if isinstance(slab, Carving):
         return OutlinePiece(scene, model, slab, free, job)
@@ -61,14 +66,17 @@ def finished_form(scene: Scene, name: str, box: Box, job: DesignJob) -> Form | N
     return with_edges(Form(material, (shape,), box), dark_shape() if job.dark_edges else None)
 
 
-def _patch_piece(free: FreeShape, model: Model, rig: Rig) -> Piece:
+def _patch_piece(free: FreeShape, model: Model, rig: Rig, layout: Layout | None = None) -> Piece:
     scene, to_own = rig.scene, rig.scene.to_own(model.name)
     bsdf = scene.polished_bsdf(model.name, model.material)
     glass = smooth_shape(*model.corners(model.is_optic), bsdf, to_own)
     box = Box.around(model.mesh.transformed(to_own).vertices).grown(0.01)
     modelled = Form(model.material, (glass,), box)
-    found = Contribution.of(model, modelled, rig)
-    patches = patches_of(free, model, found, 2 * most_relief_of(model, rig.job))
+    if layout:
+        patches = patches_in(layout, free, model)
+    else:
+        found = Contribution.of(model, modelled, rig)
+        patches = patches_of(free, model, found, 2 * most_relief_of(model, rig.job))
     others = scene.geometry(scene.state.formed({model.name: replace(modelled, shapes=())}))
     return PatchPiece(scene, model, patches, rig.job, (PosedScene((), [glass]), others))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import ReslrbError
 from ..geometry.carving import Carving
-from ..geometry.mesh import Mesh, normalized
+from ..geometry.mesh import Mesh, moved, normalized
 from ..geometry.relief import Relief
 from ..geometry.topology import components, doubled_edges
 from ..job.description import FreeShape
@@ -15,6 +15,7 @@ from ..job.materials import Metal
 from ..scene.boxes import Box
 from ..scene.meshes import bare_scene
 from ..scene.opaque import vector
+from ..storage.layouts import Layout
 from .contribution import Contribution
 from .model import Model
 from .recognition import as_patch, nothing_to_shape, relief_over, slivers_of
@@ -25,7 +26,7 @@ _LEVEL = np.cos(np.radians(0.1))
 _FLAT_SHARE = 0.4
 # Light leaves by the better side to shape, unless it lands almost at once.
 _LEAST_EXIT_SHARE = 0.15
-_GRID_OVERHANG = 0.02
+_GRID_OVERHANG, _WITHIN = 0.02, 0.99
 
 
 def patches_of(free: FreeShape, model: Model, found: Contribution, headroom: float) -> Carving:
@@ -49,6 +50,27 @@ def patches_of(free: FreeShape, model: Model, found: Contribution, headroom: flo
     return Carving(model.mesh, patches, tuple(reliefs))
 
 
+def patches_in(layout: Layout, free: FreeShape, model: Model) -> Carving:
+    """Under the reliefs of another frame. On a mesh that deforms they are looked for again."""
+    mesh, blank = model.mesh, layout.blank
+    earlier = blank.patches if isinstance(blank, Carving) else np.empty(0)
+    is_same_mesh = len(earlier) == len(mesh.faces)
+    if is_same_mesh and not layout.deforms:
+        return Carving(mesh, earlier, blank.reliefs)
+    areas, patches = mesh.area_vectors(), np.full(len(mesh.faces), -1)
+    for index, relief in enumerate(blank.reliefs):
+        axis, local = relief.to_world[:3, 2], moved(mesh.vertices, np.linalg.inv(relief.to_world))
+        is_under = (np.abs(local[:, :2]) < _WITHIN * np.array(relief.size) / 2).all(axis=1)
+        allowed = model.may_move & (patches < 0) & (is_under & (local[:, 2] > 0))[mesh.faces].all(1)
+        weights = np.abs(areas @ axis) * (earlier == index if is_same_mesh else 1)
+        chosen = _facing(mesh, allowed & (normalized(areas) @ axis > _STEEPEST), weights, axis)
+        if not chosen.any():
+            raise nothing_to_shape(free)
+        _check_is_manifold(model, chosen)
+        patches[chosen] = index
+    return Carving(mesh, patches, blank.reliefs)
+
+
 def _patch(mesh: Mesh, allowed: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The connected faces that hold most weight and look one way, and that way."""
     areas, weights = mesh.area_vectors(), weights * allowed
@@ -59,10 +81,15 @@ def _patch(mesh: Mesh, allowed: np.ndarray, weights: np.ndarray) -> tuple[np.nda
     for normal in normals[np.argsort(-weights)[:8]]:
         if weights[normals @ normal > _LEVEL].sum() > _FLAT_SHARE * weights.sum():
             axis, least = normal, _LEVEL
-    chosen = _heaviest(mesh, allowed & ~slivers_of(mesh) & (normals @ axis > least), weights)
+    return _facing(mesh, allowed & (normals @ axis > least), weights, axis), axis
+
+
+def _facing(mesh: Mesh, allowed: np.ndarray, weights: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """The heaviest part of the `allowed` faces that is one height field along the `axis`."""
+    chosen = _heaviest(mesh, allowed & ~slivers_of(mesh), weights)
     if chosen.any():
         chosen[chosen] = _are_uncovered(mesh, mesh.faces[chosen], axis)
-    return _heaviest(mesh, as_patch(mesh, chosen), weights), axis
+    return _heaviest(mesh, as_patch(mesh, chosen), weights)
 
 
 def _heaviest(mesh: Mesh, chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:

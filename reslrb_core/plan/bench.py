@@ -22,6 +22,7 @@ from ..scene.rig import Rig
 from ..scene.scene import Scene
 from ..scene.state import SceneState
 from ..storage.folder import JobFolder
+from ..storage.layouts import Layout
 from ..tracer.shapes.base import Shape
 from ..tracer.shapes.slab import HeightField
 from .lighting import with_chosen_lights
@@ -44,8 +45,15 @@ class Bench:
     """With every piece unshaped."""
 
     @classmethod
-    def load(cls, job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> Bench:
-        scene, rigs = Scene.load(job, folder), []
+    def load(
+        cls,
+        job: DesignJob,
+        folder: JobFolder,
+        warn: Callable[[str], None],
+        layouts: Mapping[str, Layout] | None = None,
+    ) -> Bench:
+        """A piece that has one of the `layouts` keeps those faces, wherever the light now falls."""
+        scene, rigs, layouts = Scene.load(job, folder), [], layouts or {}
         for target in job.targets:
             with naming(job, target):
                 rigs.append(with_chosen_lights(Rig.of(scene, job, target), warn))
@@ -55,7 +63,9 @@ class Bench:
         onwards = {name: _onward(first, middle) for name, middle in middles.items()}
         with naming(job, job.targets[0]):
             pieces = {
-                free.object: piece_of(free, first, folder, onwards[free.object])
+                free.object: piece_of(
+                    free, first, folder, onwards[free.object], layouts.get(free.object)
+                )
                 for free in job.free_shapes()
             }
         boxes, view = {}, job.targets[0].view

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,6 +14,7 @@ from ..job.description import DesignJob, OnReceiver, Picture, Placement
 from ..pieces.surface import Surface
 from ..pieces.window import Window
 from ..storage.folder import JobFolder
+from ..storage.layouts import Layout
 from .bench import Bench, naming
 from .layout import frame_of
 from .painting import Painting
@@ -49,10 +50,16 @@ class Plan:
 class Planner:
     """Measures a job once, and then makes as many plans for it as there are instances."""
 
-    def __init__(self, job: DesignJob, folder: JobFolder, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        job: DesignJob,
+        folder: JobFolder,
+        warn: Callable[[str], None],
+        layouts: Mapping[str, Layout] | None = None,
+    ) -> None:
         self._folder, self._warn, self._resolution = folder, warn, 0
         self._pictures = [self._read(target.picture, PIXELS) for target in job.targets]
-        self.bench, self._surveys = Bench.load(job, folder, warn), []
+        self.bench, self._surveys = Bench.load(job, folder, warn, layouts), []
         for target, rig in zip(job.targets, self.bench.rigs, strict=True):
             with naming(job, target):
                 self._surveys.append(Survey.of(self.bench, rig))

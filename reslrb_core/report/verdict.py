@@ -27,7 +27,7 @@ STRONG_STRAY = 0.4
 def verdict_on(seen: Evaluation, stray: float = 0) -> Verdict:
     correlation, contrast = seen.likeness()
     # A soft halo lowers the correlation of the light, and takes nothing from the picture.
-    correlation = max(correlation, _pattern_correlation(seen))
+    correlation = max(correlation, pattern_correlation(seen))
     fitting = (word for word, (a, b) in _VERDICTS.items() if correlation >= a and contrast >= b)
     verdict: Verdict = next(fitting, "failed")
     return "soft" if verdict == "clear" and stray > STRONG_STRAY else verdict
@@ -41,7 +41,7 @@ def verdict_as_made(designed: Verdict, accuracy: Accuracy) -> Verdict:
     return max(verdicts, key=get_args(Verdict).index)
 
 
-def _pattern_correlation(seen: Evaluation) -> float:
+def pattern_correlation(seen: Evaluation) -> float:
     rows, columns = (
         max(1, n * PIXELS // max(seen.picture.shape[:2])) for n in seen.picture.shape[:2]
     )

@@ -7,12 +7,14 @@ import dataclasses
 import json
 import math
 from collections import Counter
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from ..errors import ReslrbError
 
 _PLAIN_NAMES = {str: "text", int: "a whole number", float: "a finite number", bool: "true or false"}
+_types_of = cache(get_type_hints)
 
 
 def to_json(record: Any, **header: object) -> bytes:
@@ -82,7 +84,7 @@ def _decode_tuple(items: tuple[Any, ...], value: object, key: str) -> tuple[obje
 
 
 def _decode_record(record_type: Any, table: dict[str, Any], key: str) -> object:
-    types = get_type_hints(record_type)
+    types = _types_of(record_type)
     for name in table:
         if name not in types:
             raise ReslrbError(f'The key "{_child(key, name)}" is not one of: {", ".join(types)}.')

@@ -11,8 +11,16 @@ from typing import Any
 import numpy as np
 
 from ..errors import ReslrbError
-from ..job.description import FORMAT, CheckJob, Job, LearnJob, TraceJob
-from ..job.results import AnyReport, CheckReport, LearnReport, Report, Status, TraceReport
+from ..job.description import FORMAT, AnimationJob, CheckJob, Job, LearnJob, TraceJob
+from ..job.results import (
+    AnimationReport,
+    AnyReport,
+    CheckReport,
+    LearnReport,
+    Report,
+    Status,
+    TraceReport,
+)
 from . import codec, files, migrations
 from .checkpoints import Checkpoints
 from .fitted import job_of_fit
@@ -23,6 +31,7 @@ SHAPE, COLOR, CAUSTIC, SHOT = "shape.stl", "color.png", "caustic.png", "shot.png
 
 _REPORT_DIGEST = "job_sha256"
 _REPORTS = {"design": Report, "check": CheckReport, "trace": TraceReport, "learn": LearnReport}
+_REPORTS["animation"] = AnimationReport
 _MOST_JOB_BYTES = 32 * 10**6
 _BROWSER_FILES = (".ds_store", "thumbs.db", "desktop.ini", ".directory", ".localized")
 
@@ -35,6 +44,11 @@ def contents(folder: Path) -> list[Path]:
 def numbered(first: Path, count: int) -> list[Path]:
     """For "shape.stl": shape.stl, shape-2.stl and so on."""
     return [first.with_stem(f"{first.stem}-{n + 1}") if n else first for n in range(count)]
+
+
+def of_frame(path: Path, number: int) -> Path:
+    """For "shape.stl": shape-0001.stl and so on."""
+    return path.with_stem(f"{path.stem}-{number:04}")
 
 
 def picture_file_name(original: Path, number: int = 0) -> str:
@@ -58,6 +72,7 @@ class JobFolder:
         self.portrait_file = path / "material.png"
         self.checkpoint_file = path / "checkpoint.npz"
         self.report_file = path / "report.json"
+        self.fits_folder = path / "fits"
 
     def is_free(self) -> bool:
         try:
@@ -191,6 +206,11 @@ class JobFolder:
         (digest,) = self._hashed(self.job_text(), ())
         return digest
 
+    def digest_of(self, job: Job) -> str:
+        """Of another job whose input files lie here."""
+        (digest,) = self._hashed(codec.to_json(job, format=FORMAT), ())
+        return digest
+
     def digests(self, job_text: bytes | None = None) -> set[str]:
         """All by which a stored file may know this job, or that of another text."""
         text = job_text or self.job_text()
@@ -245,7 +265,7 @@ class JobFolder:
         for path in map(self.input_file, dict.fromkeys(job.input_files())):
             with files.reading(path) as stream:
                 # Hashing a piece's mesh would take a good part of a frame's time.
-                if isinstance(job, TraceJob) and path.suffix == ".npz":
+                if isinstance(job, TraceJob | AnimationJob) and path.suffix == ".npz":
                     yield repr(files.checksums(stream, path)).encode()
                 else:
                     yield from iter(partial(stream.read, 2**20), b"")
@@ -260,6 +280,11 @@ class JobFolder:
             return [self.path / CAUSTIC, self.report_file]
         if isinstance(job, TraceJob):
             return [self.light_file, self.report_file]
+        if isinstance(job, AnimationJob):
+            first = job.frames[0].design
+            names = numbered(self.path / SHAPE, len(first.free)) if job.writes_shapes else []
+            shapes = (of_frame(name, frame.number) for frame in job.frames for name in names)
+            return [*shapes, self.report_file]
         return [
             *numbered(self.path / SHAPE, len(job.free_shapes())),
             *numbered(self.path / COLOR, len(job.free_colors())),

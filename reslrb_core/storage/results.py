@@ -15,7 +15,7 @@ from .folder import JobFolder
 from .integrity import is_whole
 
 _ANY_RESULT = re.compile(
-    r"shape(-\d+)?\.stl|(color|caustic|shot)(-\d+)?\.png|caustic(-\d+)?\.npz|sheet\.html"
+    r"shape(-+\d+)*\.stl|(color|caustic|shot)(-+\d+)*\.png|caustic(-\d+)?\.npz|sheet\.html"
     r"|fitted\.npz|light\.exr|material\.(npz|png)|report\.json"
 )
 

@@ -3,7 +3,7 @@
 import math
 
 from ..errors import ReslrbError
-from ..job.description import DesignJob, Job, SceneJob
+from ..job.description import AnimationJob, DesignJob, Job, SceneJob
 from . import files
 from .folder import JobFolder
 
@@ -18,6 +18,10 @@ _LEAST_MB, _BYTES_A_CELL, _BYTES_A_TRIANGLE = 300, 450, 200
 
 
 def check(job: Job, folder: JobFolder) -> None:
+    if isinstance(job, AnimationJob):
+        for design in dict.fromkeys(job.designs()):
+            check(design, folder)
+        return
     if isinstance(job, SceneJob) and (count := triangles_of(job, folder)) > MOST_TRIANGLES:
         largest = max(job.objects, key=lambda each: _triangles(each.mesh, folder))
         raise ReslrbError(

@@ -12,9 +12,9 @@ from ..image.files import to_png, write_exr
 from ..image.reading import check_picture
 from ..image.score import psnr_db
 from ..io.job_meshes import with_meshes_as_arrays
-from ..job.description import CheckJob, DesignJob, Job, LearnJob, TraceJob
+from ..job.description import AnimationJob, CheckJob, DesignJob, Job, LearnJob, TraceJob
 from ..job.own_loss import OwnLoss, check_loss
-from ..job.results import AnyReport, CheckReport, LearnReport, Report, TraceReport
+from ..job.results import AnimationReport, AnyReport, CheckReport, LearnReport, Report, TraceReport
 from ..launch.process import Device
 from ..storage import files, sizes
 from ..storage.fitted import FittedJob, pack_fitted
@@ -23,6 +23,7 @@ from ..storage.learnt import LearntMaterial
 from ..storage.measurements import REFLECTED, Measurements
 from ..storage.results import Outputs, fitted_of
 from ..storage.sharing import without_folders
+from .animation_files import run_animation
 from .design_files import figures_of, needs_no_tracing, write_pieces, write_prediction
 from .memory import peak_memory_mb
 from .publisher import Publisher
@@ -71,6 +72,8 @@ def _run(
             report, figures = CheckReport, _check(job, outputs, publisher)
         case DesignJob():
             report, figures = Report, _design(job, mark, outputs, publisher, loss)
+        case AnimationJob():
+            report, figures = AnimationReport, run_animation(job, folder, publisher)
         case TraceJob():
             report, figures = TraceReport, _trace(job, outputs, publisher)
         case LearnJob():

@@ -61,7 +61,9 @@ class SlabFrame:
     ) -> SlabFrame:
         # Never intersected: it gives hits on the slab an identity and a material, like any other.
         handle = mi.load_dict({"type": "sphere", "bsdf": bsdf})
-        return cls(size, handle, mi.Transform4f(to_world), mi.Transform4f(to_world.inverse()))
+        there, back = mi.Transform4f(to_world), mi.Transform4f(to_world.inverse())
+        dr.make_opaque(there, back)
+        return cls(size, handle, there, back)
 
 
 class Slab:
