@@ -46,7 +46,7 @@ class RealCase:
     """By rig: the least score in dB, or None. The rig "own" has the job's light and frame."""
     flags: str = ""
     judged: str = "--abbe 57 --unmasked"
-    aspect: float = 1
+    aspect: float | None = None
     """To which the picture is cropped."""
 
 
@@ -100,7 +100,7 @@ def design(picture, flags, folder):
 
 def judge_real(name, case, folder):
     source = Image.open(PICTURES / f"{case.picture}.png")
-    width = round(source.height * case.aspect)
+    width = round(source.height * case.aspect) if case.aspect else source.width
     left, picture = (source.width - width) // 2, folder.with_suffix(".png")
     source.crop((left, 0, left + width, source.height)).save(picture)
     design(picture, case.flags, folder)

@@ -62,7 +62,7 @@ ANY_WORKSHOP = Limits(cutter_radius=1, max_slope=45)
 """The loosest that any preset has. Beyond them, a face can hardly be cut and polished."""
 
 DEFAULT_POLISH = 0.2
-_THICKEST_LAYER, MOST_WAVINESS = 1, 100
+_THICKEST_LAYER, MOST_WAVINESS = 1, 1000
 ACRYLIC_ABBE = 57.0
 
 

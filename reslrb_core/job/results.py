@@ -99,7 +99,7 @@ class Report(_Costs):
     stray: float | None = None
     """The pattern that the design has added away from the picture, over that within it."""
     accuracy_um: float | None = None
-    """The waviness of the shaped faces that costs 3 dB, as an RMS. None if it does not matter."""
+    """The waviness of the shaped faces that costs 3 dB, as an RMS. None if none does."""
     mask_mm: tuple[float, float] | None = None
     """The least size of the mask that the first piece must sit in. None if it needs none."""
 

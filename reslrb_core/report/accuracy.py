@@ -24,7 +24,7 @@ from .prediction import Evaluation
 # Paths across a face: a millimetre apart, within these bounds.
 _FEWEST_CELLS, _MOST_CELLS, _MODES_A_CELL = 448, 704, 0.75
 _MARGIN = 16
-_MOST_TRIES, _CLOSE_ENOUGH, _LONGEST_STRIDE = 6, 0.1, 8
+_MOST_TRIES, _CLOSE_ENOUGH, _LONGEST_STRIDE = 8, 0.1, 8
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,12 @@ class Accuracy:
     """Both figures are a waviness in microns RMS."""
 
     needed: float | None
-    """That which costs 3 dB. None if no real process has as much."""
+    """That which costs 3 dB. None if the score is too low to lose so much."""
     held: float
     """By the process."""
+    flawless: Evaluation
     as_made: Evaluation
-    """The prediction with that of the process."""
+    """The same trace, with the waviness of the process."""
     trials: tuple[Trial, ...]
 
     @classmethod
@@ -70,7 +71,9 @@ class Accuracy:
             Trial(name, each.caustic, -10 * math.log10(max(1 + added(each), 1e-3)))
             for name, each in pictures.items()
         )
-        return cls(_doubling(lambda um: added(made.seen(wavy, um))), held, as_made, tuple(trials))
+        return cls(
+            _doubling(lambda um: added(made.seen(wavy, um))), held, flawless, as_made, tuple(trials)
+        )
 
     @property
     def shortfall(self) -> float:

@@ -78,13 +78,12 @@ def advice_after(
 
 
 def advice_on_making(job: DesignJob, accuracy: Accuracy) -> str:
-    assert accuracy.needed
-    process = "a printer" if job.layer_height else "a good mill"
-    return (
-        f"The design needs a face that is true to {microns(accuracy.needed)}, and "
-        f"{process if job.waviness is None else 'the process'} leaves a waviness of about "
-        f"{plain(accuracy.held)}. Use a shorter throw, a larger piece or a wider light."
-    )
+    usual = "A printer" if job.layer_height else "A good mill"
+    fault = f"{usual if job.waviness is None else 'The process'} leaves a waviness of about "
+    fault += f"{microns(accuracy.held)}, which makes the picture blotchy"
+    if accuracy.needed and accuracy.shortfall > 1:
+        fault += f": the design needs {plain(accuracy.needed)}"
+    return f"{fault}. Use a shorter throw, a larger piece or a wider light."
 
 
 def cause_of_failure(bench: Bench, paintings: Sequence[Painting]) -> str:

@@ -75,15 +75,18 @@ def outcome(
     dr.flush_malloc_cache()
     stray = max(map(Shot.stray, shots, unshaped)) if shapes else 0
     frames = problem.plan.frames
-    parts = tuple(part_of(bench, name, shapes.get(name), pose, frames[0]) for name in names)
+    is_floor = settings[0].receiver == "Floor"
+    parts = tuple(
+        part_of(bench, name, shapes.get(name), pose, frames[0], is_floor) for name in names
+    )
     worst = int(np.argmin([each.likeness()[0] for each in evaluations]))
     verdict = verdict_on(evaluations[worst], stray)
     advice = advice_after(bench, paintings[worst], result.surfaces, verdict, stray)
     strictest = max(accuracies, key=lambda each: 1 / (each.needed or np.inf), default=None)
-    if strictest and strictest.shortfall > 1:
+    made = verdict_as_made(verdict, strictest) if strictest else verdict
+    if strictest and (made != verdict or strictest.shortfall > 1):
         making = advice_on_making(bench.job, strictest)
         advice = making if verdict == "clear" else f"{advice} {making}"
-        verdict = verdict_as_made(verdict, strictest)
     return Design(
         fitted=fitted,
         evaluations=evaluations,
@@ -98,7 +101,7 @@ def outcome(
         frames=frames,
         worst=evaluations[worst],
         stray=stray,
-        verdict=verdict,
+        verdict=made,
         advice=advice,
     )
 

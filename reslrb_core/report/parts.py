@@ -42,7 +42,12 @@ def _mesh_of(bench: Bench, name: str) -> Mesh:
 
 
 def part_of(
-    bench: Bench, name: str, shape: Shape | None, first_pose: np.ndarray, frame: Placement
+    bench: Bench,
+    name: str,
+    shape: Shape | None,
+    first_pose: np.ndarray,
+    frame: Placement,
+    is_floor: bool,
 ) -> Part:
     material = bench.material_of(name)
     kinds = {Glass: "Polished glass or plastic", Metal: "Polished metal"}
@@ -57,7 +62,8 @@ def part_of(
     size, onward = np.ptp(moved(points, pose), axis=0), bench.onwards[name]
     if not shape:
         return Part(name, what, is_glass, size, corners, None, ())
-    plans = (_plan(shape, n, pose, size, onward, frame) for n in range(len(shape.reliefs)))
+    up = np.cross(frame.right, frame.up) if is_floor else np.array(frame.up)
+    plans = (_plan(shape, n, pose, size, onward, up, frame) for n in range(len(shape.reliefs)))
     return Part(name, what, is_glass, size, corners, Measures.of(shape), tuple(plans))
 
 
@@ -67,6 +73,7 @@ def _plan(
     pose: np.ndarray,
     size: np.ndarray,
     onward: np.ndarray,
+    up: np.ndarray,
     frame: Placement,
 ) -> Plan:
     """Square to the export where the face looks up in that."""
@@ -74,7 +81,7 @@ def _plan(
     if index or not has_flat_back(placed(shape, pose)):
         pose, size = np.linalg.inv(relief.to_world), np.array(relief.size)
     heights, is_displaced = relief_map(placed(shape, pose), size[:2], index)
-    mark, way = "Up", (pose[:3, :3] @ normalized(np.array(frame.up)))[:2]
+    mark, way = "Up", (pose[:3, :3] @ normalized(up))[:2]
     if np.linalg.norm(way) < _LEAST_UP:
         mark, way = "To the wall", moved(np.array(frame.centre), pose)[:2]
     is_lit = bool(onward @ relief.to_world[:3, 2] < 0)

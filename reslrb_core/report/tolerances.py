@@ -25,7 +25,7 @@ from ..scene.landings import Landings
 from ..scene.state import SceneState
 from ..sheet.facts import Trial
 from .prediction import Evaluation
-from .registration import in_frame, registered
+from .registration import Reframed, registered
 from .setting import described, receiver_word
 
 _CELLS, _MARGIN, _SCORED_PIXEL = 320, 32, 2
@@ -45,6 +45,7 @@ class Tolerances:
         self._raster = Raster(painting.frame.shape, _MARGIN)
         self._scored = Raster(painting.frame.shape, 0, _SCORED_PIXEL)
         self._picture = self._scored.painted(painting.picture)
+        self._other = painting.other_light_on(self._scored, self._picture.shape[2])
 
     def trials(self) -> tuple[Trial, ...]:
         """The first has no fault."""
@@ -81,9 +82,9 @@ class Tolerances:
             name = f"{receiver} {length} mm {'further' if share > 0 else 'nearer'}"
             yield name, self._seen(_light(image, state), is_followed=True)
         light = self._painting.rig.lights_at(state)[0]
-        for fault in (
-            (self._aside, self._wider) if isinstance(light, Sun | Lamp | AreaLight) else ()
-        ):
+        if not (job.polish and isinstance(light, Sun | Lamp | AreaLight)):
+            return
+        for fault in (self._aside, self._wider):
             # A narrow spot, or one behind a slit, may then miss the piece.
             with suppress(ReslrbError):
                 yield fault(light)
@@ -121,8 +122,9 @@ class Tolerances:
         survey = replace(painting.survey, sharp=landings(), soft=landings(is_sharp=False))
         other = OtherLight.of(bench, rig, painting.target, frame)
         painting = replace(painting, blur=survey.blur(frame.pixels_of), other_light=other)
-        seen = self._seen(_light(self._image(self._state, painting), self._state), painting)
-        return described(light), seen
+        own = _light(self._image(self._state, painting), self._state)
+        beside = painting.other_light_on(self._scored, own.shape[2])
+        return described(light), self._seen(own, beside)
 
     def _fringed(self, state: SceneState) -> Evaluation:
         states = [replace(state, wavelength=each) for each in CHANNEL_WAVELENGTHS]
@@ -135,13 +137,13 @@ class Tolerances:
         return BeamImage(self._bench, painting or self._painting, state, surfaces, *film)
 
     def _seen(
-        self, light: np.ndarray, painting: Painting | None = None, is_followed: bool = False
+        self, light: np.ndarray, other: np.ndarray | None = None, is_followed: bool = False
     ) -> Evaluation:
         """A picture that `is_followed` is scored where it has moved to, and at its new size."""
-        other = (painting or self._painting).other_light_on(self._scored, self._picture.shape[2])
+        reframed, other = Reframed(light, self._raster), self._other if other is None else other
         if is_followed:
-            return registered(light, self._raster, other, self._picture)
-        return Evaluation.of(in_frame(light, self._raster, other.shape) + other, self._picture)
+            return registered(reframed, other, self._picture)
+        return Evaluation.of(reframed(other.shape) + other, self._picture)
 
 
 def _light(image: BeamImage, state: SceneState) -> np.ndarray:

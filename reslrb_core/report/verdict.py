@@ -35,7 +35,9 @@ def verdict_on(seen: Evaluation, stray: float = 0) -> Verdict:
 
 def verdict_as_made(designed: Verdict, accuracy: Accuracy) -> Verdict:
     """With the waviness that the process leaves."""
-    verdicts = [designed, verdict_on(accuracy.as_made)]
+    verdicts, wavy = [designed], verdict_on(accuracy.as_made)
+    if wavy != verdict_on(accuracy.flawless):
+        verdicts.append(wavy)
     if accuracy.shortfall > _FAR_SHORT:
         verdicts.append("soft")
     return max(verdicts, key=get_args(Verdict).index)

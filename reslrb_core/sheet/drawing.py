@@ -69,6 +69,8 @@ def drawing(facts: Facts, scene: Setting) -> str:
         return f'<text x="{x:.1f}" y="{y:.1f}">{escape(text)}</text>'
 
     back, lamp, middle = np.zeros(2), axes @ light, axes @ scene.centre
+    # No label may lie on the light's dot.
+    labels.append((at(lamp)[0], at(lamp)[1] + 2, "()"))
     from_light = f"{plain(scene.light_distance, 4)} mm" if is_lamp else "any distance"
     marks = [line(lamp, back, "ray"), line(back, middle, "ray"), line(wall[0], wall[1], "wall")]
     marks += [line(start, end, "screen") for start, end in screens]

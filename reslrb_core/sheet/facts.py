@@ -93,7 +93,7 @@ class Facts:
     layer_height: float | None = None
     """Of the printer. None is a piece that is milled."""
     accuracy: float | None = None
-    """The waviness that costs 3 dB, in microns. None if it does not matter."""
+    """The waviness that costs 3 dB, in microns. None if none does."""
     waviness: float | None = None
     """That of the process. None is a piece that is not to be made."""
     has_dark_edges: bool = False

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry.measures import Measures
 from ..geometry.numbers import microns, plain, sides
-from ..job.limits import MOST_WAVINESS, NAMES, Limits
+from ..job.limits import NAMES, Limits
 from .facts import Facts, Part, Setting
 from .machining import FinishingPass
 
@@ -83,10 +83,10 @@ def _accuracy(needed: float | None, held: float) -> str:
     limit = (
         f"A waviness of {microns(needed)} RMS costs the picture 3 dB"
         if needed
-        else f"Even a waviness of {microns(MOST_WAVINESS)} RMS costs the picture less than 3 dB"
+        else "The score is too low for any waviness to cost it 3 dB"
     )
     return (
-        f"{limit}. That is in waves of about 2 to 20 mm, which a polish does not remove. "
+        f"{limit}. Waviness is in waves of about 2 to 20 mm, which a polish does not remove. "
         f"The process is taken to leave {microns(held)}"
     )
 

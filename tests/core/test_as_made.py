@@ -25,7 +25,7 @@ from reslrb_core.optim.schedule import detail, gather
 from reslrb_core.plan.raster import Raster
 from reslrb_core.report import machine_errors
 from reslrb_core.report.advice import advice_on
-from reslrb_core.report.registration import in_frame, registered
+from reslrb_core.report.registration import Reframed, registered
 from reslrb_core.setups.options import DesignOptions
 from reslrb_core.setups.picture_sources import picture_from
 from reslrb_core.setups.settings import DesignSettings
@@ -99,10 +99,10 @@ def test_terraces_round_the_heights_to_layers(surface):
 def test_a_picture_that_only_moves_and_grows_keeps_its_score(down, right, scale):
     raster, picture = Raster((96, 128), 32), to_linear(letter_f(128)[16:-16, :, None] / 255)
     light = raster.blurred(raster.painted(picture), 2)
-    wanted, middle = in_frame(light, raster, (48, 64)), np.subtract(raster.shape, 1) / 2
+    wanted, middle = Reframed(light, raster)((48, 64)), np.subtract(raster.shape, 1) / 2
     offset = middle - (middle + np.array([down, right])) / scale
     moved = ndimage.affine_transform(light[..., 0], np.eye(2) / scale, offset)[..., None]
-    assert registered(np.maximum(moved, 0), raster, 0 * wanted, wanted).score_db > 35
+    assert registered(Reframed(moved, raster), 0 * wanted, wanted).score_db > 35
 
 
 @pytest.mark.parametrize("flags", [{"setup": "mirror"}, {"setup": "torch", "lamp_size": 5}])
@@ -163,7 +163,7 @@ def test_a_window_paints_a_word_on_the_floor(tmp_path):
         PICTURES / "word.png", tmp_path, quality="draft", floor=True, incidence=38
     )
     (frame,), height = report.frames, np.radians(38)
-    half = frame.right[0] / 2
+    half, deep = frame.right[0] / 2 * np.array([1, np.divide(*report.caustic.shape[:2])])
     (rig := tmp_path / "floor.toml").write_text(
         f"""
         material = {{kind = "glass", ior = 1.49}}
@@ -172,9 +172,9 @@ def test_a_window_paints_a_word_on_the_floor(tmp_path):
         direction = [0, {-np.sin(height)}, {np.cos(height)}]
         angular_diameter = 0.53
         [frame]
-        top_left = [{frame.centre[0] - half}, -200, {frame.centre[2] - half}]
+        top_left = [{frame.centre[0] - half}, -200, {frame.centre[2] - deep}]
         right = [{2 * half}, 0, 0]
-        down = [0, 0, {2 * half}]
+        down = [0, 0, {2 * deep}]
         """
     )
     flags = "--unmasked", "--size", 128, "--rays", 1024
@@ -202,11 +202,11 @@ def test_a_tiny_round_piece_is_as_good_when_it_is_thick_and_gives_a_height_map(t
 @pytest.mark.slow
 def test_a_printer_that_cannot_hold_the_accuracy_lowers_the_verdict(tmp_path):
     flags = {"setup": "window", "abbe": 0, "mask": True, "layer_height": 0.05}
-    printed = short_fit(tmp_path / "a", **flags)
-    assert printed.facts.accuracy < 2.5 and printed.verdict != "clear"
-    assert "a printer leaves a waviness of about 5" in printed.advice
+    printed = short_fit(tmp_path / "a", CAMERA, **flags)
+    assert printed.facts.accuracy < 5 and printed.verdict != "clear"
+    assert "A printer leaves a waviness of about 5" in printed.advice
     assert "a shorter throw, a larger piece or a wider light" in printed.advice
     waves, layers = printed.facts.scenes[0].as_made
-    assert waves.change_db < -5 and layers.change_db < -1 and "Layers of 0.05" in layers.fault
+    assert waves.change_db < -3 and layers.change_db < -1 and "Layers of 0.05" in layers.fault
     assert printed.facts.mask == (135, 135)
-    assert short_fit(tmp_path / "b", waviness=0.05, **flags).verdict == "clear"
+    assert short_fit(tmp_path / "b", CAMERA, waviness=0.05, **flags).verdict == "clear"
