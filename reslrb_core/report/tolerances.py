@@ -58,8 +58,8 @@ class Tolerances:
         image, pieces = self._image(state), self._bench.pieces.items()
         yield "As designed", self._seen(_light(image, state))
         for word, factor in _POLISHES.items() if job.polish else ():
-            light = _light(image, self._problem.state(self._variables, factor))
-            yield f"{word} the polish, {factor * job.polish:g} mm", self._seen(light)
+            polished = _light(image, self._problem.state(self._variables, factor))
+            yield f"{word} the polish, {factor * job.polish:g} mm", self._seen(polished)
         glasses = {name: p.material for name, p in pieces if isinstance(p.material, Glass)}
 
         def with_glass(error: float = 0, abbe: float = 0) -> SceneState:

@@ -103,7 +103,7 @@ class DesignOptions:
         blank = self.piece.solid if self.piece else self._blank(setup)
         # A lens or a prism sends its light elsewhere.
         is_deflected = self.piece and not (self.framing.is_placed or self.piece.is_plate())
-        is_bare, doubts = is_unmasked(settings, setup, self.is_real), []
+        is_bare, doubts = is_unmasked(settings, setup, self.is_real), list[str]()
         if is_bare and not is_deflected:
             outline = outline_of(blank) if self.piece else self._outline(setup)
             setup, doubts = out_of_direct_light(
