@@ -45,3 +45,11 @@ def rig_text(tables):
             *(f"{key} = {json.dumps(value, default=list)}" for key, value in table.items()),
         )
     )
+
+
+def shot_refereed(folder, picture):
+    """Of the scenes that dump.py has written to `folder`."""
+    scenes = folder / "before.npz", folder / "after.npz"
+    flags = "--rays", os.environ.get("RAYS", 3072), "--picture", folder / "pair.png"
+    command = [sys.executable, REFEREE / "shot.py", *scenes, picture, *flags]
+    return json.loads(subprocess.check_output(list(map(str, command))))

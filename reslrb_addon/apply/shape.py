@@ -177,13 +177,15 @@ class _ShapeNodes:
         left = Mesh(solid.vertices, solid.faces[grids.is_left])
         holder = self._holders.of(left.compacted(), "caustic")
         holder.data.materials.append(material)
-        shade(holder.data, left.compacted(), self._blank.rendered, self._scale)
         rest_heights: tuple[np.ndarray, ...] = ()
+        curved = None
         if isinstance(shape, Displacement):
             rest_heights = shape.rest_heights
-            rise = solid.vertices - shape.rest().transformed(self._from_job).vertices
+            rest = shape.rest().transformed(self._from_job).vertices[np.unique(left.faces)]
+            curved = rest if shape.is_curved() else None
             stored = holder.data.attributes.new(RISE, "FLOAT_VECTOR", "POINT").data
-            stored.foreach_set("vector", rise[np.unique(left.faces)].astype("f4").ravel())
+            stored.foreach_set("vector", (left.compacted().vertices - rest).astype("f4").ravel())
+        shade(holder.data, left.compacted(), self._blank.rendered, self._scale, curved)
 
         held, surface = self._with_slots(holder, surface)
         cells = [

@@ -26,6 +26,10 @@ class Displacement(Carving):
         pairs = zip(self.reliefs, self.rest_heights, strict=True)
         return replace(self, reliefs=tuple(replace(r, heights=h) for r, h in pairs)).solid()
 
+    def is_curved(self) -> bool:
+        pairs = zip(self.reliefs, self.rest_heights, strict=True)
+        return any(np.ptp(rest) > relief.cell().min() for relief, rest in pairs)
+
     def seams(self) -> Mesh:
         """The triangles that join the grids to the blank's other faces."""
         mesh = self.solid(with_facets=False)

@@ -17,7 +17,7 @@ from .survey import Survey
 
 _CELLS, _BORDER_CELLS = 96, 8
 # Of the picture's light, and of its longer side.
-_BLACK, _WIDEST_BORDER = 0.02, 0.07
+_BLACK, _WIDEST_BORDER = 0.02, 0.09
 # Of the usual irradiance in the patch: too little of the piece's light, and too much of other.
 _DIM, _WASHED_OUT = 0.3, 0.3
 # In good cells, what a frame loses for one that is dim, washed out, or out of the shot.

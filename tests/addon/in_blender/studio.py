@@ -11,6 +11,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+import adverts
 import commissions
 
 EXTENSION = "bl_ext.user_default.reslrb"
@@ -47,10 +48,10 @@ def new_setup():
 
 
 def commission(name):
-    """A scene of commissions.py, likewise."""
+    """A scene of commissions.py or adverts.py, likewise."""
     bpy.ops.wm.read_homefile(use_empty=True)
     settings = _draft_of_grey()
-    settings.shaper, settings.receiver = getattr(commissions, name)()
+    settings.shaper, settings.receiver = (vars(adverts) | vars(commissions))[name]()
     return settings
 
 
