@@ -121,7 +121,7 @@ class PatchFace(Face):
 
     def _sampled(self, grid: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
         """The heights of the smooth surface at rest, and those of the artist's facets."""
-        found = rest_heights(self._patch, self._normals, self.frame, grid)
+        found = rest_heights(self._patch, self._normals, self.frame, grid, self.bounds.depth / 4)
         smooth, facets = (continued(each).astype(np.float32) for each in found)
         return smooth, facets
 

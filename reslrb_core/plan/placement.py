@@ -17,14 +17,14 @@ from .survey import Survey
 
 _CELLS, _BORDER_CELLS = 96, 8
 # Of the picture's light, and of its longer side.
-_BLACK, _WIDEST_BORDER = 0.02, 0.09
+_BLACK, _WIDEST_BORDER = 0.02, 0.07
 # Of the usual irradiance in the patch: too little of the piece's light, and too much of other.
 _DIM, _WASHED_OUT = 0.3, 0.3
 # In good cells, what a frame loses for one that is dim, washed out, or out of the shot.
 _COST_OF_DIM, _COST_OF_LIT, _COST_OF_UNSEEN = 5, 30, 1000
 _NEARLY_ALL, _ENOUGH = 0.9, 0.1
 _SAME_PLANE, _SAME_SIDE = np.cos(np.radians([2, 45]))
-_SAFE_AREA = 0.96
+_SAFE_AREA = 0.99
 # Of the lit area's width: the radius of a blur that halves the worth of a place.
 _SHARP = 0.008
 # Of the paths on each side of a frame, and of the piece's size.

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..geometry import poisson
 from ..pieces.base import Bounds
 from .frame import PictureFrame
 from .halo import EVERYTHING, Halo, painted_over
@@ -136,10 +137,8 @@ class Reach:
         # Light that is spread thinner has further to go.
         spread = self.raster.blurred(painted + ground, _BROAD)
         thinned = min(np.sum(spread * painted) / taken / usual, 1) ** 0.7
-        potential = (
-            _potential((self.movable - ground - painted)[..., 0] / usual / thinned)
-            * self.raster.pixel**2
-        )
+        surplus = (self.movable - ground - painted)[..., 0] / usual / thinned
+        potential = poisson.potential(surplus, (self.raster.pixel,) * 2)
         is_lit = (self.movable * halo.need > _LIT * usual)[..., 0]
         is_lit |= self.movable[..., 0] == self.movable.max()
         relief = np.ptp(potential[is_lit]) * self._pitch(usual) / self.leverage
@@ -183,16 +182,3 @@ def left_by_floor(picture: np.ndarray, floor: float) -> float:
     """
     darkest = np.percentile(picture, _DARKEST_PERCENT) / max(picture.mean(), 1e-30)
     return 1.0 if darkest >= floor else float((1 - floor) / (1 - darkest))
-
-
-def _potential(surplus: np.ndarray) -> np.ndarray:
-    """In square cells. No light leaves the raster."""
-    bases, squares = [], []
-    for count in surplus.shape:
-        modes = np.arange(count)
-        basis = np.cos(np.pi * np.outer(modes + 0.5, modes) / count)
-        bases.append(basis / np.linalg.norm(basis, axis=0))
-        squares.append((np.pi * modes / count) ** 2)
-    (along_y, along_x), laplacian = bases, np.add.outer(*squares)
-    laplacian[0, 0] = np.inf
-    return np.asarray(along_y @ (along_y.T @ surplus @ along_x / laplacian) @ along_x.T)

@@ -10,6 +10,7 @@ from fits import gradient_error, grey_f, posed, short_fit
 from jobs import ACRYLIC, MATTE, Job, sun
 from marks import slow
 from scipy.spatial import KDTree
+from vessels import BOWL, TUMBLER, VASE, on_table, pool, vessel
 
 import reslrb_core
 from examples.gallery import meshes
@@ -25,39 +26,6 @@ from reslrb_core.report.prediction import Evaluation
 from reslrb_core.report.verdict import verdict_on
 from reslrb_core.storage.fitted import read_fitted, write_fitted
 from scenes import relative_error
-
-TUMBLER = [(34, 0), (35, 10), (37, 50), (40, 95)]
-VASE = [(25 + 15 * np.sin(z / 25), z) for z in range(0, 121, 6)]
-BOWL = [(20 + 40 * np.sin(a), 45 * (1 - np.cos(a))) for a in np.linspace(0, 1.5, 12)]
-TABLE = meshes.sheet((0, 0, 0), (2000, 0, 0), (0, 2000, 0))
-ON_TABLE = {"kind": "receiver", "object": "table"}
-
-
-def vessel(profile, wall=3):
-    """Smooth-shaded, but for its edges."""
-    inner = [(radius - wall, max(z, wall)) for radius, z in profile[::-1]]
-    solid = trimesh.creation.revolve([(0, 0), *profile, *inner, (0, wall)], sections=48)
-    shaded = trimesh.graph.smooth_shade(solid, np.radians(30), facet_minarea=None)
-    return {
-        "vertices": np.array(shaded.vertices),
-        "faces": np.array(shaded.faces),
-        "normals": shaded.vertex_normals[shaded.faces],
-    }
-
-
-def on_table(piece, lights=None, **settings):
-    lights = lights or [sun(direction=(0, -1, -0.8))]
-    job = Job(piece, lights=lights, objects={"table": (TABLE, MATTE)}, settings=settings)
-    return job.shows(grey_f, ON_TABLE)
-
-
-def pool(water, **settings):
-    """400 mm wide and 300 mm deep."""
-    basin = meshes.prism(meshes.rectangle(400, 400), -300, 20)
-    basin["faces"] = basin["faces"][(basin["vertices"][basin["faces"], 2] < 0).any(axis=1)]
-    lights, objects = [sun(direction=(0.1, 0.2, -1))], {"table": (basin, MATTE)}
-    job = Job(water, {"kind": "glass", "ior": 1.333}, lights, objects=objects, settings=settings)
-    return job.shows(grey_f, ON_TABLE)
 
 
 def shaken(problem):

@@ -8,7 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import mitsuba as mi
 import pytest
 from commands import run_unread
 from stand_in_gpu import sitecustomize
@@ -22,7 +21,7 @@ from reslrb_core.doctor import samples, self_check
 from reslrb_core.fabrication.stl import write_stl
 from reslrb_core.storage.folder import JobFolder
 from reslrb_core.tracer.light_tracer import LightTracer
-from reslrb_core.tracer.shapes.mesh import LooseMesh
+from reslrb_core.tracer.posed import Bvh
 
 pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="the stand-in is an NVIDIA card")
 
@@ -190,9 +189,12 @@ def test_the_check_sees_a_gradient_that_is_a_tenth_too_small(monkeypatch):
 
 
 def test_the_check_sees_rays_that_miss_a_second_scene(monkeypatch):
-    intersect = LooseMesh.intersect
-    monkeypatch.setattr(
-        LooseMesh, "intersect", lambda me, ray, _: intersect(me, mi.Ray3f(ray, maxt=0), _)
-    )
+    nearer, seen = Bvh.nearer, []
+
+    def only_in_the_first(me, ray, hit, *more):
+        seen.append(me)
+        return nearer(me, ray, hit, *more) if me is seen[0] else hit
+
+    monkeypatch.setattr(Bvh, "nearer", only_in_the_first)
     with pytest.raises(ReslrbError, match="no light"):
         self_check.check()

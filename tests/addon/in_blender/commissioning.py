@@ -5,6 +5,8 @@ import shutil
 from pathlib import Path
 
 import bpy
+from bpy_extras.object_utils import world_to_camera_view
+from mathutils import Vector
 
 import studio
 
@@ -49,5 +51,19 @@ def render(out, engine="CYCLES", width=640, samples=16):
     scene = bpy.context.scene
     scene.render.engine, scene.cycles.samples = engine, int(samples)
     scene.render.resolution_x, scene.render.resolution_y = int(width), int(width) * 9 // 16
+    _show_whole(scene)
     scene.render.filepath = f"{out}/render.png"
     OPS.render.render(write_still=True)
+
+
+def _show_whole(scene):
+    """Widens the camera's view until it holds the piece, and the light around the frame."""
+    piece, frame, camera = scene.reslrb.shaper, scene.reslrb.frame, scene.camera
+    reach = 0.8 * frame.empty_display_size
+    points = [piece.matrix_world @ Vector(each) for each in piece.bound_box]
+    points += [
+        frame.matrix_world @ Vector((x, y, 0)) for x in (-reach, reach) for y in (-reach, reach)
+    ]
+    places = (world_to_camera_view(scene, camera, each) for each in points)
+    furthest = max(max(abs(each.x - 0.5), abs(each.y - 0.5)) for each in places)
+    camera.data.lens *= min(max(0.48 / furthest, 0.6), 1)

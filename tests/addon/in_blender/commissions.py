@@ -43,8 +43,8 @@ def box(name, size, location, surface=None):
     return latest(name, surface)
 
 
-def plane(name, size, surface=None):
-    bpy.ops.mesh.primitive_plane_add(size=size)
+def plane(name, size, surface=None, **pose):
+    bpy.ops.mesh.primitive_plane_add(size=size, **pose)
     return latest(name, surface)
 
 
