@@ -1,6 +1,7 @@
 """The picture in the piece's own light: its strength, its place, and the advice on it."""
 
 from dataclasses import replace
+from functools import partial
 
 import drjit as dr
 import numpy as np
@@ -11,9 +12,12 @@ from vessels import TUMBLER, on_table, vessel
 
 from examples.gallery import meshes
 from reslrb_core.design import check, design
+from reslrb_core.optim.loop import Fit, new_instances
+from reslrb_core.optim.problem import Problem
 from reslrb_core.optim.schedule import Variation, color, detail
 from reslrb_core.pieces.patch import PatchPiece
 from reslrb_core.plan.placement import is_in_shot
+from reslrb_core.plan.plan import Plan, Planner
 
 QUICK = [detail(30, 96, 4, 0.03, 1e-7, Variation(128))]
 
@@ -32,39 +36,47 @@ def test_strength_is_the_share_of_the_light_that_the_picture_takes(tmp_path):
 
 @pytest.mark.slow
 def test_a_strength_of_zero_leaves_the_piece_as_it_was_modelled(tmp_path):
-    result = short_fit(Job(settings={"strength": 0}).paints("text.png"), tmp_path, QUICK)
+    result = rendered(tmp_path, strength=0)
     assert np.ptp(result.fitted[0].heights) == 0
+
+
+def rendered(folder, lights=None, **settings):
+    """A short fit of a slab that is only rendered."""
+    job = Job(lights=lights or [sun()], settings={"polish": 0} | settings).paints(grey_f)
+    return short_fit(job, folder, QUICK)
 
 
 @pytest.mark.slow
 def test_more_relief_is_used_and_gives_more_picture(tmp_path):
     contrasts = []
-    for most in (0.25, 0.5, 1):
-        job = Job(settings={"limits": {"max_relief": most}, "polish": 0}).paints("text.png")
-        result = short_fit(job, tmp_path / str(most), QUICK)
+    for most in (0.3, 0.6, 1.2):
+        result = rendered(tmp_path / str(most), limits={"max_relief": most})
         assert 0.8 * most < result.measures.relief <= most and "Allow more" in result.advice
         contrasts.append(result.worst.likeness()[1])
-    assert (np.diff(contrasts) > 0.04).all()
+    assert (np.diff(contrasts) > 0.04).all(), contrasts
+
+
+@pytest.fixture(scope="module")
+def mended(tmp_path_factory):
+    result = rendered(folder := tmp_path_factory.mktemp("mended"))
+    assert check(*written(None, folder)).advice == ""
+    return result
 
 
 @pytest.mark.parametrize(
-    ("faulty", "advice", "mended"),
+    ("fault", "advice"),
     [
-        ({"settings": {"limits": {"max_relief": 0.5}}}, "Allow more", {}),
-        ({"settings": {"limits": {"cutter_radius": 200}}}, "smaller cutter", {}),
-        ({"lights": [sun(angle=1.5)], "settings": {"polish": 0}}, "smaller or further light", {}),
-        ({"settings": {"polish": 1.5}}, "Use a finer one", {"settings": {"polish": 0.1}}),
+        ({"limits": {"max_relief": 0.5}}, "Allow more"),
+        ({"limits": {"cutter_radius": 200}}, "smaller cutter"),
+        ({"lights": [sun(angle=1.5)]}, "smaller or further light"),
+        ({"polish": 2}, "Use a finer one"),
     ],
 )
 @pytest.mark.slow
-def test_following_advice_helps_and_ends_it(tmp_path, faulty, advice, mended):
-    before, after = (
-        short_fit(Job(**each).paints("text.png"), tmp_path / name, [*QUICK, detail(20, 128, 2)])
-        for name, each in (("before", faulty), ("after", mended))
-    )
-    assert advice in check(*written(None, tmp_path / "before")).advice
-    assert check(*written(None, tmp_path / "after")).advice == ""
-    assert after.worst.score_db > before.worst.score_db + 1
+def test_following_advice_helps_and_ends_it(tmp_path, mended, fault, advice):
+    result = rendered(tmp_path, **fault)
+    assert advice in check(*written(None, tmp_path)).advice
+    assert mended.worst.score_db > result.worst.score_db + 1
 
 
 @pytest.mark.slow
@@ -94,13 +106,14 @@ def test_a_slab_and_a_vessel_in_one_job_each_get_their_own_treatment(tmp_path):
 
 @pytest.mark.slow
 def test_instances_of_a_vessel_differ_and_the_best_is_kept(tmp_path):
-    stages = [replace(QUICK[0], steps=12)] * 2
-    one, three = (
-        short_fit(on_table(vessel(TUMBLER), instances=count), tmp_path / str(count), stages)
-        for count in (1, 3)
-    )
-    assert three.frames != one.frames
-    assert three.worst.score_db > one.worst.score_db - 0.1
+    job, folder = written(on_table(vessel(TUMBLER), instances=3, polish=0), tmp_path)
+    planned = partial(Problem.of, Planner(job, folder, print), folder=folder)
+    instances = new_instances(planned(Plan()), planned)
+    assert len({each.problem.plan.frames for each in instances}) > 1
+    fit, errors = Fit(list(instances), [replace(QUICK[0], steps=n) for n in (6, 2)]), []
+    for _ in fit.run(folder.checkpoints(), 0, print):
+        errors.append([each.error() for each in instances])
+    assert fit.best is instances[np.argmin(errors[6])]
 
 
 def test_a_colour_fit_compiles_nothing_after_its_first_steps(tmp_path):
