@@ -9,6 +9,7 @@ import numpy as np
 
 from ..image.color import colorfulness, luminance
 from ..job.description import Target
+from ..pieces.window import Window
 from ..scene.other_light import other_light
 from ..scene.rig import Rig
 from .bench import Bench
@@ -17,12 +18,13 @@ from .halo import EVERYTHING, Halo
 from .lighting import differ_in_color
 from .raster import WIDEST_MARGIN, Raster
 from .reach import Reach, left_by_floor
-from .survey import Blur, Survey
+from .survey import Blur, Response, Survey
 
 _NOTICEABLE_COLOR = 0.04
-_LEAST_MARGIN, _MOST_MARGIN, _STEP, _SLACK, _FURTHEST_REACH = 32, 160, 16, 32, 4096
+_LEAST_MARGIN, _MOST_MARGIN, _STEP, _SLACK, _FURTHEST_REACH = 32, 208, 16, 16, 4096
 # Of the light that moves: so much of it may stay where the film does not see it.
-_UNSEEN, _NEEDED = 0.01, 0.02
+_UNSEEN = 0.01
+_WINDOW_CELLS, _OPEN = 96, 0.04
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,7 @@ class Painting:
         other = OtherLight.of(bench, rig, target, frame)
 
         # Each face's window opens a little wider than the halo.
-        stays = moves * (needs > _NEEDED) - taken
+        stays = moves * np.any([_is_open(each, needs) for each in survey.responses], axis=0) - taken
         margin = _overhang_of(overhang, stays, _UNSEEN * (moves @ needs)) + _SLACK
         margin = int(np.clip(_STEP * np.ceil(margin / _STEP), _LEAST_MARGIN, _MOST_MARGIN))
         core = frame.pixels_of(unshaped.core()[::4])
@@ -198,6 +200,16 @@ def prepared(given: np.ndarray, bench: Bench, target: Target, in_color: bool) ->
     is_relative = target.exposure is None or not bench.job.free_colors()
     picture = given / max(given.max(), 1) if is_relative else given
     return picture if in_color else luminance(picture)
+
+
+def _is_open(response: Response, needs: np.ndarray) -> np.ndarray:
+    """By path: whether it passes the face's window."""
+    crosses = response.crosses
+    window = Window.of(response.uv[crosses], response.level.flux[crosses], needs[crosses])
+    if not window:
+        return crosses
+    x, y = np.clip(response.uv * _WINDOW_CELLS, 0, _WINDOW_CELLS - 1).astype(int).T
+    return np.asarray(crosses & (window.on((_WINDOW_CELLS,) * 2)[y, x] > _OPEN))
 
 
 def _overhang_of(overhang: np.ndarray, flux: np.ndarray, spared: float) -> float:

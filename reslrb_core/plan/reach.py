@@ -19,7 +19,7 @@ from .halo import EVERYTHING, Halo, painted_over
 from .raster import Raster
 from .survey import Survey
 
-_PIXEL, _MARGIN, _BROAD = 4, 192, 10
+_PIXEL, _MARGIN, _IN_SIGHT, _BROAD = 4, 192, 112, 10
 # Where a face's fade is less, its light is pinned.
 _FADE_CELLS, _PINNED = 96, 0.4
 # Of the light in the frame, and of the picture.
@@ -115,6 +115,7 @@ class Reach:
         is_loose = self.frees_rims() and not self.is_split()
         halo = self._largest(lambda each: is_loose or self._leaves_no_rim(each))
         halo = self._largest(lambda each: max(self.shares_needed(each).values()) <= 1, halo.size)
+        halo = self._largest(self._stays_in_sight, halo.size)
         wanted = strength * self.taken(halo)
         return self._largest(lambda each: self.taken(each) <= wanted, halo.size)
 
@@ -155,6 +156,12 @@ class Reach:
             return True
         usual = np.sum(self.movable**2 * halo.ironing) / np.sum(self.movable * halo.ironing + 1e-30)
         return bool(taken * np.sum(painted**2) / painted.sum() ** 2 <= _BRIGHT * usual)
+
+    def _stays_in_sight(self, halo: Halo) -> bool:
+        """A fit would put its rubbish in light that may move, and that its film does not see."""
+        stays = self.movable * (halo.need > 0) * (1 - halo.dimming) * (halo.size < EVERYTHING)
+        unseen = stays.sum() - self.raster.cropped(stays, _IN_SIGHT).sum()
+        return bool(unseen <= _LEAST_RIM * self.taken(halo))
 
     def _largest(self, is_allowed: Callable[[Halo], bool], most: float = EVERYTHING) -> Halo:
         if is_allowed(whole := self.sized(most)):
