@@ -17,7 +17,7 @@ DEMO := out/demo
 
 demo: llvm
 	rm -rf $(DEMO)
-	$(BIN)/reslrb design examples/pictures/camera.png --setup window --quality draft --out $(DEMO)
+	$(BIN)/reslrb design examples/pictures/camera.png --quality draft --out $(DEMO)
 
 test: llvm $(BLENDER_ENV)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"

@@ -1,7 +1,7 @@
 """Design the slabs of docs/benchmarks.md from the command line, and have the referee score them.
 
 Name cases to run fewer. The case "default" also draws the README's picture. With KEEP, designs
-stay in that folder, and a finished one is used again.
+stay in that folder, and a finished one is used again. QUALITY is that of the real cases.
 """
 
 import json
@@ -103,7 +103,7 @@ def judge_real(name, case, folder):
     width = round(source.height * case.aspect) if case.aspect else source.width
     left, picture = (source.width - width) // 2, folder.with_suffix(".png")
     source.crop((left, 0, left + width, source.height)).save(picture)
-    design(picture, case.flags, folder)
+    design(picture, f"{case.flags} --quality {os.environ.get('QUALITY', 'standard')}", folder)
     report = json.loads((folder / "report.json").read_text())
     (folder / "own.toml").write_text(rig_text(rig_of(folder, width / source.height)))
     print(

@@ -21,6 +21,14 @@ def score_db(light: np.ndarray, picture: np.ndarray) -> float:
     return psnr_db(exposed_like(light, picture), picture)
 
 
+def denoised_score_db(first: np.ndarray, second: np.ndarray, picture: np.ndarray) -> float:
+    """That of two independent renders together, less the noise that their difference shows."""
+    picture = np.broadcast_to(picture, first.shape)
+    error = 10 ** (-score_db(first + second, picture) / 10)
+    noise = 10 ** (-psnr_db(*(exposed_like(each, picture) for each in (first, second))) / 10) / 4
+    return -10 * float(np.log10(max(error - noise, error / 2)))
+
+
 def likeness(light: np.ndarray, picture: np.ndarray) -> tuple[float, float]:
     """The correlation in sRGB, and the share of the picture's contrast that the light has.
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..image.color import luminance, to_srgb
 from ..image.files import resized
-from ..image.score import exposed_like, is_black, likeness, score_db
+from ..image.score import denoised_score_db, exposed_like, is_black, likeness, score_db
 from ..optim.beam_image import BeamImage
 from ..pieces.surface import Surface
 from ..plan.bench import Bench
@@ -131,12 +131,15 @@ class Prediction:
         self.evaluation = Evaluation.of(self._light(state, self.paths), painting.painted)
         if has_fringes(painting, state):
             # A spectrum blurs its own fringes, so they are scored at a wavelength for each channel.
-            states = (replace(state, wavelength=each) for each in CHANNEL_WAVELENGTHS)
-            light = np.dstack([self._light(each, self.paths * 2 // 3) for each in states])
-            harsher = Evaluation.of(light, painting.painted).score_db
+            states = [replace(state, wavelength=each) for each in CHANNEL_WAVELENGTHS]
+            halves = [
+                np.dstack([self._light(each, self.paths // 4, half) for each in states])
+                for half in range(2)
+            ]
+            harsher = denoised_score_db(*halves, painting.painted)
             self.evaluation = replace(self.evaluation, score_db=harsher)
 
-    def _light(self, state: SceneState, paths: int) -> np.ndarray:
+    def _light(self, state: SceneState, paths: int, repeat: int = 0) -> np.ndarray:
         painting, rig = self._painting, self._painting.rig
         raster, channels = (
             Raster(painting.frame.shape, 0, painting.finest_pixel),
@@ -149,7 +152,7 @@ class Prediction:
         source = replace(self._aim, wavelength=state.wavelength).source()
         if self._is_near is not None:
             source = Focused(source, self._is_near)
-        light, dropped = rig.render(state, sensor, paths, rig.job.seed, source)
+        light, dropped = rig.render(state, sensor, paths, rig.job.seed ^ repeat, source)
         self.dropped += dropped
         other = resized(
             painting.other_light_on(Raster(raster.frame), channels), columns, rows, True

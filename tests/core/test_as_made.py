@@ -21,6 +21,7 @@ from reslrb_core.design import design, problem_of
 from reslrb_core.fabrication.exports import Piece, export_pieces
 from reslrb_core.fabrication.options import ExportOptions
 from reslrb_core.image.color import to_linear
+from reslrb_core.image.score import denoised_score_db, score_db
 from reslrb_core.optim.schedule import detail, gather
 from reslrb_core.plan.raster import Raster
 from reslrb_core.report import machine_errors
@@ -103,6 +104,15 @@ def test_a_picture_that_only_moves_and_grows_keeps_its_score(down, right, scale)
     offset = middle - (middle + np.array([down, right])) / scale
     moved = ndimage.affine_transform(light[..., 0], np.eye(2) / scale, offset)[..., None]
     assert registered(Reframed(moved, raster), 0 * wanted, wanted).score_db > 35
+
+
+def test_a_renders_noise_is_not_held_against_a_design():
+    picture = to_linear(letter_f(256)[..., None] / 255)
+    light, random = ndimage.gaussian_filter(picture, 2), np.random.default_rng(0)
+    first, second = (random.poisson(light * 200) / 200 for _ in range(2))
+    exact = score_db(light, picture)
+    assert score_db(first + second, picture) < exact - 0.3
+    assert denoised_score_db(first, second, picture) == pytest.approx(exact, abs=0.1)
 
 
 @pytest.mark.parametrize("flags", [{"setup": "mirror"}, {"setup": "torch", "lamp_size": 5}])
@@ -207,6 +217,6 @@ def test_a_printer_that_cannot_hold_the_accuracy_lowers_the_verdict(tmp_path):
     assert "A printer leaves a waviness of about 5" in printed.advice
     assert "a shorter throw, a larger piece or a wider light" in printed.advice
     waves, layers = printed.facts.scenes[0].as_made
-    assert waves.change_db < -3 and layers.change_db < -1 and "Layers of 0.05" in layers.fault
+    assert waves.change_db < -3 and layers.change_db < -0.3 and "Layers of 0.05" in layers.fault
     assert printed.facts.mask == (135, 135)
     assert short_fit(tmp_path / "b", CAMERA, waviness=0.05, **flags).verdict == "clear"
