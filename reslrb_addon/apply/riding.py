@@ -4,6 +4,7 @@ The mesh is subdivided into the smooth surface that the fit saw, and the relief 
 """
 
 from collections.abc import Sequence
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -33,11 +34,21 @@ def ridden(
         is_under = _is_under(builder, mesh, face, _outside(modelled, face.axis))
         numbers = builder.math("MAXIMUM", numbers, builder.math("MULTIPLY", is_under, number))
     mesh = _stored(builder, mesh, _PATCH, numbers, "INT", "FACE")
-    mesh = _rounded(builder, mesh, _level(builder, mesh, patch, min(map(_cell, faces))))
+    coarse = _usual_area(builder, mesh, patch, min(map(_cell, faces)))
+    level = _level(builder, mesh, coarse)
+    fine = builder.math("DIVIDE", coarse, builder.math("POWER", 4, level))
+    # Smooth shading blurs slopes by the size of a face, and finer faces would sharpen the caustic.
+    # So the surface is blurred to the size of the artist's faces, or of the fit's where it is shaped.
+    shaped = reduce(partial(builder.math, "MAXIMUM"), (each.is_shaped(place) for each in faces))
+    inputs = {0: builder.math("MULTIPLY", shaped, share), "To Min": coarse, "To Max": 1}
+    lacking = builder.math("SUBTRACT", builder.value("ShaderNodeMapRange", inputs), fine)
+    lacking = builder.value("ShaderNodeClamp", {0: lacking, "Max": coarse})
+    mesh = _rounded(builder, mesh, level, builder.math("DIVIDE", lacking, coarse))
+    softness = builder.value("ShaderNodeClamp", {0: builder.math("MULTIPLY_ADD", fine, -1.5, 1.5)})
     mesh = builder.value("GeometryNodeSetShadeSmooth", {0: mesh, "Selection": patch})
     for number, face in enumerate(faces, 1):
         is_on = _on(builder, builder.math("COMPARE", patch, number, 0.5), "FACE")
-        rise = builder.math("MULTIPLY", face.rise(place), share)
+        rise = builder.math("MULTIPLY", face.rise(place, softness), share)
         way = builder.vector_math("MULTIPLY", face.axis.tolist(), rise)
         inputs = {0: mesh, "Selection": builder.math("GREATER_THAN", is_on, 0), "Offset": way}
         mesh = builder.value("GeometryNodeSetPosition", inputs)
@@ -72,27 +83,39 @@ def _is_under(builder: NodeBuilder, mesh: Any, face: FaceFilm, outside: float) -
     return builder.math("GREATER_THAN", is_facing, builder.value("GeometryNodeRaycast", inputs))
 
 
-def _level(builder: NodeBuilder, mesh: Any, patch: Any, cell: float) -> Any:
-    """Of subdivision, after which the usual face under the relief is no wider than its cells."""
+def _usual_area(builder: NodeBuilder, mesh: Any, patch: Any, cell: float) -> Any:
+    """Of the faces under the relief, in its cells."""
 
     def total(value: Any) -> Any:
         inputs = {0: mesh, "Selection": patch, "Attribute": value}
         return builder.node("GeometryNodeAttributeStatistic", inputs, domain="FACE").outputs["Sum"]
 
     area = builder.math("DIVIDE", builder.value("GeometryNodeInputMeshFaceArea"), cell**2)
-    usual = builder.math("DIVIDE", total(builder.math("MULTIPLY", area, area)), total(area))
-    wanted = builder.math("LOGARITHM", builder.math("DIVIDE", usual, _WIDEST**2), 4)
+    return builder.math("DIVIDE", total(builder.math("MULTIPLY", area, area)), total(area))
+
+
+def _level(builder: NodeBuilder, mesh: Any, area: Any) -> Any:
+    """Of subdivision, after which a face of this `area` is about a cell, or smaller."""
+    wanted = builder.math("LOGARITHM", builder.math("DIVIDE", area, _WIDEST**2), 4)
     count = builder.node("GeometryNodeAttributeDomainSize", {0: mesh}).outputs["Face Count"]
     most = builder.math("LOGARITHM", builder.math("DIVIDE", _MOST_FACES, count), 4)
     level = builder.math("MINIMUM", builder.math("CEIL", wanted), builder.math("FLOOR", most))
     return builder.math("MAXIMUM", level, 0)
 
 
-def _rounded(builder: NodeBuilder, mesh: Any, level: Any) -> Any:
-    """Phong tessellation. A face's bulge is half the covariance of its normals and its points."""
+def _rounded(builder: NodeBuilder, mesh: Any, level: Any, blur: Any) -> Any:
+    """Phong tessellation. A face's bulge is half the covariance of its normals and its points.
+
+    A `blur` of 1 also moves each vertex to the height of its neighbours' mean.
+    """
     place, normal = (builder.value(f"GeometryNodeInput{name}") for name in ("Position", "Normal"))
+    mean = builder.value("GeometryNodeBlurAttribute", {0: place}, data_type="FLOAT_VECTOR")
+    way = builder.vector_math("SUBTRACT", mean, place)
+    # That mean counts the vertex itself as one of five, and the bulge is halved below.
+    way = builder.vector_math("MULTIPLY", way, builder.math("MULTIPLY", blur, 2 * 5 / 4))
+    support = builder.vector_math("DOT_PRODUCT", normal, builder.vector_math("ADD", place, way))
     mesh = _stored(builder, mesh, _NORMAL, normal, "FLOAT_VECTOR")
-    mesh = _stored(builder, mesh, _SUPPORT, builder.vector_math("DOT_PRODUCT", normal, place))
+    mesh = _stored(builder, mesh, _SUPPORT, support)
     mesh = _stored(builder, mesh, _ROUND, _is_round(builder, normal))
     mesh = builder.value("GeometryNodeSubdivideMesh", {0: mesh, "Level": level})
     normal = attribute(builder, _NORMAL, "FLOAT_VECTOR")
