@@ -38,7 +38,7 @@ def ridden(
     level = _level(builder, mesh, coarse)
     fine = builder.math("DIVIDE", coarse, builder.math("POWER", 4, level))
     # Smooth shading blurs slopes by the size of a face, and finer faces would sharpen the caustic.
-    # So the surface is blurred to the size of the artist's faces, or of the fit's where it is shaped.
+    # So the surface is blurred to the artist's faces, or where it is shaped, to the fit's.
     shaped = reduce(partial(builder.math, "MAXIMUM"), (each.is_shaped(place) for each in faces))
     inputs = {0: builder.math("MULTIPLY", shaped, share), "To Min": coarse, "To Max": 1}
     lacking = builder.math("SUBTRACT", builder.value("ShaderNodeMapRange", inputs), fine)

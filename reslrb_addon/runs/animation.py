@@ -157,7 +157,8 @@ class AnimationRun:
 def is_stopped(scene: Any) -> bool:
     """Whether this scene has an animation whose fit did not reach its end."""
     folders = (_folder_of(scene, blend) for blend in {bpy.data.filepath, ""})
-    return any(each.job_file.exists() and Fits(each).has_any() for each in folders)
+    started = (each for each in folders if each.job_file.exists())
+    return any(each.checkpoint_file.exists() or Fits(each).has_any() for each in started)
 
 
 def _adopted_folder(scene: Any) -> JobFolder:

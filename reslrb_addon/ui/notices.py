@@ -6,7 +6,7 @@ import numpy as np
 
 from ..stored import results
 from ..stored.shape import StoredShape
-from ..stored.strength import strength_at
+from ..stored.strength import share_node, strength_at, strength_curve
 from ..to_job.settings import shaper_entries
 from ..units import length_text, millimetres_per_unit
 
@@ -28,6 +28,8 @@ def _notice(stored: StoredShape, context: Any) -> str | None:
             f'The shape of "{name}" is out of date: its mesh or a modifier has changed since the '
             "fit. Optimize again, or undo the change."
         )
+    if strength_curve(scene) and not share_node(stored.group):
+        return f'An earlier release shaped "{name}". Optimize again, for it to follow the strength.'
     if stored.frame is not None:
         return (
             f'"{name}" moves, so its picture shows on frame {stored.frame}. For all frames, press '

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..design import Preview, planned_stages, preview_of
 from ..job.description import DesignJob
+from ..job.limits import NO_LIMITS
 from ..optim.loop import Fit, Instance, new_instances, restored_instances
 from ..optim.problem import Problem
 from ..optim.schedule import Stage
@@ -110,7 +111,10 @@ class PlannedFrame:
         self, instance: Instance, rests: Sequence[np.ndarray], expected: float | None = None
     ) -> FrameFit:
         problem, preview = instance.problem, preview_of(instance)
-        surfaces = problem.projected(instance.variables).surfaces
+        surfaces = instance.variables.surfaces
+        # Waves can take a relief past its default depth, and scaling it back would defocus it.
+        if expected is None or problem.bench.job.limits != NO_LIMITS:
+            surfaces = problem.projected(instance.variables).surfaces
         rises = [each.heights() - rest for each, rest in zip(surfaces, rests, strict=True)]
         seen = preview.shot.evaluation() if preview else None
         likeness = round(pattern_correlation(seen), 3) if seen else 0.0

@@ -183,9 +183,9 @@ class Animation:
 
 
 def _last_of(design: DesignJob, index: int, before: FittedFrame) -> FrameFit | None:
-    """The fit of the frame before that paints the same pictures, or else that in the same role."""
+    """The fit of the frame before that paints the same pictures, or else its only one."""
     pictures = [each.picture for each in design.targets]
     for earlier, fit in zip(before.frame.designs(), before.fits, strict=False):
         if [each.picture for each in earlier.targets] == pictures:
             return fit
-    return before.fits[index] if index < len(before.fits) else None
+    return before.fits[0] if index == 0 and len(before.fits) == 1 else None

@@ -18,7 +18,7 @@ from ..job.own_loss import check_loss
 from ..job.results import AnyReport, Report, failure_of
 from ..launch.again import start_again
 from ..launch.process import Device
-from ..setups.animation import animation_of
+from ..setups.animation import animation_of, created
 from ..setups.jobs import run_new
 from ..setups.options import DesignOptions
 from ..setups.pictures import picture_or_text
@@ -84,8 +84,8 @@ def _design(
     if animation:
         if picture is None or text is not None or font is not None:
             raise ReslrbError("--animation takes a folder of pictures, and no --text or --font.")
-        JobFolder(out).create(*animation_of(options, picture, out))
-        _run(out, device)
+        with created(*animation_of(options, picture, out), out):
+            _run(out, device)
         return
     job, inputs = options.job_for(picture_or_text(picture, text, font))
     if reading := options.reading():

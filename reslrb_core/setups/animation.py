@@ -1,13 +1,14 @@
 """A folder of numbered pictures, as an animation in a ready-made scene."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import ReslrbError
 from ..job.description import AnimationJob, Frame, Picture, Quality
 from ..storage import files
-from ..storage.folder import contents, picture_file_name
+from ..storage.folder import JobFolder, contents, of_frame, picture_file_name
 from ..storage.sequences import RELIEF_BYTES, by_number, check_proportions, check_room
 from .options import DesignOptions
 from .pictures import of_file
@@ -28,10 +29,22 @@ def animation_of(
     (target,), frames = design.targets, []
     sources: dict[str, bytes | Path] = {n: c for n, c in inputs.items() if n != target.picture.file}
     for number, path in paths.items():
-        sources[file := picture_file_name(path, number)] = path
+        sources[file := of_frame(Path(picture_file_name(path)), number).name] = path
         shown = replace(target, picture=Picture(file, path.name, target.picture.invert))
         frames.append(Frame(number, replace(design, targets=(shown,))))
     return AnimationJob(frames=tuple(frames)), _OneAtATime(sources)
+
+
+@contextmanager
+def created(job: AnimationJob, inputs: Mapping[str, bytes], out: Path) -> Iterator[None]:
+    """A job that is refused before its first fit leaves `out` free for another try."""
+    (folder := JobFolder(out)).create(job, inputs)
+    try:
+        yield
+    except ReslrbError:
+        if folder.read_status().error and not folder.fits_folder.exists():
+            folder.withdraw(inputs)
+        raise
 
 
 def _files_in(folder: Path) -> list[Path]:
