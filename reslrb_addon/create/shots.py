@@ -154,6 +154,7 @@ def add_shot(context: Any, shot: Shot) -> Any:
     choose_only(settings, *shot.build(Props(scene)))
     if not has_picture(settings):
         settings.text = "Hello"
+    scene.eevee.use_raytracing = True  # or Eevee and the Material Preview see nothing through glass
     if hasattr(scene, "cycles"):
         scene.render.engine, scene.cycles.samples = "CYCLES", 128
     return scene

@@ -38,9 +38,12 @@ class Link:
         self._number = self._scene_number = 0
         self._answer = LiveLight(0)
 
+    def look_again(self) -> None:
+        self._has_changed, self._changed_at = True, time.monotonic()
+
     def notice(self, depsgraph: Any = None) -> None:
         """Without a graph, anything may have changed."""
-        self._has_changed, self._changed_at = True, time.monotonic()
+        self.look_again()
         updates = depsgraph.updates[:] if depsgraph else []
         images = (each.id for each in updates if isinstance(each.id, bpy.types.Image))
         if self._pictures and (not depsgraph or any(each.name != IMAGE for each in images)):

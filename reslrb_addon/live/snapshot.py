@@ -91,7 +91,7 @@ class Snapshot:
             pose_of(each, export)
 
         ids = {each.session_uid for each in casters}
-        shapers = [each.name_full for each in pieces if each.name_full in export.poses]
+        shapers = [each.name_full for each in pieces if each.name_full in export.sources]
         shapers += [name for name, sources in export.sources.items() if sources & ids]
         receiver, *more_receivers = dict.fromkeys(map(str, receivers.names))
         shaper, *more_shapers = dict.fromkeys(shapers or [receiver])
@@ -106,6 +106,7 @@ class Snapshot:
             finds_receivers=finds_receivers(scene),
         )
         names, shared = dict[int, list[str]](), export.copying
+        shared |= {each.session_uid for members in receivers.joined.values() for each in members}
         for name, sources in export.sources.items():
             shared |= sources if len(sources) > 1 else set()
             for each in sources:

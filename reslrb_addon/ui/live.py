@@ -106,7 +106,8 @@ class RESLRB_OT_wait(Awaiting):
         has_run = state.run is not None
         if has_run and (result := self._block(context)) != {"FINISHED"}:
             return result
-        context.evaluated_depsgraph_get()
+        if live.link:  # No handler hears of a setting that a script has changed.
+            live.link.look_again()
         while (link := live.update(context, is_hurried=True)) and not (
             link.is_settled() if self.settled else link.is_current()
         ):
@@ -118,15 +119,20 @@ class RESLRB_OT_wait(Awaiting):
         return {"FINISHED" if has_run or live.stored else "CANCELLED"}
 
 
-def draw_live(layout: Any, context: Any) -> None:
-    settings = context.scene.reslrb
-    layout.prop(settings, "live", toggle=True, icon="HIDE_OFF" if settings.live else "HIDE_ON")
-    if not (settings.live and live.link) or state.run:
-        return
-    if live.link.message:
+def draw_switch(layout: Any, context: Any) -> None:
+    settings, link = context.scene.reslrb, live.link
+    is_starting = link and not (link.caustic or link.message or state.run)
+    text, icon = (
+        "Live (starting)" if is_starting else "Live",
+        "HIDE_OFF" if settings.live else "HIDE_ON",
+    )
+    layout.prop(settings, "live", text=text, toggle=True, icon=icon)
+
+
+def draw_message(layout: Any, context: Any) -> None:
+    """Below the buttons, which would otherwise jump as it comes and goes."""
+    if live.link and live.link.message:
         note(layout, context, live.link.message, "INFO")
-    elif not live.link.caustic:
-        layout.label(text="Starting...", icon="TIME")
 
 
 def wake() -> None:
@@ -168,6 +174,8 @@ def notice_undo(*_: object) -> None:
     live.has_fresh_bake = None
     if live.link:
         live.link.notice()
+    if has_image():
+        live.store()
     _switch(context.scene.reslrb, context)
 
 
@@ -178,11 +186,17 @@ def _draw() -> None:
     is_ours = scene.session_uid == live.scene
     if not is_ours or (link and state.run):
         wake()
-    if is_ours and link and link.caustic and shading.type != "WIREFRAME":
+    if is_ours and link and link.caustic and _shows_receivers(context):
         caustic, is_lit = link.caustic, _has_scene_lights(shading)
         if caustic.is_of_fit() or shading.type == "SOLID" or not _has_fresh_bake(context):
             motions = link.motions if link.snapshot is caustic.snapshot else caustic.motions
             live.overlay.draw(context, caustic, motions, is_lit)
+
+
+def _shows_receivers(context: Any) -> bool:
+    view, receiver = context.space_data, context.scene.reslrb.receiver
+    is_left_out = view.local_view and not (receiver and receiver.visible_get(viewport=view))
+    return view.shading.type != "WIREFRAME" and not is_left_out
 
 
 def _has_scene_lights(shading: Any) -> bool:

@@ -12,7 +12,7 @@ from ..stored.learnt import is_learnt
 from ..stored.shape import StoredShape
 from ..to_job.learnt import has_changed
 from .bake import draw_bake
-from .live import draw_live
+from .live import draw_message, draw_switch
 from .made_for import made_for
 from .notes import note, usable_width
 from .notices import shape_notices
@@ -34,11 +34,12 @@ class RESLRB_PT_optimize(_InSidebar):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        draw_live(layout, context)
+        draw_switch(layout, context)
         _settings(_form(layout), context)
         if not state.run:
             _actions(layout, context)
             draw_bake(layout, context)
+            draw_message(layout, context)
         if not state.is_of_material:
             _status(layout, context)
 

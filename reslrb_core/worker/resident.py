@@ -93,10 +93,12 @@ class _Server:
 @contextmanager
 def _printing_into(path: Path) -> Iterator[None]:
     """Also what Dr.Jit prints, and the traceback of an error that ends the process."""
-    usual, log = os.dup(1), os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-    _print_into(log)
+    usual = os.dup(1)
+    with path.open("ab") as log:
+        _print_into(log.fileno())
     yield
     _print_into(usual)
+    os.close(usual)
 
 
 def _print_into(descriptor: int) -> None:
@@ -104,7 +106,6 @@ def _print_into(descriptor: int) -> None:
         with suppress(OSError):
             stream.flush()
         os.dup2(descriptor, stream.fileno())
-    os.close(descriptor)
 
 
 if __name__ == "__main__":

@@ -30,6 +30,8 @@ def test_the_light_follows_the_scene_and_a_drag_sends_no_job(blender):
         "card": (-55, high, 1.5 / 8),
         "hidden card": (-30, high, 1.5 / 4),
         "mesh": (-30, high, 1.5 / 8),
+        "collection": (-30, high, 1.5 / 8),
+        "member": (-30, low, 1.5 / 8),
     }
     for name, (x, z, share) in expected.items():
         assert seen[name]["middle"] == pytest.approx([x, z], abs=1.5), name

@@ -86,6 +86,11 @@ def following():
         vertex.co.x /= 2
     slab.data.update()
     seen["mesh"] = on_the_wall()
+    scene.reslrb.receiver_collection = bpy.data.collections.new("Walls")
+    scene.reslrb.receiver_collection.objects.link(wall)
+    seen["collection"] = on_the_wall()
+    wall.location.y -= 0.2
+    seen["member"] = on_the_wall()
     return seen
 
 
