@@ -171,7 +171,7 @@ class Snapshot:
         if each.id_type == "OBJECT":
             is_copying = each.is_instancer or each.original.session_uid in self._shared
             return bool(update.is_updated_geometry and (each.type in SURFACES or is_copying))
-        return isinstance(each, bpy.types.Material | bpy.types.World | bpy.types.ShaderNodeTree)
+        return isinstance(each, bpy.types.Material | bpy.types.World)
 
 
 def cast_of(context: Any) -> object:
