@@ -84,3 +84,11 @@ def test_runs_share_its_worker_and_the_frame_is_the_fits(blender):
     assert seen["idle_seconds"] < 0.03
     assert np.abs(np.subtract(*seen["frames"])).max() < 1e-3
     assert seen["watts"] == pytest.approx([WATTS] * 2, rel=0.05)
+
+
+@pytest.mark.slow
+def test_a_hidden_relief_is_traced_and_stays_hidden(blender):
+    blend = Path(__file__).parents[1] / "stored/vessel-0.2.0.blend"
+    seen = blender("watching.hiding_the_relief", blend)
+    assert seen["shown"][0] == seen["hidden"][0] != seen["restored"][0]
+    assert (seen["shown"][1], seen["hidden"][1]) == ([True], [False])

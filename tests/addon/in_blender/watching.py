@@ -4,6 +4,7 @@ import math
 import os
 import signal
 import time
+import zlib
 from pathlib import Path
 
 import bpy
@@ -183,6 +184,26 @@ def sharing():
     OPS.reslrb.bake(animation=True)
     seen["watts"] = before["watts"], on_the_wall()["watts"]
     return seen | {"workers": [[worker], children()]}
+
+
+def hiding_the_relief(blend):
+    """A checksum of the piece that is traced, and whether the viewport shows the relief."""
+    OPS.wm.open_mainfile(filepath=blend)
+    settings, seen = bpy.context.scene.reslrb, {}
+    settings.live = True
+    for name, change in {
+        "shown": lambda: None,
+        "hidden": lambda: setattr(settings, "hide_relief", True),
+        "restored": lambda: OPS.reslrb.restore(what={"SHAPE"}),
+    }.items():
+        change()
+        OPS.reslrb.wait()
+        bpy.context.view_layer.update()
+        assert not live().link._is_stale, "reading the scene must not count as a change"
+        job, shown = live().link.snapshot.job, [e.show_viewport for e in settings.shaper.modifiers]
+        mesh = live().link.snapshot.inputs[job.object_named(settings.shaper.name).mesh]
+        seen[name] = zlib.crc32(mesh), shown[-1:]
+    return seen
 
 
 def costs(folder, updates):
