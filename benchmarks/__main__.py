@@ -13,8 +13,8 @@ from pathlib import Path
 from .figures import ROOT, measure
 from .scale import write_photograph
 
-DESIGNS = {"draft": 2, "standard": 12}
-"""The most that each may cost, in ptracer steps."""
+DESIGNS = {"--quality draft": 1, "--quality standard": 4, "--polish 0": None}
+"""By its flags, the most that each may cost, in ptracer steps."""
 
 
 @functools.cache
@@ -71,11 +71,12 @@ def variance():
 
 def design():
     step = baseline()
-    for quality, limit in DESIGNS.items():
+    for flags, limit in DESIGNS.items():
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder, "job")
             command = [Path(sys.executable).with_name("reslrb"), "design", "--out", out]
-            command += [ROOT / "examples/pictures/camera.png", "--quality", quality]
+            command += [ROOT / "examples/pictures/camera.png", *flags.split()]
+            command += ["--setup", "window", "--abbe", "0"]
             environment, costs = os.environ | {"DRJIT_CACHE_DIR": str(Path(folder, "cache"))}, []
             # The first run of each compiles its kernels, and the second finds them cached.
             for _ in range(2):
@@ -86,7 +87,7 @@ def design():
                 costs.append(f"{cpu / step:.1f} ptracer steps ({cpu:.0f} CPU s, {wall:.0f} s)")
             report = json.loads((out / "report.json").read_text())
         print(
-            f"{quality}: {costs[1]} (limit {limit}), or {costs[0]} at first; "
+            f"{flags}: {costs[1]} (limit {limit}), or {costs[0]} at first; "
             f"{report['peak_memory_mb']:.0f} MB, {report['backend']}"
         )
 

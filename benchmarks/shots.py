@@ -39,7 +39,7 @@ def bake(home):
     change = np.abs(np.divide(ball["after"], ball["before"]) - 1).max(axis=1)
     print("The table, its gloss, the box and a later lamp change by", *map("{:.1%}".format, change))
     print(f"A large lamp, baked over unbaked: {sum(lamp['baked']) / sum(lamp['unbaked']):.3f}")
-    design(CAMERA, home / "draft", "--quality draft")
+    design(CAMERA, home / "draft", "--quality draft --setup window --mask --abbe 0")
     for motion in ("TURN", "RELIEF"):
         seconds = in_blender(home, "baking.reveal", home / "draft/fitted.npz", motion)
         print(f"A reveal by {motion}: {seconds:.2f} CPU seconds a frame")
