@@ -47,6 +47,7 @@ def design(name, picture, quality, out, relief=0):
 
 def render(out, engine="CYCLES", width=640, samples=16):
     OPS.wm.open_mainfile(filepath=f"{out}/scene.blend")
+    bpy.context.scene.reslrb.quality = "DRAFT"
     OPS.reslrb.bake()
     scene = bpy.context.scene
     scene.render.engine, scene.cycles.samples = engine, int(samples)
