@@ -105,7 +105,8 @@ def judge_real(name, case, folder):
     source.crop((left, 0, left + width, source.height)).save(picture)
     design(picture, f"{case.flags} --quality {os.environ.get('QUALITY', 'standard')}", folder)
     report = json.loads((folder / "report.json").read_text())
-    (folder / "own.toml").write_text(rig_text(rig_of(folder, width / source.height)))
+    if "own" in case.floors:
+        (folder / "own.toml").write_text(rig_text(rig_of(folder, width / source.height)))
     print(
         f"{name}: predicted {report['score_db']} dB, in a frame of "
         f"{np.linalg.norm(report['frames'][0]['right']):.1f} mm, with {report['relief_mm']:.1f} mm "
