@@ -13,7 +13,7 @@ BLENDER_ENV := .venv-blender/.installed
 WINE := build/wine/.installed
 DEMO := out/demo
 
-.PHONY: demo test test-slow test-core test-cuda test-blender test-windows lint ruff mypy boundaries extension extensions gpu-kit bench bench-designs bench-gallery bench-commissions bench-workshop bench-shots bench-live bench-materials bench-ensemble lock llvm clean
+.PHONY: demo test test-slow test-core test-cuda test-blender test-windows lint ruff mypy boundaries extension extensions gpu-kit bench bench-designs bench-gallery bench-commissions bench-workshop bench-shots bench-live bench-animation bench-materials bench-ensemble lock llvm clean
 
 demo: llvm
 	rm -rf $(DEMO)
@@ -79,6 +79,9 @@ bench-shots: llvm $(BLENDER_ENV)
 
 bench-live: llvm $(BLENDER_ENV)
 	$(BIN)/python -m benchmarks.live $(UPDATES)
+
+bench-animation: llvm $(BLENDER_ENV)
+	$(BIN)/python -m benchmarks.animation $(PART)
 
 bench-materials: llvm $(BLENDER_ENV)
 	$(BIN)/python -m benchmarks.learnt $(PART)

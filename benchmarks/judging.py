@@ -47,9 +47,9 @@ def rig_text(tables):
     )
 
 
-def shot_refereed(folder, picture):
+def shot_refereed(folder, picture, ending=""):
     """Of the scenes that dump.py has written to `folder`."""
-    scenes = folder / "before.npz", folder / "after.npz"
-    flags = "--rays", os.environ.get("RAYS", 3072), "--picture", folder / "pair.png"
+    scenes = folder / f"before{ending}.npz", folder / f"after{ending}.npz"
+    flags = "--rays", os.environ.get("RAYS", 3072), "--picture", folder / f"pair{ending}.png"
     command = [sys.executable, REFEREE / "shot.py", *scenes, picture, *flags]
     return json.loads(subprocess.check_output(list(map(str, command))))

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from benchmarks.judging import shot_refereed
+from reslrb_core.image.color import luminance
 
 PICTURES = Path(__file__).parents[2] / "examples/pictures"
 
@@ -27,3 +29,12 @@ def test_the_picture_lies_in_the_pieces_own_light(
     seen = shot_refereed(tmp_path, file)
     assert seen["stray"] < 0.2 and seen["likeness"] > likeness and seen["contrast"] > 5, seen
     assert seen["width_mm"] > width and found["open edges"] == 0
+
+
+@pytest.mark.slow
+def test_a_green_bottles_bake_has_the_referees_colour(blender, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAYS", "512")
+    baked = np.array(blender("commissioning.green_light", tmp_path))
+    seen = shot_refereed(tmp_path, PICTURES / "heart.png")["color"]
+    print(baked / luminance(baked), seen)
+    assert baked / luminance(baked) == pytest.approx(seen, rel=0.05) and seen[1] > 4 * seen[0]

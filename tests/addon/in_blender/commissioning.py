@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import bpy
+from baking import color_at
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
@@ -68,3 +69,16 @@ def _show_whole(scene):
     places = (world_to_camera_view(scene, camera, each) for each in points)
     furthest = max(max(abs(each.x - 0.5), abs(each.y - 0.5)) for each in places)
     camera.data.lens *= min(max(0.48 / furthest, 0.6), 1)
+
+
+def green_light(out):
+    """The colour of a bake in the bottle's shadow, by Cycles. The referee gets the same place."""
+    settings, scene, place = studio.commission("green_bottle"), bpy.context.scene, (0.04, -0.08)
+    scene.world, scene.cycles.diffuse_bounces = None, 0
+    studio.shade(settings.receiver.active_material, "ShaderNodeBsdfDiffuse")
+    OPS.object.empty_add(radius=0.03, location=(*place, 0))
+    for name in ("before", "after"):
+        key, frame = bpy.data.objects["Key"], bpy.context.object
+        DUMP["save"](f"{out}/{name}.npz", key, settings.receiver, frame)
+    OPS.reslrb.bake()
+    return color_at(place, width=0.03)

@@ -51,6 +51,11 @@ def cpu_seconds(process):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def megabytes_of(process):
+    pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
 def plain_setup():
     OPS.wm.read_homefile(use_empty=True)
     OPS.reslrb.add_setup()
@@ -218,8 +223,7 @@ def costs(folder, updates):
         spot.location.x = 0.1 * np.sin(turn)
         OPS.reslrb.wait()
         seconds.append([cpu_seconds(worker), time.process_time()] - before)
-        pages = int(Path(f"/proc/{worker}/statm").read_text().split()[1])
-        megabytes.append(pages * os.sysconf("SC_PAGE_SIZE") / 1e6)
+        megabytes.append(megabytes_of(worker))
     first = bpy.data.images[IMAGE]["reslrb_charts"][0]
     across = (np.arange(512) + 0.5) / 512
     uvs = first["low"] + np.dstack(np.meshgrid(across, across)) * np.subtract(
