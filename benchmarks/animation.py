@@ -34,7 +34,9 @@ def reveal(home):
     print(f"At a strength of 0 the vertices are the artist's own: {found['is own at first']}")
     for frame in found["full"]:
         seen = shot_refereed(OUT, WORD, f"-{frame}")
-        print(f"Frame {frame}: likeness {seen['likeness']} (least 0.9), stray {seen['stray']} (0.3)")
+        print(
+            f"Frame {frame}: likeness {seen['likeness']} (least 0.9), stray {seen['stray']} (0.3)"
+        )
 
 
 def film(home):
@@ -51,7 +53,9 @@ def morph(home):
     in_blender(home, "filming.morph", HEART, WORD, home, str(MORPH_FRAMES))
     scenes = (shot.Scene(home / f"after-{n}.npz") for n in range(1, MORPH_FRAMES + 1))
     rays = int(os.environ.get("RAYS", 3072))
-    lights = np.array([shot.light_around(e, e.data["frame"], rays) @ shot.LUMINANCE for e in scenes])
+    lights = np.array(
+        [shot.light_around(e, e.data["frame"], rays) @ shot.LUMINANCE for e in scenes]
+    )
     # In blocks of 4 x 4 pixels, so that the referee's noise does not pass for a steady change.
     lights = lights.reshape(MORPH_FRAMES, -1, 4, lights.shape[2] // 4, 4).mean(axis=(2, 4))
     changes = np.abs(np.diff(lights, axis=0)).sum(axis=(1, 2))
