@@ -36,7 +36,7 @@ _MOST_POINTS, _BYTES_A_BINARY_POINT = 3 * MOST_SEGMENTS + 100, 80
 _SPLINE_FRAME_VERTEX = 16
 # From four points at even steps on a cubic to its Bézier points.
 _TO_BEZIER = np.array([(6, 0, 0, 0), (-5, 18, -9, 2), (2, -9, 18, -5), (0, 0, 0, 6)]) / 6
-_CUBICS_A_SPAN, _CUBICS_AN_ELLIPSE, _WRAPPED_POINTS = 4, 16, 12
+_CUBICS_A_SPAN, _CUBICS_AN_ELLIPSE, _WRAPPED_POINTS = 8, 16, 12
 
 
 def read_dxf(path: Path, content: bytes) -> Drawing:

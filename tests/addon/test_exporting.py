@@ -75,6 +75,7 @@ def test_a_new_file_is_made_for_rendering_and_a_stored_one_keeps_its_polish(blen
 
 
 def test_the_strength_and_the_shots_camera_reach_the_job(blender):
+    """A keyed strength is fitted for its greatest value."""
     jobs = blender("exporting.shots")
     assert [each["strength"] for each in jobs.values()] == [1, 0.5, 0.5, 0.5]
     assert jobs["no camera"]["camera"] is None

@@ -21,7 +21,9 @@ def results(blender, tmp_path_factory):
 def test_the_operators_and_properties_are_all_still_there(blender):
     lists = STORED.glob("public-blender-*.txt")
     released = {line for path in lists for line in path.read_text().splitlines()}
-    assert released - set(blender("public_surface.facts")) <= CHANGED
+    gone = released - set(blender("public_surface.facts")) - CHANGED
+    # A file browser may come to list more kinds of file.
+    assert not [each for each in gone if ".filter_glob:" not in each]
 
 
 def test_a_displaced_piece_and_its_bake_open_whole_and_are_removed(blender, tmp_path):

@@ -291,7 +291,7 @@ def test_lengths_hold_along_a_curved_wall(posed):
 @pytest.mark.parametrize(
     ("job", "warning"),
     [
-        (Job(lights=[sun(angle=0.53)]).paints(grey_f), "blurs detail of 2.[89] mm"),
+        (Job(lights=[sun(angle=1.06)]).paints(grey_f), r"blurs detail of 5\.[678] mm"),
         (Job().paints(colored_f), "has colour, and nothing here can make it"),
         (Job().paints(grey_f, frame(width=500)), "needs light bent by 36 degrees"),
         (Job(settings={"polish": 2}).paints(grey_f), "rounds off detail of less than 4.71 mm"),
@@ -300,6 +300,10 @@ def test_lengths_hold_along_a_curved_wall(posed):
 def test_what_cannot_work_well_is_said_before_the_fit(posed, job, warning):
     (said,) = posed(job)[-1]
     assert re.search(warning, said)
+
+
+def test_the_usual_sun_is_no_fault_of_a_piece_that_is_made(posed):
+    assert not posed(Job(lights=[sun(angle=0.53)]).paints(grey_f))[-1]
 
 
 def test_a_frame_that_needs_too_much_bending_is_what_a_failure_blames(posed):

@@ -188,7 +188,7 @@ def polishes(stored, path):
 def shots():
     settings, scene = studio.new_setup(), bpy.context.scene
     jobs, camera = {"at first": asdict(studio.exported_design().job)}, scene.camera
-    for frame, settings.picture_strength in ((1, 0), (3, 1)):
+    for frame, settings.picture_strength in ((1, 0), (3, 0.5)):
         settings.keyframe_insert("picture_strength", frame=frame)
     scene.frame_set(2)
     camera.location, camera.rotation_euler, camera.data.lens = (0, -1, 0), studio.UPRIGHT, 72

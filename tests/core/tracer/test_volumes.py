@@ -10,6 +10,7 @@ import pytest
 from reslrb_core.tracer.beam_tracer import BeamTracer
 from reslrb_core.tracer.emitters import SceneEmitters
 from reslrb_core.tracer.film import Film
+from reslrb_core.tracer.lattice import lattices
 from reslrb_core.tracer.light_tracer import LightTracer
 from reslrb_core.tracer.path import Transport
 from reslrb_core.tracer.sampler import LatticeSampler
@@ -86,33 +87,39 @@ def test_a_recorded_step_of_beams_has_the_gradients_of_finite_differences():
     frames = [SlabFrame.of((4, 4), Refracting(), place().translate([0, 0, z])) for z in (0, 1)]
     adjoint = mi.TensorXf(adjoint_image((32, 32, 3)))
 
+    def transport_of(near, far, green, amber):
+        slabs = map(Slab, frames, map(HeightField.of_facets, (near, far)))
+        volumes = Volume((frames[0].handle,), green), Volume((water,), amber)
+        transport = Transport(traced.with_shapes(slabs), source, 9, 99, (shapes["wall"],))
+        return replace(transport, volumes=volumes)
+
+    def on_device(near, far, green, amber):
+        return *(mi.TensorXf(e.astype("f4")) for e in (near, far)), opaque(green), opaque(amber)
+
+    ripple, level = uneven((9, 9, 1))[..., 0], np.ones((9, 9))
+    # Wedges, since light that crosses a crease between facets has no derivative.
+    ramp = level * np.linspace(-0.1, 0.1, 9)
+    start = [0.4 + ramp, 0.3 - ramp.T, GREEN, AMBER / 2]
+    grid = transport_of(*on_device(*start)), LatticeSampler(48, 48, 0)
+    lattice, _ = lattices([grid], sensor, lambda _: mi.Bool(True))
+
     def step(near, far, green, amber):
         free = dr.copy((near, far, green, amber))
         dr.enable_grad(free)
-        slabs = map(Slab, frames, map(HeightField.of_facets, free[:2]))
-        volumes = Volume((frames[0].handle,), free[2]), Volume((water,), free[3])
-        transport = Transport(traced.with_shapes(slabs), source, 9, 99, (shapes["wall"],))
-        tracer = BeamTracer(
-            replace(transport, volumes=volumes), sensor, LatticeSampler(48, 48, 0), FILM
-        )
+        tracer = BeamTracer(transport_of(*free), lattice, sensor, 0)
         loss = dr.sum((tracer.beams.splat(FILM) * adjoint).array)
         dr.backward(loss)
         tracer.backward()
         return dr.detach(loss), dr.grad(free)
 
     bounds, poses = traced._bounds, [vars(frame) for frame in frames]
-    held = [scene, bounds.min, bounds.max, sensor.to_pixels, adjoint, poses]
+    held = [scene, bounds.min, bounds.max, sensor.to_pixels, adjoint, poses, lattice]
     dr.eval(held)
     frozen = dr.freeze(step, state_fn=lambda *_: held)
 
-    def run(near, far, green, amber):
-        heights = (mi.TensorXf(each.astype("f4")) for each in (near, far))
-        return frozen(*heights, opaque(green), opaque(amber))
+    def run(*values):
+        return frozen(*on_device(*values))
 
-    ripple, level = uneven((9, 9, 1))[..., 0], np.ones((9, 9))
-    # Wedges, since light that crosses a crease between facets has no derivative.
-    ramp = level * np.linspace(-0.1, 0.1, 9)
-    start = [0.4 + ramp, 0.3 - ramp.T, GREEN, AMBER / 2]
     gradients = [each.numpy().ravel() for each in run(*start)[1]]
     # A level rise bends no light, and so tests the lengths alone.
     for index, way in [(0, level), (0, ripple), (1, level), (1, ripple), (2, AMBER), (3, GREEN)]:
