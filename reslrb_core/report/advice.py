@@ -65,6 +65,10 @@ def advice_after(
             f'picture, or move the frame to where the light of "{rig.piece_name}" is even.'
         )
     advice = advice_on(bench, painting, _GREAT if verdict == "clear" else _NOTICEABLE, is_limited)
+    key, cost = painting.contrast.limit, 1 - painting.contrast.by_limit
+    # Whoever has set a limit wants to know its price, even for a clear picture.
+    if not advice and key and is_limited and getattr(rig.job.limits, key) and cost > _NOTICEABLE:
+        advice = _on_limit(painting, key)
     if advice or verdict == "clear":
         return advice
     if rig.job.strength < 1:

@@ -67,7 +67,7 @@ class Tolerances:
             return replace(state, indices=indices)
 
         for error in _INDEX_ERRORS if glasses else ():
-            yield f"Index {error:+}", self._seen(_light(image, with_glass(error)), is_followed=True)
+            yield f"Index {error:+}", self._seen(_light(image, with_glass(error)))
         if (abbe := job.sheet_abbe) and not job.disperses():
             yield (
                 f"With its colour fringes, Abbe number {abbe:g}",
@@ -80,7 +80,7 @@ class Tolerances:
             image.seen_in(frame.shifted(centre * share))
             length = plain(abs(share * float(centre @ frame.normal)), 2)
             name = f"{receiver} {length} mm {'further' if share > 0 else 'nearer'}"
-            yield name, self._seen(_light(image, state), is_followed=True)
+            yield name, self._seen(_light(image, state))
         light = self._painting.rig.lights_at(state)[0]
         if not (job.polish and isinstance(light, Sun | Lamp | AreaLight)):
             return
@@ -105,7 +105,7 @@ class Tolerances:
         shift = _middle(rig.landings(unshaped.lit(light))) - _middle(rig.landings(unshaped))
         image = self._image(state := self._state.lit(light))
         image.seen_in(frame.shifted(shift))
-        return name, self._seen(_light(image, state), is_followed=True)
+        return name, self._seen(_light(image, state))
 
     def _wider(self, light: Sun | Lamp | AreaLight) -> tuple[str, Evaluation]:
         painting, rig, frame = self._painting, self._painting.rig, self._painting.frame
@@ -136,14 +136,10 @@ class Tolerances:
         surfaces = self._variables.surfaces
         return BeamImage(self._bench, painting or self._painting, state, surfaces, *film)
 
-    def _seen(
-        self, light: np.ndarray, other: np.ndarray | None = None, is_followed: bool = False
-    ) -> Evaluation:
-        """A picture that `is_followed` is scored where it has moved to, and at its new size."""
-        reframed, other = Reframed(light, self._raster), self._other if other is None else other
-        if is_followed:
-            return registered(reframed, other, self._picture)
-        return Evaluation.of(reframed(other.shape) + other, self._picture)
+    def _seen(self, light: np.ndarray, other: np.ndarray | None = None) -> Evaluation:
+        """Scored where it has moved to, and at its new size."""
+        other = self._other if other is None else other
+        return registered(Reframed(light, self._raster), other, self._picture)
 
 
 def _light(image: BeamImage, state: SceneState) -> np.ndarray:

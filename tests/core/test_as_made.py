@@ -163,7 +163,8 @@ def test_the_torchs_draft_can_be_made_and_holds_with_its_lamp_aside(tmp_path):
     assert there > 26 and aside > 22
     captions = html.parse(tmp_path / "sheet.html").xpath("//figcaption/text()")
     (change,) = (float(each.split()[-2]) for each in captions if "lamp 11 mm aside" in each)
-    assert change == pytest.approx(aside - there, abs=2)
+    # The referee's frame follows the unshaped light, and the sheet's follows the picture itself.
+    assert aside - there < change < 0.3
     assert any("A lamp 2 mm wide" in each for each in captions)
 
 

@@ -198,7 +198,7 @@ def test_a_camera_sees_a_room_as_mitsubas_path_tracer_does(posed):
     problem, warnings = posed(room.floor())
     (target,), texels = problem.paintings, mi.TensorXf(np.dstack([room.albedo()[::-1]] * 3))
     (texture,), white = problem.start.textures, problem.bench.state
-    state = replace(white, tints={"piece": Tint(texels, texture.from_scene)})
+    state = replace(white, tints={texture.name: Tint(texels, texture.from_scene)})
     light = light_of(target, state, 2**19, channels=3)[0] * exposure_of(target, white)
     seen, photographed = (resized(each, 8, 8) for each in (light, target.picture))
     assert relative_error(seen, photographed) < 0.03

@@ -61,7 +61,7 @@ def render(out, engine="CYCLES", width=640, samples=16):
 def _show_whole(scene):
     """Widens the camera's view until it holds the piece, and the light around the frame."""
     piece, frame, camera = scene.reslrb.shaper, scene.reslrb.frame, scene.camera
-    reach = 0.8 * frame.empty_display_size
+    reach = 1.2 * frame.empty_display_size
     points = [piece.matrix_world @ Vector(each) for each in piece.bound_box]
     points += [
         frame.matrix_world @ Vector((x, y, 0)) for x in (-reach, reach) for y in (-reach, reach)

@@ -153,6 +153,9 @@ def lit_and_baked(name):
     lit = studio.photograph(above, 2, pixels=48, samples=256)
 
     add_pane()
+    # Only the wall is kept for the second photograph, so it gets all the texels.
+    bpy.context.scene.reslrb.receiver_collection = only = bpy.data.collections.new("Wall")
+    only.objects.link(wall)
     OPS.reslrb.bake()
     warnings = studio.state().warnings
     bpy.context.scene.world = None
