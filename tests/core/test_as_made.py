@@ -145,16 +145,10 @@ def test_a_preview_follows_the_light_of_a_prism(tmp_path, capsys):
 @pytest.mark.slow
 def test_the_default_draft_shows_what_it_predicts_and_needs_the_accuracy_that_it_names(tmp_path):
     report = design_caustic(CAMERA, tmp_path, quality="draft")
-    asked = tmp_path, "sun", CAMERA, "--unmasked", "--rays"
-    flawless, noisier, wavy = (
-        10 ** (-refereed(*asked, *more)["psnr"] / 10)
-        for more in ([2048], [1024], [2048, "--waviness", report.accuracy_um])
-    )
-    # A quarter of the rays has four times the noise.
-    noise = (noisier - flawless) / 3
-    found, spoilt = -10 * np.log10([flawless - noise, wavy - noise])
+    asked = tmp_path, "sun", CAMERA, "--unmasked", "--rays", 3072
+    found = refereed(*asked)["psnr"]
     assert found > 24 and report.score_db == pytest.approx(found, abs=0.5)
-    assert 2 < found - spoilt < 4
+    assert 2 < found - refereed(*asked, "--waviness", report.accuracy_um)["psnr"] < 4
     assert (report.verdict, report.warnings, report.mask_mm) == ("clear", (), None)
 
 

@@ -69,7 +69,7 @@ def mended(tmp_path_factory):
     [
         ({"limits": {"max_relief": 0.5}}, "Allow more"),
         ({"limits": {"cutter_radius": 200}}, "smaller cutter"),
-        ({"lights": [sun(angle=1.5)]}, "smaller or further light"),
+        ({"lights": [sun(angle=3)]}, "smaller or further light"),
         ({"polish": 2}, "Use a finer one"),
     ],
 )

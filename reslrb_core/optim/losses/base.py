@@ -9,6 +9,7 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
+from ...image.color import to_srgb
 from ...plan.halo import painted_over, smoothstep
 from ...plan.painting import Painting
 from ...plan.raster import Raster
@@ -19,6 +20,9 @@ _FREE_RIM, _FULL_RIM = 6, 18
 _FAR_WEIGHT = 0.3
 # Of the picture's mean. The piece's own light counts in full wherever it has more.
 _VISIBLE = 0.01
+# In pixels: the spots between which ringing sets in. And the detail that hides it, in sRGB.
+_LEAST_RINGING, _FULL_RINGING, _HIDING_DETAIL = 2, 5, 0.006
+_CALM_WEIGHT = 8
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Reference:
     """By channel, from the film's units to the picture's."""
     adaptation: float = 0
     """From 0 to 1: how far the exposure follows the light that the frame really gets."""
+    emphasis: np.ndarray | float = 1
+    """Multiplies each pixel's own error."""
 
     @classmethod
     def of_picture(cls, picture: np.ndarray, raster: Raster) -> Reference:
@@ -98,7 +104,17 @@ class Reference:
             beyond > 0
         )
         wanted, start, fixed, other = (gain * each for each in (wanted, start, fixed, other))
-        return cls(raster, wanted, start, fixed, other, weights, gain, painting.gathered**8)
+        adaptation, spot = painting.gathered**8, painting.blur.width / raster.pixel
+        ringing = smoothstep(np.array((spot - _LEAST_RINGING) / (_FULL_RINGING - _LEAST_RINGING)))
+        emphasis = 1 + _CALM_WEIGHT * ringing * adaptation * _calm(raster, placed)
+        return cls(raster, wanted, start, fixed, other, weights, gain, adaptation, emphasis)
+
+
+def _calm(raster: Raster, picture: np.ndarray) -> np.ndarray:
+    """From 0 to 1. Making up for a wide light rings, and the eye sees that in even areas."""
+    lightness = to_srgb(picture.mean(axis=2, keepdims=True))
+    detail = raster.blurred((lightness - raster.blurred(lightness, 1.5)) ** 2, 1.5)
+    return np.asarray(raster.in_frame() / (1 + detail / _HIDING_DETAIL**2))
 
 
 class Loss(Protocol):

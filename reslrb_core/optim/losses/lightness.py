@@ -20,6 +20,7 @@ class LightnessLoss:
     def __init__(self, reference: Reference) -> None:
         in_frame, weights = reference.raster.in_frame(), reference.weights
         (self._in_frame,), (self._weights,) = on_device(in_frame), on_device(weights)
+        (self._emphasis,) = on_device(np.ones_like(in_frame) * reference.emphasis)
         self._weight = number(1 / (in_frame.sum() * reference.wanted.shape[2]))
         self._blurs = [_Blur(reference.raster.shape, *blur) for blur in _BLURS]
         self._amounts = list(
@@ -42,7 +43,8 @@ class LightnessLoss:
         for light, rest, (sharp, *soft) in bands:
             counted = light * self._weights
             seen = counted + rest
-            loss += total(dr.square(_lightness(seen) - sharp) + _SPILL * (light - counted))
+            errors = self._emphasis * dr.square(_lightness(seen) - sharp)
+            loss += total(errors + _SPILL * (light - counted))
             for blur, wanted in zip(self._blurs, soft, strict=True):
                 loss += blur.weight * total(dr.square(_lightness(blur(seen)) - wanted))
         return loss * self._weight
