@@ -32,6 +32,8 @@ _WATCHED, _MOVED = 64, 0.02
 _LOST_FACTOR, _LOST_MARGIN = 2, 0.08
 # A face that is only rendered needs no more cells for each half wave of its finest mode.
 _CELLS_A_HALF_WAVE = 1.5
+# A caustic that moves hides its own faults, while those of the picture would flicker.
+_FOCUS = 8
 
 OnStep = Callable[[float, Callable[[], Preview | None]], None]
 """Hears the share of a fit that is done."""
@@ -61,7 +63,7 @@ class PlannedFrame:
         posed = {name: each.posed(pose_of(job, name, folder)) for name, each in layouts.items()}
         planner = Planner(job, folder, warnings.setdefault, posed)
         receivers = np.array([pose_of(job, each.view.object, folder) for each in job.targets])
-        plan = _plan_after(last, receivers) if last else Plan()
+        plan = _plan_after(last, receivers) if last else Plan(focus=_FOCUS)
         problem = _on_grids(Problem.of(planner, plan, folder), grids)
         for painting in problem.paintings:
             warn_of.before_fit(problem.bench, painting, warnings.setdefault)
@@ -93,7 +95,8 @@ class PlannedFrame:
         warn, checkpoints = self.warnings.setdefault, Checkpoints(self.folder.checkpoint_file, key)
 
         def planned(plan: Plan) -> Problem:
-            plan = replace(plan, frames=self.problem.plan.frames) if self.last else plan
+            frames = self.problem.plan.frames if self.last else plan.frames
+            plan = replace(plan, frames=frames, focus=_FOCUS)
             return _on_grids(Problem.of(self.planner, plan, self.folder), grids)
 
         grids, saved = [each.shape for each in self._rests()], checkpoints.load(warn)

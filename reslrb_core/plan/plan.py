@@ -45,6 +45,8 @@ class Plan:
     """Of an automatic frame, in its widths."""
     firmness: float = 1
     """Multiplies the penalty on folds."""
+    focus: float = 1
+    """How many times more a pixel in the frame counts than one in the caustic around it."""
 
 
 class Planner:

@@ -71,6 +71,7 @@ class Reference:
         raster: Raster,
         moving: np.ndarray,
         fixed: np.ndarray,
+        focus: float = 1,
     ) -> Reference:
         """The picture, painted over the light of the unshaped piece.
 
@@ -107,6 +108,7 @@ class Reference:
         adaptation, spot = painting.gathered**8, painting.blur.width / raster.pixel
         ringing = smoothstep(np.array((spot - _LEAST_RINGING) / (_FULL_RINGING - _LEAST_RINGING)))
         emphasis = 1 + _CALM_WEIGHT * ringing * adaptation * _calm(raster, placed)
+        emphasis += (focus - 1) * (1 - adaptation) * in_frame
         return cls(raster, wanted, start, fixed, other, weights, gain, adaptation, emphasis)
 
 

@@ -65,7 +65,7 @@ class CausticTerm:
                 pixels = math.prod(raster.frame) / stage.pixel**2
                 self._folds = Folds(at_rest.beams, math.sqrt(pixels / self.paths))
         fixed = image.fixed_light(self._state)
-        reference = Reference.of_shot(painting, picture, raster, moving, fixed)
+        reference = Reference.of_shot(painting, picture, raster, moving, fixed, problem.plan.focus)
         self._rest = on_device(fixed + painting.other_light_on(raster, picture.shape[2]))
         self._loss = LOSSES[stage.loss](reference)
         if problem.own_loss and stage.loss == "lightness":
