@@ -36,5 +36,4 @@ def test_a_green_bottles_bake_has_the_referees_colour(blender, tmp_path, monkeyp
     monkeypatch.setenv("RAYS", "512")
     baked = np.array(blender("commissioning.green_light", tmp_path))
     seen = shot_refereed(tmp_path, PICTURES / "heart.png")["color"]
-    print(baked / luminance(baked), seen)
     assert baked / luminance(baked) == pytest.approx(seen, rel=0.05) and seen[1] > 4 * seen[0]

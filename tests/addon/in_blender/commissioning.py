@@ -48,14 +48,21 @@ def design(name, picture, quality, out, relief=0):
 
 def render(out, engine="CYCLES", width=640, samples=16):
     OPS.wm.open_mainfile(filepath=f"{out}/scene.blend")
-    bpy.context.scene.reslrb.quality = "DRAFT"
-    OPS.reslrb.bake()
     scene = bpy.context.scene
+    scene.reslrb.quality, scene.reslrb.hide_relief = "DRAFT", _looks_through_piece(scene)
+    OPS.reslrb.bake()
     scene.render.engine, scene.cycles.samples = engine, int(samples)
     scene.render.resolution_x, scene.render.resolution_y = int(width), int(width) * 9 // 16
     _show_whole(scene)
     scene.render.filepath = f"{out}/render.png"
     OPS.render.render(write_still=True)
+
+
+def _looks_through_piece(scene):
+    """As into a pool, whose relief would then bend the picture a second time."""
+    eye, frame = (each.matrix_world.translation for each in (scene.camera, scene.reslrb.frame))
+    met = scene.ray_cast(bpy.context.evaluated_depsgraph_get(), eye, (frame - eye).normalized())
+    return met[4] == scene.reslrb.shaper
 
 
 def _show_whole(scene):
