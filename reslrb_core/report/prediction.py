@@ -132,11 +132,11 @@ class Prediction:
         if has_fringes(painting, state):
             # A spectrum blurs its own fringes, so they are scored at a wavelength for each channel.
             states = [replace(state, wavelength=each) for each in CHANNEL_WAVELENGTHS]
-            halves = [
+            first, second = (
                 np.dstack([self._light(each, self.paths // 4, half) for each in states])
                 for half in range(2)
-            ]
-            harsher = denoised_score_db(*halves, painting.painted)
+            )
+            harsher = denoised_score_db(first, second, painting.painted)
             self.evaluation = replace(self.evaluation, score_db=harsher)
 
     def _light(self, state: SceneState, paths: int, repeat: int = 0) -> np.ndarray:

@@ -10,7 +10,7 @@ import drjit as dr
 import mitsuba as mi
 
 from .branching import Result, either
-from .scene import Scene, Surface, is_on
+from .scene import Scene, Surface, at_shapes, is_on
 from .shapes.base import Shape
 
 _TIE = 2e-6
@@ -142,11 +142,7 @@ class PosedScene(Scene):
         compute: Callable[[Surface], Result],
         otherwise: Result,
     ) -> Result:
-        result = otherwise
-        for shape in self.shapes:
-            on_shape = active & is_on(hit, [shape.handle])
-            result = either(on_shape, partial(compute, partial(shape.surface, hit)), result)
-            active = active & ~on_shape
+        result, active = at_shapes(self.shapes, hit, active, compute, otherwise)
         if not self.static.members:
             return result
         return either(active, partial(compute, partial(self.mesh_surface, hit)), result)

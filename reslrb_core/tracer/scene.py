@@ -61,12 +61,23 @@ class Scene:
         otherwise: Result,
     ) -> Result:
         """`compute` with the hit's surface, in a branch for each shape and the static scene."""
-        result = otherwise
-        for shape in self.shapes:
-            on_shape = active & is_on(hit, [shape.handle])
-            result = either(on_shape, partial(compute, partial(shape.surface, hit)), result)
-            active = active & ~on_shape
+        result, active = at_shapes(self.shapes, hit, active, compute, otherwise)
         return either(active, partial(compute, hit.compute_surface_interaction), result)
+
+
+def at_shapes(
+    shapes: Iterable[Shape],
+    hit: mi.PreliminaryIntersection3f,
+    active: mi.Bool,
+    compute: Callable[[Surface], Result],
+    result: Result,
+) -> tuple[Result, mi.Bool]:
+    """`compute` for the hits on our own shapes, and which of the active ones lie elsewhere."""
+    for shape in shapes:
+        on_shape = active & is_on(hit, [shape.handle])
+        result = either(on_shape, partial(compute, partial(shape.surface, hit)), result)
+        active = active & ~on_shape
+    return result, active
 
 
 def is_on(hit: mi.PreliminaryIntersection3f, shapes: Iterable[mi.Shape]) -> mi.Bool:
