@@ -16,7 +16,8 @@ from ..recording import recorded
 from ..variables import Variable, Vector
 from .base import copied
 
-_PAIRS = 8
+# Each pair is two copies of the unknowns, so a fit with many keeps fewer.
+_PAIRS, _FEWER_PAIRS, _MANY_UNKNOWNS = 8, 3, 2**18
 # The loss has tiny jumps, where a beam changes its number of points or a path its route.
 _TOLERANCE = 0.002
 _BACKTRACK, _MOST_TRIES = 0.3, 3
@@ -70,7 +71,9 @@ class Lbfgs:
         def zeros() -> Vector:
             return [dr.opaque(mi.TensorXf, 0, each.shape) for each in self.best]
 
-        self._pairs = [(zeros(), zeros(), number(0)) for _ in range(_PAIRS - 1)]
+        is_large = sum(len(each.array) for each in self.best) > _MANY_UNKNOWNS
+        count = _FEWER_PAIRS if is_large else _PAIRS
+        self._pairs = [(zeros(), zeros(), number(0)) for _ in range(count - 1)]
         self._scale = number(scale)
         self.best, self._gradient = copied(self.best), copied(self._gradient)
 
