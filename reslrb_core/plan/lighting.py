@@ -12,6 +12,7 @@ from ..job.lights import Light, Sky
 from ..scene.portals import power_of
 from ..scene.rig import Rig
 
+_PATHS = 128**2
 _NOTICEABLE = 0.02
 _SHARP = 0.1  # of the patch's radius
 _OTHER_COLOR = 0.4
@@ -72,7 +73,9 @@ def _choose(rig: Rig, lamps: list[Light], warn: Callable[[str], None]) -> list[L
     for lamp in lamps:
         lit = rig.lit_by([lamp])
         try:
-            sharp, soft = (lit.landings(rig.scene.state, is_sharp=each) for each in (True, False))
+            sharp, soft = (
+                lit.landings(rig.scene.state, is_sharp=each, paths=_PATHS) for each in (True, False)
+            )
         except ReslrbError as error:
             errors.append(error)
             continue

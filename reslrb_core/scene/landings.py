@@ -15,7 +15,7 @@ from ..tracer.path import Step, Transport, Vertex, walk
 from ..tracer.sampler import PathSampler
 from ..tracer.scene import is_on
 
-_PATHS = 384**2
+PATHS = 384**2
 _SPRAY = 1.6
 _LEVEL = np.cos(np.radians(1))
 
@@ -85,6 +85,7 @@ def find_landings(
     receiver: Sequence[mi.Shape],
     piece: Sequence[mi.Shape] | None,
     watched: HitTest = lambda _: mi.Bool(False),
+    paths: int = PATHS,
 ) -> Landings:
     """Of the paths that have met `piece`, or without one, of all."""
 
@@ -104,12 +105,12 @@ def find_landings(
             dr.select(crosses, here, path.last),
         )
 
-    path = walk(transport, PathSampler(_PATHS, 0), visit, dr.zeros(_Path))
+    path = walk(transport, PathSampler(paths, 0), visit, dr.zeros(_Path))
     dr.eval(path)
-    depths, flux = path.depth.numpy(), np.nan_to_num(path.flux.numpy()) / _PATHS
+    depths, flux = path.depth.numpy(), np.nan_to_num(path.flux.numpy()) / paths
     return Landings(
         received=float(path.received.numpy().mean()),
-        received_by_landed=float(path.received.numpy() @ (depths > 0)) / _PATHS,
+        received_by_landed=float(path.received.numpy() @ (depths > 0)) / paths,
         flux=flux,
         points=path.point.numpy().T,
         normals=path.normal.numpy().T,

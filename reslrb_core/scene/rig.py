@@ -21,7 +21,7 @@ from ..tracer.sampler import JitteredSampler
 from ..tracer.sensors.base import Sensor
 from .boxes import Box
 from .dispersion import Dispersed, Monochromatic
-from .landings import HitTest, Landings, find_landings, off_the_receiver, unlit
+from .landings import PATHS, HitTest, Landings, find_landings, off_the_receiver, unlit
 from .opaque import number
 from .portals import Portal, PortalSampler, find_portals
 from .scene import Scene
@@ -151,13 +151,14 @@ class Rig:
         aim: Aim | None = None,
         is_sharp: bool = True,
         watched: HitTest = lambda _: mi.Bool(False),
+        paths: int = PATHS,
     ) -> Landings:
         """Where the pieces send their light. Raises if none gets to the receiver."""
         aim = aim or self.aim(state)
         if aim.portals:
             with self.transport(state, aim.source(is_sharp)) as transport:
                 through = None if self.is_photograph else self._piece_shapes(state)
-                landings = find_landings(transport, self.receiver_shapes(), through, watched)
+                landings = find_landings(transport, self.receiver_shapes(), through, watched, paths)
             if landings.is_main.any():
                 return landings
             if landings.received > 0:
