@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from . import backend
-from .backend import llvm
+from .backend import cache, llvm
 from .doctor.report import Depth, examine
 from .errors import ReslrbError
 from .launch.children import leave_with_parent
@@ -40,6 +40,7 @@ def _picture(source: str, name: str, invert: str, out: str) -> None:
     from .image.color import luminance, to_bytes
     from .image.reading import read_picture
 
+    cache.use_for_kernels()  # Mitsuba decodes OpenEXR
     light = read_picture(Path(source), name, _SHOWN_PIXELS, bool(invert), print)
     shown = {"color": to_bytes(light), "grey": to_bytes(luminance(light))}
     files.write(Path(out), files.pack_arrays(shown))

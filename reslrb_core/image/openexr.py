@@ -20,7 +20,8 @@ def open_exr(stream: BinaryIO) -> Header:
         )
     data, display = (np.add(header[f"{key}Window"], [[0], [1]]) for key in ("data", "display"))
     width, height = np.maximum(data[1] - data[0], display[1] - display[0]).tolist()
-    return Header(width, height, lambda: _displayed(_decoded(stream), data, display))
+    aspect = float(np.divide(*(display[1] - display[0])))
+    return Header(width, height, lambda: _displayed(_decoded(stream), data, display), aspect)
 
 
 def _displayed(values: np.ndarray, data: np.ndarray, display: np.ndarray) -> Raster:
@@ -36,6 +37,7 @@ def _displayed(values: np.ndarray, data: np.ndarray, display: np.ndarray) -> Ras
 
 
 def _decoded(stream: BinaryIO) -> np.ndarray:
+    """Dr.Jit may abort as it starts, unless the process has chosen its cache by then."""
     import drjit as dr
     import mitsuba as mi
 

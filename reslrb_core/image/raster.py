@@ -43,6 +43,8 @@ class Header:
     width: int
     height: int
     decode: Callable[[], Raster]
+    aspect: float | None = None
+    """Of the upright picture, where the head of the file tells it."""
 
 
 def raster_of(values: np.ndarray, model: Model | None = None, **meaning: object) -> Raster:

@@ -46,7 +46,10 @@ def check_picture(path: Path, name: str) -> None:
 def aspect_of(path: Path, name: str) -> float:
     """Its width over its height, when it is upright."""
     with _decoding(path, name) as stream:
-        raster = _checked_header(stream, name).decode()
+        header = _checked_header(stream, name)
+        if header.aspect:
+            return header.aspect
+        raster = header.decode()
     turns, _ = _TURNS.get(raster.orientation, (0, False))
     return raster.height / raster.width if turns % 2 else raster.width / raster.height
 

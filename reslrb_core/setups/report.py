@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from ..backend import cache
 from ..errors import ReslrbError
 from ..job import results
 from ..job.description import DesignJob
@@ -65,6 +66,7 @@ class Report(results.Report):
         """For a notebook: each picture beside its light, over the figures and the advice."""
         from ..image.reading import read_picture
 
+        cache.use_for_kernels()  # Mitsuba decodes OpenEXR
         parts = []
         for target, light in zip(self._job().targets, self.caustics, strict=True):
             picture, file = target.picture, JobFolder(self.folder).input_file(target.picture.file)

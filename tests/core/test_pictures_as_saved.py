@@ -199,6 +199,15 @@ print(reading.read_picture(path, "mine", 600).shape[:2])"""
     assert subprocess.check_output(command, text=True, timeout=120).strip() == "(600, 600)"
 
 
+def test_the_proportions_of_an_openexr_file_are_found_without_starting_drjit(tmp_path):
+    script = """import sys, pathlib, numpy
+from reslrb_core.image import files, reading
+files.write_exr(path := pathlib.Path(sys.argv[1]), numpy.full((40, 60, 3), 0.5))
+print(reading.aspect_of(path, "mine"), "drjit" in sys.modules)"""
+    command = [sys.executable, "-c", script, tmp_path / "light.exr"]
+    assert subprocess.check_output(command, text=True).split() == ["1.5", "False"]
+
+
 @public
 def test_the_openexr_files():
     plain, tiled, parts, window = (
