@@ -39,7 +39,7 @@ def test_the_picture_resolves_in_its_frame_during_a_fit(seen):
     fitting, fitted = (table(seen, name).ravel() for name in ("fitting", "fitted"))
     unshaped = np.corrcoef(table(seen, "before").ravel(), fitted)[0, 1]
     assert seen["frames"] == 1
-    assert np.corrcoef(fitting, fitted)[0, 1] > unshaped + 0.05
+    assert np.corrcoef(fitting, fitted)[0, 1] > (unshaped + 1) / 2
 
 
 def test_a_scene_without_light_gets_a_line_and_no_error(seen):
