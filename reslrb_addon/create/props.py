@@ -104,8 +104,9 @@ def box_mesh(name: str, size: np.ndarray) -> Any:
     return new_mesh(name, np.array(list(product((-0.5, 0.5), repeat=3))) * size, _CUBE_FACES)
 
 
-def paint(name: str, color: Triple, roughness: float = 0.8) -> Any:
-    return _principled(name, {"Base Color": (*color, 1), "Roughness": roughness})
+def paint(name: str, color: Triple) -> Any:
+    """Without gloss, in which Cycles would show the lamp behind the piece as fireflies."""
+    return _principled(name, {"Base Color": (*color, 1), "Roughness": 1, "Specular IOR Level": 0})
 
 
 def metal(name: str, color: Triple, roughness: float = 0) -> Any:

@@ -29,7 +29,7 @@ def _window(props: Props) -> tuple[Any, Any]:
     props.sun((0, 1, 1.2), (0, 0, 0.5), 5, _SUNLIGHT)
     props.world((0.09, 0.12, 0.17))
     props.camera((0.45, -2.2, 1.1), (0, -0.45, 0.25), lens=33)
-    return pane, props.sheet("Floor", 6, 6, (0, 0, 0), paint("Floor", (0.5, 0.42, 0.34), 0.6))
+    return pane, props.sheet("Floor", 6, 6, (0, 0, 0), paint("Floor", (0.5, 0.42, 0.34)))
 
 
 def _pendant(props: Props) -> tuple[Any, Any]:
@@ -72,7 +72,7 @@ def _tumbler(props: Props) -> tuple[Any, Any]:
     props.torch((0, 0.9, 0.65), (0, -0.05, 0.03), 50, 22)
     props.world((0.015, 0.018, 0.025))
     props.camera((0.12, -0.48, 0.36), (0, -0.07, 0.022), lens=40)
-    return tumbler, props.sheet("Table", 3, 3, (0, 0, 0), paint("Table", (0.4, 0.33, 0.27), 0.7))
+    return tumbler, props.sheet("Table", 3, 3, (0, 0, 0), paint("Table", (0.4, 0.33, 0.27)))
 
 
 def _whisky(props: Props) -> tuple[Any, Any]:

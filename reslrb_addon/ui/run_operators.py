@@ -51,9 +51,9 @@ class Awaiting(bpy.types.Operator):
         state.look_for_stopped_run()
         for warning in state.warnings:
             self.report({"WARNING"}, in_scene_units(warning, context.scene))
-        self.report(
-            {"INFO" if outcome.is_good else "WARNING"}, in_scene_units(outcome.text, context.scene)
-        )
+        # The status bar drops a line break, and leaves no space for it.
+        line = in_scene_units(outcome.text, context.scene).replace("\n", " ")
+        self.report({"INFO" if outcome.is_good else "WARNING"}, line)
         return {"FINISHED"}
 
 

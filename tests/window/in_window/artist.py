@@ -62,6 +62,14 @@ def click(operator, across=0.5):
     raise AssertionError(f"the panel has no button for {operator}")
 
 
+def scroll_down():
+    x, y = sidebar().x + 8, sidebar().y + sidebar().height // 2
+    yield from hover(x, y)
+    for _ in range(12):
+        window().event_simulate("WHEELDOWNMOUSE", "PRESS", x=x, y=y)
+        yield 0.1
+
+
 def until(condition):
     deadline = time.monotonic() + 600
     while not condition():

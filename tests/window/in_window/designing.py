@@ -13,6 +13,7 @@ from artist import (
     perform,
     press,
     screenshot,
+    scroll_down,
     seen,
     state,
     ui,
@@ -142,6 +143,7 @@ def learning():
     view().spaces.active.shading.type = "SOLID"
     open_panel(bpy.types.RESLRB_PT_material)
     yield 1
+    yield from scroll_down()
     yield from click("learn_material", across=0.4)
     yield from until(lambda: not state().run)
     seen["learnt"] = [state().error, "reslrb_learnt" in wall.active_material]
