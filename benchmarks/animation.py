@@ -43,7 +43,7 @@ def film(home):
     in_blender(home, "filming.render", OUT)
     first, *others = (Image.open(each).convert("RGB") for each in sorted(OUT.glob("render-*.png")))
     shown = ROOT / "docs/images/reveal.webp"
-    first.save(shown, save_all=True, append_images=others, duration=1000 // 16, loop=0, quality=70)
+    first.save(shown, save_all=True, append_images=others, duration=1000 // 10, loop=0, quality=70)
 
 
 def morph(home):

@@ -67,10 +67,20 @@ def reveal(picture, out):
     }
 
 
+def _from_above(scene):
+    """From just under the water, and with little light in the shade to wash the word out."""
+    scene.camera.location, scene.camera.data.lens = (0, -0.9, -0.12), 19
+    scene.camera.rotation_euler = (0.62, 0, 0)
+    scene.cycles.diffuse_bounces, scene.view_settings.exposure = 1, -1
+    scene.view_settings.look = "AgX - High Contrast"
+
+
 def render(out, width=480, samples=8):
     OPS.wm.open_mainfile(filepath=f"{out}/scene.blend")
-    OPS.reslrb.bake(animation=True)
     scene = bpy.context.scene
+    scene.reslrb.hide_relief, scene.frame_step = True, 2
+    _from_above(scene)
+    OPS.reslrb.bake(animation=True)
     scene.render.engine, scene.cycles.samples = "CYCLES", int(samples)
     scene.render.resolution_x, scene.render.resolution_y = int(width), int(width) * 9 // 16
     scene.render.filepath = f"{out}/render-"
