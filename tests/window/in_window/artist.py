@@ -52,7 +52,7 @@ def click(operator, across=0.5):
     """Blender tells no one where its buttons are, but Ctrl-C over one copies its operator."""
     x = sidebar().x + int(across * SIDEBAR_WIDTH)
     top = sidebar().y + sidebar().height
-    for y in range(top - 40, top - 760, -14):
+    for y in range(top - 40, sidebar().y, -14):
         bpy.context.window_manager.clipboard = ""
         yield from press("C", x, y, ctrl=True)
         if bpy.context.window_manager.clipboard.startswith(f"bpy.ops.reslrb.{operator}("):
