@@ -157,7 +157,7 @@ def _detailing(quality: Quality, needs: Needs) -> list[Stage]:
     if needs.blur >= _WIDE_BLUR or needs.finest_level < 640:
         as_polished = Variation(_FINE_LEVEL, polish=1)
         return [*stages, detail(200 if is_final else 70, _FINE_LEVEL, 1, 0.001, 1e-7, as_polished)]
-    stages.append(detail(80, 640, 1, 3e-4, 2e-9, Variation(720)))
+    stages.append(detail(100, 640, 1, 3e-4, 2e-9, Variation(720)))
     return stages + [detail(200, 900, 1, 3e-4, 1e-9, Variation(1020))] * is_final
 
 

@@ -17,7 +17,7 @@ from ..variables import Variable, Vector
 from .base import copied
 
 # Each pair is two copies of the unknowns, so a fit with many keeps fewer.
-_PAIRS, _FEWER_PAIRS, _MANY_UNKNOWNS = 8, 3, 2**18
+_PAIRS, _FEWER_PAIRS, _MANY_UNKNOWNS = 8, 4, 2**18
 # The loss has tiny jumps, where a beam changes its number of points or a path its route.
 _TOLERANCE = 0.002
 _BACKTRACK, _MOST_TRIES = 0.3, 3
