@@ -65,3 +65,10 @@ def test_the_check_and_the_frame_go_by_where_the_light_really_lands(blender):
     # The face is 28 mm up, and turns the torch's light 31 degrees below the level.
     assert found["frame"] == pytest.approx([0.058, 0, 0], abs=0.01)
     assert 'from "Ring" to "Paper"' in found["refused"]
+
+
+@pytest.mark.slow
+def test_the_check_refuses_a_softbox_and_its_remedy_works(blender):
+    refused, then = blender("accepting.softbox")
+    assert '"Key" is so large' in refused and "Light size for the caustic" in refused
+    assert then is None

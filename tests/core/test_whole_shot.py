@@ -14,13 +14,12 @@ from examples.gallery import meshes
 from reslrb_core.design import check, design
 from reslrb_core.optim.loop import Fit, new_instances
 from reslrb_core.optim.problem import Problem
-from reslrb_core.optim.schedule import Variation, color, detail, gather
+from reslrb_core.optim.schedule import Variation, color, detail
 from reslrb_core.pieces.patch import PatchPiece
 from reslrb_core.plan.placement import is_in_shot
 from reslrb_core.plan.plan import Plan, Planner
 
 QUICK = [detail(30, 96, 4, 0.03, 1e-7, Variation(128))]
-GATHERED = [gather(60, 48, 96), detail(30, 96, 4), detail(20, 160, 2, 0.012)]
 
 
 def painting_of(job, folder):
@@ -59,7 +58,7 @@ def test_more_relief_is_used_and_gives_more_picture(tmp_path):
 
 @pytest.fixture(scope="module")
 def mended(tmp_path_factory):
-    result = rendered(folder := tmp_path_factory.mktemp("mended"), stages=GATHERED)
+    result = rendered(folder := tmp_path_factory.mktemp("mended"), stages=None)
     assert check(*written(None, folder)).advice == ""
     return result
 
@@ -75,7 +74,7 @@ def mended(tmp_path_factory):
 )
 @pytest.mark.slow
 def test_following_advice_helps_and_ends_it(tmp_path, mended, fault, advice):
-    result = rendered(tmp_path, stages=GATHERED, **fault)
+    result = rendered(tmp_path, stages=None, **fault)
     assert advice in check(*written(None, tmp_path)).advice
     assert mended.worst.score_db > result.worst.score_db + 1
 

@@ -116,3 +116,12 @@ def check_and_frame():
     answer["width"] = np.linalg.norm(studio.exported_design().job.targets[0].view.placement.right)
     settings.receiver.location.x = -1
     return answer | {"refused": studio.refusal(OPS.reslrb.check)}
+
+
+def softbox():
+    """The check's refusals, before and after the light is made small for the caustic."""
+    settings = studio.commission("whisky_softbox")
+    settings.target = studio.image_of(np.kron(np.eye(2), np.ones((16, 16)))[..., None] * [1, 1, 1])
+    refused = studio.refusal(OPS.reslrb.check)
+    settings.light_size = 0.05
+    return [refused, studio.refusal(OPS.reslrb.check)]
