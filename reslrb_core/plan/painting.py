@@ -136,7 +136,10 @@ class Painting:
 
         # Each face's window opens a little wider than the halo.
         stays = moves * np.any([_is_open(each, needs) for each in survey.responses], axis=0) - taken
-        margin = _overhang_of(overhang, stays, _UNSEEN * (moves @ needs)) + _SLACK
+        # Light that crosses a dark ground leaves a veil under a polish, so a fit would rather
+        # drop it on the way, wherever the film ends.
+        watched = stays + taken if bench.job.polish else stays
+        margin = _overhang_of(overhang, watched, _UNSEEN * (moves @ needs)) + _SLACK
         margin = int(np.clip(_STEP * np.ceil(margin / _STEP), _LEAST_MARGIN, _MOST_MARGIN))
         core = frame.pixels_of(unshaped.core()[::4])
         is_taken = halo.dimming[halo.raster.indices(core)][:, 0] > 0.5

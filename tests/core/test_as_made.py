@@ -193,6 +193,14 @@ def test_a_window_paints_a_word_on_the_floor(tmp_path):
 
 
 @pytest.mark.slow
+def test_the_light_of_a_stars_arms_joins_the_picture_and_leaves_no_streaks(tmp_path):
+    """With a film that ends near the frame, the stray is 0.6 and the efficiency 0.67."""
+    flags = {"quality": "draft", "outline": CASES / "star.svg", "abbe": 0}
+    report = design_caustic(PICTURES / "heart.png", tmp_path, **flags)
+    assert report.stray < 0.35 and report.efficiency > 0.8
+
+
+@pytest.mark.slow
 def test_a_thick_slab_close_to_its_lamp_paints_a_grid(tmp_path):
     flags = {"setup": "torch", "lamp_distance": 80, "thickness": 30, "throw": 150, "abbe": 0}
     assert short_fit(tmp_path, CASES / "grid.png", **flags).worst.likeness()[0] > 0.8
