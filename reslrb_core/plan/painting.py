@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..image.color import colorfulness, luminance
+from ..image.files import resized
 from ..job.description import Target
 from ..pieces.window import Window
 from ..scene.other_light import other_light
@@ -25,6 +26,7 @@ _LEAST_MARGIN, _MOST_MARGIN, _STEP, _SLACK, _FURTHEST_REACH = 32, 208, 16, 16, 4
 # Of the light that moves: so much of it may stay where the film does not see it.
 _UNSEEN = 0.01
 _WINDOW_CELLS, _OPEN = 96, 0.04
+_MOST_READ = 2048
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ class Painting:
     """With `PIXELS` along its longer side, and in grey unless the scene can make colour."""
     painted: np.ndarray
     """The same, at the resolution that is fitted and predicted."""
+    scored: np.ndarray
+    """The same, as the score sees it. For a piece that will be made, both sides have all pixels."""
     has_lost_color: bool
     frame: PictureFrame
     blur: Blur
@@ -156,6 +160,7 @@ class Painting:
             survey=survey,
             picture=picture,
             painted=picture,
+            scored=picture,
             has_lost_color=has_color and not in_color,
             frame=frame,
             blur=survey.blur(frame.pixels_of, overhang < _LEAST_MARGIN),
@@ -189,7 +194,17 @@ class Painting:
         return max(self.picture.shape[:2]) / max(self.painted.shape[:2])
 
     def at_resolution(self, bench: Bench, given: np.ndarray) -> Painting:
-        return replace(self, painted=prepared(given, bench, self.target, self.in_color))
+        painted = prepared(given, bench, self.target, self.in_color)
+        return replace(self, painted=painted, scored=painted)
+
+    def scored_square(self, bench: Bench, read: Callable[[int], np.ndarray]) -> Painting:
+        """`read` gives the picture with so many pixels along its longer side."""
+        short, long = sorted(self.painted.shape[:2])
+        if short == long:
+            return self
+        given = read(min(round(2 * long * long / short), max(long, _MOST_READ)))
+        picture = prepared(given, bench, self.target, self.in_color)
+        return replace(self, scored=resized(picture, long, long))
 
     def film(self, pixel: float) -> Raster:
         return Raster(self.frame.shape, self.margin, pixel)

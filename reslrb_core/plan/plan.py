@@ -91,6 +91,10 @@ class Planner:
             paintings = [
                 p.at_resolution(bench, self._read(p.target.picture, pixels)) for p in paintings
             ]
+        if bench.job.polish:
+            paintings = [
+                p.scored_square(bench, partial(self._read, p.target.picture)) for p in paintings
+            ]
         faces = bench.faces()
         units = plan.units_mm or tuple(
             _unit_mm(paintings, n, len(faces)) for n in range(len(faces))

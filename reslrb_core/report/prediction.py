@@ -128,24 +128,29 @@ class Prediction:
         self.efficiency = float(landings.flux @ (overhang == 0)) / (
             landings.received or float(landings.flux.sum())
         )
-        self.evaluation = Evaluation.of(self._light(state, self.paths), painting.painted)
-        if has_fringes(painting, state):
+        painted, scored = painting.painted, painting.scored
+        self.evaluation = Evaluation.of(self._light(state, self.paths, painted), painted)
+        if (is_fringed := has_fringes(painting, state)) or scored is not painted:
             # A spectrum blurs its own fringes, so they are scored at a wavelength for each channel.
-            states = [replace(state, wavelength=each) for each in CHANNEL_WAVELENGTHS]
+            wavelengths = CHANNEL_WAVELENGTHS if is_fringed else (state.wavelength,)
+            states = [replace(state, wavelength=each) for each in wavelengths]
             first, second = (
-                np.dstack([self._light(each, self.paths // 4, half) for each in states])
+                np.dstack([self._light(each, self.paths // 4, scored, half) for each in states])
                 for half in range(2)
             )
-            harsher = denoised_score_db(first, second, painting.painted)
+            harsher = denoised_score_db(first, second, scored)
             self.evaluation = replace(self.evaluation, score_db=harsher)
 
-    def _light(self, state: SceneState, paths: int, repeat: int = 0) -> np.ndarray:
+    def _light(
+        self, state: SceneState, paths: int, picture: np.ndarray, repeat: int = 0
+    ) -> np.ndarray:
+        """On the pixels of this `picture`."""
         painting, rig = self._painting, self._painting.rig
         raster, channels = (
             Raster(painting.frame.shape, 0, painting.finest_pixel),
             painting.picture.shape[2],
         )
-        rows, columns = painting.painted.shape[:2]
+        rows, columns = picture.shape[:2]
         sensor = painting.frame.sensor(
             raster, 3 if rig.disperses(state) else channels, shape=(rows, columns)
         )

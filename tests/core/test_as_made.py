@@ -12,8 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jobs import PICTURES
 from lxml import html
+from PIL import Image
 from scipy import ndimage
 
+from benchmarks.judging import rig_of, rig_text
 from pictures import letter_f
 from reslrb_core import ReslrbError, design_caustic
 from reslrb_core.cli import main
@@ -150,6 +152,15 @@ def test_the_default_draft_shows_what_it_predicts_and_needs_the_accuracy_that_it
     assert found > 24 and report.score_db == pytest.approx(found, abs=0.5)
     assert 2 < found - refereed(*asked, "--waviness", report.accuracy_um)["psnr"] < 4
     assert (report.verdict, report.warnings, report.mask_mm) == ("clear", (), None)
+
+
+@pytest.mark.slow
+def test_an_oblong_picture_is_scored_on_the_referees_pixels(tmp_path):
+    Image.open(PICTURES / "astronaut.png").crop((128, 0, 384, 512)).save(file := tmp_path / "a.png")
+    report = design_caustic(file, folder := tmp_path / "job", quality="draft", abbe=0)
+    (rig := tmp_path / "own.toml").write_text(rig_text(rig_of(folder, 0.5)))
+    found = refereed(folder, rig, file, "--unmasked")["psnr"]
+    assert report.score_db == pytest.approx(found, abs=0.5)
 
 
 @pytest.mark.slow
