@@ -25,7 +25,6 @@ BY_PTRACER = ("color", "slide", "two-lenses")
 BY_OUR_TRACER = ("curved-wall", "three-lamps", "camera", "two-lights")
 # The judges can polish only one face of a slab, so these are designed to be rendered.
 RENDERED = (*BY_PTRACER, "dome", "both-faces")
-DRAFTS = (*BY_OUR_TRACER, "star", "both-faces", "two-lenses", "slide")
 
 
 def rig_of(job, placement):
@@ -84,5 +83,4 @@ if __name__ == "__main__":
     PICTURES.mkdir(exist_ok=True)
     for row_name in sys.argv[1:] or ROWS:
         with tempfile.TemporaryDirectory() as temporary:
-            usual = "draft" if row_name in DRAFTS else "standard"
-            run(row_name, Path(temporary, "job"), os.environ.get("QUALITY", usual))
+            run(row_name, Path(temporary, "job"), os.environ.get("QUALITY", "draft"))
