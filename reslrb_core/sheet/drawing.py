@@ -11,7 +11,8 @@ from .shade import SPARE_SHADE, screen_ends
 
 _WIDTH, _MOST_HEIGHT, _BORDER = 760, 300, 55
 # The room that a wide letter and a line take, in the sheet's type of 14 pixels.
-_LETTER, _LINE = 9, 18
+_LETTER, _LINE, _ASCENT = 9, 18, 13
+_DOT = 7
 
 
 def drawing(facts: Facts, scene: Setting) -> str:
@@ -54,23 +55,22 @@ def drawing(facts: Facts, scene: Setting) -> str:
         (x1, y1), (x2, y2) = at(start), at(end)
         return f'<line class="{kind}" x1="{x1}" y1="{y1}" x2="{x2}" y2="{y2}"/>'
 
-    labels: list[tuple[float, float, str]] = []
+    back, lamp, middle = np.zeros(2), axes @ light, axes @ scene.centre
+    # Two corners of all that a label must not cover: the pieces, the screens and the light's dot.
+    taken = [np.sort(at(each), axis=0) for each in (*boxes, *screens)]
+    taken.append(at(lamp) + np.array([[-_DOT], [_DOT]]))
 
     def label(point: np.ndarray, text: str, lift: float) -> str:
-        """It moves a line at a time the way that it is lifted, until it is clear of the others."""
+        """It moves a line at a time the way that it is lifted, until it covers nothing."""
         (x, y), half = at(point) - (0, lift), _LETTER * len(text) / 2
         x = min(max(x, half), _WIDTH - half)
-        while any(
-            abs(x - other_x) < half + _LETTER * len(other) / 2 and abs(y - other_y) < _LINE - 1
-            for other_x, other_y, other in labels
-        ):
-            y -= np.sign(lift) * _LINE
-        labels.append((x, y, text))
+        room = np.array([(x - half, y - _ASCENT), (x + half, y + _LINE - 1 - _ASCENT)])
+        while any(np.all((low < room[1]) & (room[0] < high)) for low, high in taken):
+            room[:, 1] -= np.sign(lift) * _LINE
+        taken.append(room)
+        y = room[0, 1] + _ASCENT
         return f'<text x="{x:.1f}" y="{y:.1f}">{escape(text)}</text>'
 
-    back, lamp, middle = np.zeros(2), axes @ light, axes @ scene.centre
-    # No label may lie on the light's dot.
-    labels.append((at(lamp)[0], at(lamp)[1] + 2, "()"))
     from_light = f"{plain(scene.light_distance, 4)} mm" if is_lamp else "any distance"
     marks = [line(lamp, back, "ray"), line(back, middle, "ray"), line(wall[0], wall[1], "wall")]
     marks += [line(start, end, "screen") for start, end in screens]
@@ -87,18 +87,18 @@ def drawing(facts: Facts, scene: Setting) -> str:
         marks.append(line(np.array([high[0], low[1]]), high, "shaped"))
         marks.append(label(high, "shaped face", -20))
     marks += [
-        '<circle cx="{}" cy="{}" r="7"/>'.format(*at(lamp)),
+        '<circle cx="{}" cy="{}" r="{}"/>'.format(*at(lamp), _DOT),
         label(lamp, "Light", 16),
         label(min(wall, key=lambda end: end[1]), scene.receiver, 10),
         *(
             label(min(s, key=lambda end: end[1]), "Mask" if facts.mask else "Shade", 10)
             for s in screens[:1]
         ),
-        label(lamp / 2, from_light, 8),
+        label(lamp / 2, from_light, -20 if lamp[1] > boxes[0][1, 1] else 8),
         label(middle / 2, f"{plain(float(np.linalg.norm(scene.centre)), 4)} mm", 8),
     ]
     title = "<title>The light, the piece and the wall</title>"
-    top = min(0, *(y - _LINE for _, y, _ in labels))
-    bottom = max(height, *(y + _LINE / 2 for _, y, _ in labels))
+    top = min(0, *(low[1] - _DOT for low, _ in taken))
+    bottom = max(height, *(high[1] + _DOT for _, high in taken))
     box = f"0 {top:.0f} {_WIDTH} {bottom - top:.0f}"
     return f'<svg viewBox="{box}" role="img">{title}{"".join(marks)}</svg>'

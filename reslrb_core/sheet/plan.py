@@ -23,14 +23,13 @@ def plan_drawing(plan: Plan) -> str:
     middle = np.array([_LEFT + width / 2, _TOP + length / 2])
     way = plan.way * (1, -1)
     rim = middle + way / np.abs(way / (width / 2, length / 2)).max()
+    beside = rim + 14 * way + (20 + 4 * len(plan.mark), 0)
     bar = _LEFT + width + 55
     marks = [
         f'<image x="{_LEFT}" y="{_TOP}" width="{width}" height="{length}" '
         f'preserveAspectRatio="none" href="data:image/png;base64,{_map(heights, low, high)}"/>',
         _arrow(rim + 4 * way, rim + 30 * way, "mark"),
-        _text(
-            rim + (40, 0) + 14 * way if abs(way[1]) > 0.7 else rim + 30 * way - (0, 12), plan.mark
-        ),
+        _text(beside if abs(way[1]) > 0.7 else rim + 30 * way - (0, 12), plan.mark),
         _text((middle[0], _TOP + length + 46), f"{plain(relief.size[0], 4)} mm"),
         _text((_LEFT - 48, middle[1] + 30), f"{plain(relief.size[1], 4)} mm"),
         f'<rect class="scale" x="{bar}" y="{_TOP}" width="14" height="{max(length, 60)}"/>',

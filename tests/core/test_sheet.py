@@ -133,7 +133,7 @@ def test_a_mask_shades_all_of_a_picture_that_is_larger_than_the_piece(distance, 
 
 
 @given(st.floats(5, 2000), st.floats(30, 5000), st.sampled_from([np.inf, 20, 300]))
-def test_the_sketchs_labels_are_in_view_and_clear_of_each_other(width, throw, light_distance):
+def test_the_sketchs_labels_are_in_view_and_cover_nothing(width, throw, light_distance):
     parts = slab("a long name for a signet", width), slab("second", width, low=15)
     mask = (1.5 * width, 1.5 * width)
     (sketch,) = sheet(*parts, throw=throw, light_distance=light_distance, mask=mask).iter("svg")
@@ -144,5 +144,13 @@ def test_the_sketchs_labels_are_in_view_and_clear_of_each_other(width, throw, li
         boxes.append(np.array([(x - half, y - 12), (x + half, y + 3)]))
     assert np.all(np.array(boxes) >= (left, top))
     assert np.all(np.array(boxes) <= (left + across, top + down))
-    for a, b in itertools.combinations(boxes, 2):
+    solids = [
+        np.sort([[float(each.get(f"{k}{n}")) for k in "xy"] for n in (1, 2)], axis=0)
+        for each in sketch.xpath("line[@class='screen']")
+    ] + [
+        np.cumsum([[float(each.get(k)) for k in keys] for keys in ("xy", ("width", "height"))], 0)
+        for each in sketch.iter("rect")
+    ]
+    assert len(solids) == 4
+    for a, b in (*itertools.combinations(boxes, 2), *itertools.product(boxes, solids)):
         assert np.any(a[1] < b[0]) or np.any(b[1] < a[0])
