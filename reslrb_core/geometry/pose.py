@@ -17,10 +17,6 @@ _LEAST_BACK, _LEAST_FOOT = 0.5, 0.05
 _LARGEST_FACES = 20
 
 
-def lying_square(shape: Shape, own_axes: np.ndarray | None = None) -> Shape:
-    return placed(shape, pose_of(shape, own_axes))
-
-
 def pose_of(shape: Shape, own_axes: np.ndarray | None = None) -> np.ndarray:
     """Centres it on z = 0. `own_axes` are those that it was modelled along, as rows."""
     if isinstance(shape, Relief):
