@@ -1,5 +1,6 @@
 """One scene, traced in many states."""
 
+import gc
 from dataclasses import replace
 
 import drjit as dr
@@ -50,6 +51,7 @@ def test_moving_the_piece_the_lamp_and_the_wall_compiles_and_builds_nothing(
         source = aim.source(portal=max(aim.portals, key=lambda each: each.power))
         images.append(painting.rig.render(state, sensor, 2**12, 0, source)[0])
 
+    gc.collect()  # kernels hold every BSDF that exists, so they change when one is freed
     trace()
     monkeypatch.setattr(bodies, "scene_of", pytest.fail)
     with dr.scoped_set_flag(dr.JitFlag.KernelHistory):

@@ -129,6 +129,7 @@ def test_parameters_that_are_free_together_get_the_gradients_they_get_alone():
 
 def test_kernels_are_compiled_once():
     experiment = Experiment(Case(lens, "exit.vertex_positions", spp=16))
+    gc.collect()  # kernels hold every BSDF that exists, so they change when one is freed
     experiment.gradient(seed=1)
     experiment.gradient(seed=2)
     experiment.case.spp = 64

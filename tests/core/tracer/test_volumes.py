@@ -1,5 +1,6 @@
 """Absorption, against Beer and Lambert's law and against finite differences."""
 
+import gc
 from dataclasses import replace
 
 import drjit as dr
@@ -7,6 +8,7 @@ import mitsuba as mi
 import numpy as np
 import pytest
 
+from reslrb_core.optim.recording import recorded
 from reslrb_core.tracer.beam_tracer import BeamTracer
 from reslrb_core.tracer.emitters import SceneEmitters
 from reslrb_core.tracer.film import Film
@@ -94,7 +96,8 @@ def test_a_recorded_step_of_beams_has_the_gradients_of_finite_differences():
         return replace(transport, volumes=volumes)
 
     def on_device(near, far, green, amber):
-        return *(mi.TensorXf(e.astype("f4")) for e in (near, far)), opaque(green), opaque(amber)
+        # From lists, since NumPy's memory is aligned by chance, and each case is recorded apart.
+        return *(mi.TensorXf(e.tolist()) for e in (near, far)), opaque(green), opaque(amber)
 
     ripple, level = uneven((9, 9, 1))[..., 0], np.ones((9, 9))
     # Wedges, since light that crosses a crease between facets has no derivative.
@@ -102,8 +105,10 @@ def test_a_recorded_step_of_beams_has_the_gradients_of_finite_differences():
     start = [0.4 + ramp, 0.3 - ramp.T, GREEN, AMBER / 2]
     grid = transport_of(*on_device(*start)), LatticeSampler(48, 48, 0)
     lattice, _ = lattices([grid], sensor, lambda _: mi.Bool(True))
+    recordings = []
 
     def step(near, far, green, amber):
+        recordings.append(None)
         free = dr.copy((near, far, green, amber))
         dr.enable_grad(free)
         tracer = BeamTracer(transport_of(*free), lattice, sensor, 0)
@@ -112,10 +117,8 @@ def test_a_recorded_step_of_beams_has_the_gradients_of_finite_differences():
         tracer.backward()
         return dr.detach(loss), dr.grad(free)
 
-    bounds, poses = traced._bounds, [vars(frame) for frame in frames]
-    held = [scene, bounds.min, bounds.max, sensor.to_pixels, adjoint, poses, lattice]
-    dr.eval(held)
-    frozen = dr.freeze(step, state_fn=lambda *_: held)
+    frozen = recorded(step, traced, source, sensor, frames, adjoint, lattice)
+    gc.collect()  # a step is recorded anew whenever any shape or BSDF is freed
 
     def run(*values):
         return frozen(*on_device(*values))
@@ -128,4 +131,4 @@ def test_a_recorded_step_of_beams_has_the_gradients_of_finite_differences():
             for size in (0.02, -0.02)
         )
         assert relative_error(gradients[index] @ way.ravel(), (high - low) / 0.04) < 0.02, index
-    assert frozen.n_recordings <= 2
+    assert len(recordings) <= 2
