@@ -82,16 +82,25 @@ def _measure(folder: JobFolder, owner_name: str, name: str, quality: str) -> Mea
     specimen = Specimen(owner.evaluated_get(context.evaluated_depsgraph_get()), material)
     shade = Goniometer(specimen, material, folder.path).shade
     spots, across, bounds = specimen.scattered(_SCATTERED), 1, specimen.uv_bounds()
+    # Not one point, since a grain lies at a slightly different angle to each flat face.
+    sampled = partial(_anywhere, partial(shade, spots))
     if goniometry.is_textured(partial(shade, spots), np.arange(_SCATTERED)):
         if bounds is None:
             raise ReslrbError(
                 f'"{name}" varies over "{owner_name}", which has no UVs. Unwrap it first.'
             )
         across = _TEXELS_ACROSS[quality]
-        spots = specimen.texels(across, bounds)
+        sampled = partial(shade, specimen.texels(across, bounds))
     return goniometry.measure(
-        partial(shade, spots),
+        sampled,
         (across, across),
         np.array([(0.0, 0.0), (1.0, 1.0)]) if bounds is None else bounds,
         lambda fraction: folder.write_status(Status(Progress("Measuring", fraction))),
     )
+
+
+def _anywhere(
+    shade: goniometry.Shade, texels: np.ndarray, view: np.ndarray, light: np.ndarray
+) -> np.ndarray:
+    """The only texel of a plain material, as each of the scattered points in turn."""
+    return shade(np.arange(len(texels)) % _SCATTERED, view, light)

@@ -9,8 +9,9 @@ from balls import by_mitsuba, mean_flip
 from reslrb_core.cli import main
 
 
-# The metal misses its bound if the dim skirts of its highlight are measured as black.
-@pytest.mark.parametrize(("recipe", "most"), [("inlay", 0.08), ("brushed_metal", 0.05)])
+# The metal misses its bound if the dim skirts of its highlight are measured as black, and
+# often if its grain is measured at one point.
+@pytest.mark.parametrize(("recipe", "most"), [("inlay", 0.08), ("brushed_metal", 0.035)])
 @pytest.mark.slow
 def test_a_ball_looks_as_in_cycles_after_reopening(blender, tmp_path, recipe, most):
     answer = blender("learning.ball", recipe, "STANDARD", tmp_path)
