@@ -81,16 +81,17 @@ def _measure(folder: JobFolder, owner_name: str, name: str, quality: str) -> Mea
     )
     specimen = Specimen(owner.evaluated_get(context.evaluated_depsgraph_get()), material)
     shade = Goniometer(specimen, material, folder.path).shade
-    spots, across, bounds = specimen.scattered(_SCATTERED), 1, specimen.uv_bounds()
-    # Not one point, since a grain lies at a slightly different angle to each flat face.
-    sampled = partial(_anywhere, partial(shade, spots))
-    if goniometry.is_textured(partial(shade, spots), np.arange(_SCATTERED)):
+    at_spots, bounds = partial(shade, specimen.scattered(_SCATTERED)), specimen.uv_bounds()
+    if goniometry.is_textured(at_spots, np.arange(_SCATTERED)):
         if bounds is None:
             raise ReslrbError(
                 f'"{name}" varies over "{owner_name}", which has no UVs. Unwrap it first.'
             )
         across = _TEXELS_ACROSS[quality]
         sampled = partial(shade, specimen.texels(across, bounds))
+    else:
+        # Not one point, since a grain lies at a slightly different angle to each flat face.
+        across, sampled = 1, partial(_anywhere, at_spots)
     return goniometry.measure(
         sampled,
         (across, across),
